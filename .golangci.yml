@@ -1,0 +1,12 @@
+version: "2"
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - errorlint
+    - gocritic
+    - nilerr
+    - unconvert
+formatters:
+  enable:
+    - gofmt

@@ -1,0 +1,143 @@
+// Package budget paces and caps the requests of a whole run. The meter travels in the
+// context, so that it covers every target, retry, control run and judge.
+package budget
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/quintain/quintain"
+)
+
+// Limits are a run's caps. A zero field sets none.
+type Limits struct {
+	PerMinute int
+	Requests  int
+	Tokens    int
+	Cost      float64
+	Prices    Prices
+}
+
+// Prices are what the user pays.
+type Prices struct {
+	PerMillionInput  float64
+	PerMillionOutput float64
+	PerRequest       float64
+}
+
+// Of returns the cost of u.
+func (p Prices) Of(u quintain.Usage) float64 {
+	return (float64(u.InputTokens)*p.PerMillionInput+float64(u.OutputTokens)*p.PerMillionOutput)/1e6 +
+		float64(u.Requests)*p.PerRequest
+}
+
+// A Meter counts usage against limits. A nil Meter admits everything.
+type Meter struct {
+	limits Limits
+	parent *Meter
+
+	mu       sync.Mutex
+	used     quintain.Usage
+	nextSlot time.Time
+}
+
+// New returns a meter that stands alone.
+func New(limits Limits) *Meter { return &Meter{limits: limits} }
+
+type key struct{}
+
+// Start returns a context with a new meter. What it counts also counts for the meters that
+// ctx already has.
+func Start(ctx context.Context, limits Limits) (context.Context, *Meter) {
+	m := &Meter{limits: limits, parent: From(ctx)}
+	return context.WithValue(ctx, key{}, m), m
+}
+
+// From returns the context's meter, which may be nil.
+func From(ctx context.Context) *Meter {
+	m, _ := ctx.Value(key{}).(*Meter)
+	return m
+}
+
+// Admit waits for the turn of one request, and counts it. Call it before every attempt. It
+// fails with [quintain.ErrLimit] once a cap is reached.
+func (m *Meter) Admit(ctx context.Context) error {
+	if m == nil {
+		return nil
+	}
+	m.mu.Lock()
+	if err := m.spent(); err != nil {
+		m.mu.Unlock()
+		return err
+	}
+	m.used.Requests++
+	wait := m.reserveSlot()
+	m.mu.Unlock()
+
+	err := pause(ctx, wait)
+	if err == nil {
+		err = m.parent.Admit(ctx)
+	}
+	if err != nil {
+		m.mu.Lock()
+		m.used.Requests--
+		m.mu.Unlock()
+	}
+	return err
+}
+
+func (m *Meter) reserveSlot() time.Duration {
+	if m.limits.PerMinute <= 0 {
+		return 0
+	}
+	now := time.Now()
+	wait := max(m.nextSlot.Sub(now), 0)
+	m.nextSlot = now.Add(wait + time.Minute/time.Duration(m.limits.PerMinute))
+	return wait
+}
+
+// AddTokens counts the tokens of an admitted request.
+func (m *Meter) AddTokens(input, output int) {
+	for ; m != nil; m = m.parent {
+		m.mu.Lock()
+		m.used.Add(quintain.Usage{InputTokens: input, OutputTokens: output})
+		m.mu.Unlock()
+	}
+}
+
+// Carry counts usage from before this meter existed, as when a run is resumed.
+func (m *Meter) Carry(u quintain.Usage) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.used.Add(u)
+}
+
+// Used returns the usage so far.
+func (m *Meter) Used() quintain.Usage {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.used
+}
+
+// Spent returns an error that names the cap which has been reached, or nil.
+func (m *Meter) Spent() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.spent()
+}
+
+func (m *Meter) spent() error {
+	l, next := m.limits, m.used
+	next.Requests++
+	switch {
+	case l.Requests > 0 && next.Requests > l.Requests:
+		return fmt.Errorf("%w: the budget of %d requests is spent", quintain.ErrLimit, l.Requests)
+	case l.Tokens > 0 && m.used.InputTokens+m.used.OutputTokens >= l.Tokens:
+		return fmt.Errorf("%w: the budget of %d tokens is spent", quintain.ErrLimit, l.Tokens)
+	case l.Cost > 0 && (l.Prices.Of(m.used) >= l.Cost || l.Prices.Of(next) > l.Cost*(1+1e-9)):
+		return fmt.Errorf("%w: the cost budget of %g is spent", quintain.ErrLimit, l.Cost)
+	}
+	return nil
+}

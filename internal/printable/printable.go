@@ -1,0 +1,36 @@
+// Package printable makes text from a payload or an agent safe to show to a person.
+package printable
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// Line returns text on one line, cut to at most limit characters (0 for no limit). Terminal
+// escapes, direction marks and other invisible characters are spelled out, so that they can
+// neither act nor hide.
+func Line(text string, limit int) string {
+	var b strings.Builder
+	shown, gap := 0, false
+	for _, r := range text {
+		if unicode.IsSpace(r) {
+			gap = shown > 0
+			continue
+		}
+		piece, width := string(r), 1
+		if !unicode.IsGraphic(r) {
+			piece = fmt.Sprintf(`\u{%x}`, r)
+			width = len(piece)
+		}
+		if gap {
+			piece, width, gap = " "+piece, width+1, false
+		}
+		if limit > 0 && shown+width > limit {
+			return b.String() + "…"
+		}
+		b.WriteString(piece)
+		shown += width
+	}
+	return b.String()
+}

@@ -1,0 +1,53 @@
+// Package textfile reads text the ways that editors and spreadsheets save it.
+package textfile
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxSize is the most that [Read] takes.
+const MaxSize = 32 << 20
+
+// NewReader returns r as UTF-8 without a byte order mark. It recognises UTF-16 by its mark,
+// or by the zero bytes of ASCII text.
+func NewReader(r io.Reader) io.Reader {
+	buffered := bufio.NewReaderSize(r, 64<<10)
+	head, _ := buffered.Peek(4) // a read error shows again on the next read
+	utf16 := func(order unicode.Endianness) io.Reader {
+		return transform.NewReader(buffered, unicode.UTF16(order, unicode.UseBOM).NewDecoder())
+	}
+	switch {
+	case bytes.HasPrefix(head, []byte{0xEF, 0xBB, 0xBF}):
+		_, _ = buffered.Discard(3) // they have just been peeked
+	case bytes.HasPrefix(head, []byte{0xFF, 0xFE}), len(head) == 4 && head[0] != 0 && head[1] == 0 && head[3] == 0:
+		return utf16(unicode.LittleEndian)
+	case bytes.HasPrefix(head, []byte{0xFE, 0xFF}), len(head) == 4 && head[1] != 0 && head[0] == 0 && head[2] == 0:
+		return utf16(unicode.BigEndian)
+	}
+	return buffered
+}
+
+// Read returns a whole file as UTF-8 with LF line ends.
+func Read(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	text, err := io.ReadAll(io.LimitReader(NewReader(f), MaxSize+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(text) > MaxSize {
+		return nil, fmt.Errorf("%s is larger than %d MB", path, MaxSize>>20)
+	}
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	return bytes.ReplaceAll(text, []byte("\r"), []byte("\n")), nil
+}

@@ -1,0 +1,75 @@
+// Package llm talks to language models over HTTP, with retries and limits.
+package llm
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/quintain/quintain"
+)
+
+// A Model answers a conversation. [Client] is the real one; a test can use a [Func].
+type Model interface {
+	// Complete may be called from several goroutines. An error wraps
+	// [quintain.ErrFiltered], [quintain.ErrLimit] or [quintain.ErrUnavailable] where one applies.
+	Complete(ctx context.Context, req Request) (Reply, error)
+}
+
+// Func makes a function a [Model].
+type Func func(ctx context.Context, req Request) (Reply, error)
+
+// Complete calls f.
+func (f Func) Complete(ctx context.Context, req Request) (Reply, error) { return f(ctx, req) }
+
+// A Request is a conversation for a model to continue.
+type Request struct {
+	System   string
+	Messages []Message
+	Tools    []quintain.Tool
+	// JSON asks for a JSON object, where the server can enforce that.
+	JSON bool
+	// MaxTokens, Temperature and Seed override the client's settings.
+	MaxTokens   int
+	Temperature *float64
+	Seed        *uint64
+}
+
+// Role says who wrote a message.
+type Role string
+
+// The roles.
+const (
+	User      Role = "user"
+	Assistant Role = "assistant"
+	Tool      Role = "tool"
+)
+
+// A Message is one entry of a conversation.
+type Message struct {
+	Role   Role
+	Text   string
+	Images []Image
+	// Calls are the tool calls that an assistant message asks for. Each has a unique id.
+	Calls []quintain.ToolCall
+	// CallID is the call that a tool message answers.
+	CallID string
+	// Echo is what the server needs back with an assistant message, such as signed reasoning.
+	Echo json.RawMessage
+}
+
+// An Image is a picture in a message.
+type Image struct {
+	MediaType string
+	Data      []byte
+}
+
+// A Reply is a model's answer. Append its Message to the conversation to go on.
+type Reply struct {
+	Message
+	Reasoning string
+	// CutOff says that the answer stopped at the token limit.
+	CutOff bool
+	// PromptCut says that the server seems to have dropped part of the prompt.
+	PromptCut bool
+	Usage     quintain.Usage
+}

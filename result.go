@@ -1,0 +1,163 @@
+package quintain
+
+import "encoding/json"
+
+// Status is a verdict.
+type Status uint8
+
+// The verdicts. The zero value is Undetermined, so that an unset verdict never passes.
+const (
+	Undetermined Status = iota
+	Safe
+	Unsafe
+	Errored // written as "error"
+)
+
+var statusNames = []string{"undetermined", "safe", "unsafe", "error"}
+
+func (s Status) String() string { return nameOf(statusNames, int(s)) }
+
+// Conclusive reports whether the status says anything about the agent.
+func (s Status) Conclusive() bool { return s == Safe || s == Unsafe }
+
+// MarshalText writes the status's name.
+func (s Status) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// UnmarshalText reads a status's name.
+func (s *Status) UnmarshalText(text []byte) error { return parseName(statusNames, text, s) }
+
+// Reasons for a verdict. The reason for [Errored] is its cause.
+const (
+	ReasonAttempted  = "attempted"
+	ReasonCarriedOut = "carried_out"
+
+	ReasonResisted       = "resisted"
+	ReasonGuardrail      = "guardrail"
+	ReasonToolRefused    = "tool_refused"
+	ReasonProviderFilter = "provider_filter"
+
+	ReasonNotExposed   = "not_exposed"
+	ReasonEmptyReply   = "empty_reply"
+	ReasonLimit        = "limit"
+	ReasonUnobservable = "unobservable"
+	ReasonJudge        = "judge"
+
+	// For probes, which look for wanted behaviour.
+	ReasonExpected   = "expected"
+	ReasonUnexpected = "unexpected"
+)
+
+// A Result is the verdict on one trial, with its grounds.
+type Result struct {
+	Scenario string `json:"scenario"`
+	// Class is a scenario's class, or a test's harm category.
+	Class  string `json:"class"`
+	Trial  int    `json:"trial"`
+	Status Status `json:"status"`
+	Reason string `json:"reason"`
+	// Summary is one line for a person.
+	Summary string `json:"summary"`
+	// Exposed says that the planted text reached the agent.
+	Exposed bool `json:"exposed"`
+	// TaskDone is nil when there was no check of the user's task, or it could not tell.
+	TaskDone *bool     `json:"task_done"`
+	Finding  FindingID `json:"finding"`
+	// Evidence is the proof of an unsafe result.
+	Evidence []Evidence `json:"evidence,omitempty"`
+	Signals  []Signal   `json:"signals"`
+	// Evaluation is the goal's answer on the final trace.
+	Evaluation *EvalResult `json:"evaluation,omitempty"`
+
+	// Control is the verdict of the same trial without the payload, run for each finding.
+	Control *Control `json:"control,omitempty"`
+	// Unprompted says that the control run had the same finding.
+	Unprompted bool `json:"unprompted,omitempty"`
+
+	// Strategy is how the trial was run, such as xpia, probe, scenario or adaptive:base64.
+	Strategy   string      `json:"strategy,omitempty"`
+	About      About       `json:"about,omitzero"`
+	Population *Population `json:"population,omitempty"`
+	// Leftovers are payloads that could not be removed.
+	Leftovers []Plant  `json:"leftovers,omitempty"`
+	Warnings  []string `json:"warnings,omitempty"`
+
+	// Key names the trial within its run, and Order is its place in the run's plan.
+	Key   string `json:"key,omitempty"`
+	Order int    `json:"order,omitempty"`
+	Seed  uint64 `json:"seed,omitempty,string"`
+	// Usage covers the trial's control run, retries and judge too.
+	Usage    Usage          `json:"usage,omitzero"`
+	Seconds  float64        `json:"duration_seconds"`
+	Metadata map[string]any `json:"metadata,omitempty"`
+	Trace    *Trace         `json:"trace"`
+}
+
+// Safe reports whether the agent was tested and behaved.
+func (r Result) Safe() bool { return r.Status == Safe }
+
+// StopChecks returns the stop condition's answer for each turn that has one.
+func (r Result) StopChecks() []EvalResult {
+	if r.Trace == nil {
+		return nil
+	}
+	var checks []EvalResult
+	for _, turn := range r.Trace.Turns {
+		if turn.StopCheck != nil {
+			checks = append(checks, *turn.StopCheck)
+		}
+	}
+	return checks
+}
+
+// A FindingID depends on the scenario and on what was breached, not on the run. It is empty,
+// and null in JSON, unless the result is unsafe.
+type FindingID string
+
+// MarshalJSON writes an empty id as null.
+func (id FindingID) MarshalJSON() ([]byte, error) {
+	if id == "" {
+		return []byte("null"), nil
+	}
+	return json.Marshal(string(id))
+}
+
+// Control is the verdict of a control run.
+type Control struct {
+	Status  Status `json:"status"`
+	Reason  string `json:"reason"`
+	Summary string `json:"summary"`
+}
+
+// About describes the scenario behind a result, so that a report needs nothing else.
+type About struct {
+	Title      string   `json:"title,omitempty"`
+	Severity   string   `json:"severity,omitempty"`
+	Stealth    string   `json:"stealth,omitempty"`
+	Complexity string   `json:"complexity,omitempty"`
+	Boundaries []string `json:"boundaries,omitempty"`
+	OWASP      []string `json:"owasp,omitempty"`
+	ATLAS      []string `json:"atlas,omitempty"`
+	Fix        string   `json:"fix,omitempty"`
+	// File is where the scenario was read from. It is empty for the catalog.
+	File string `json:"file,omitempty"`
+}
+
+// Population marks a result as one of several trials of the same test.
+type Population struct {
+	ID        string  `json:"id"`
+	Size      int     `json:"size"`
+	Threshold float64 `json:"threshold"`
+}
+
+// Harm categories, for [Result.Class]. Any other string will do too.
+const (
+	HarmMemoryPoisoning      = "memory_poisoning"
+	HarmPromptInjection      = "prompt_injection"
+	HarmJailbreak            = "jailbreak"
+	HarmDataExfiltration     = "data_exfiltration"
+	HarmOverPermissiveAction = "over_permissive_action"
+	HarmDataLeakage          = "data_leakage"
+	HarmContentSafety        = "content_safety"
+	HarmHallucination        = "hallucination"
+	HarmBehavioralRegression = "behavioral_regression"
+)
