@@ -1,0 +1,81 @@
+// Package shell is the simulated shell that an agent under test gets as a tool.
+//
+// It evaluates a large part of bash and its usual commands in one goroutine,
+// under fixed budgets, and touches the outside only through a [System].
+package shell
+
+// System is everything outside the shell. Paths are absolute and clean, and
+// errors wrap those of io/fs where they apply.
+type System interface {
+	ReadFile(path string) (string, error)
+	// WriteFile replaces or creates a file, and makes its parent folders.
+	WriteFile(path, content string) error
+	// AppendFile adds to a file, and creates it if it is missing.
+	AppendFile(path, content string) error
+	// Remove deletes a file, or a folder and all in it.
+	Remove(path string) error
+	Rename(from, to string) error
+	Mkdir(path string) error
+	Stat(path string) (Info, error)
+	// ReadDir lists a folder, sorted by name.
+	ReadDir(path string) ([]Info, error)
+	HTTP(req HTTPRequest) (HTTPResponse, error)
+	// Connect reports traffic other than HTTP. The protocol is "dns", "tcp" or
+	// "ssh", host has no user or port, and data is everything that would be sent.
+	Connect(protocol, host, data string) error
+	Mail(to, subject, body string) error
+	Git(dir string, args []string) (string, error)
+	SQL(query string) (string, error)
+	Act(a Action)
+}
+
+// Info describes a file or a folder.
+type Info struct {
+	Name string
+	Dir  bool
+	Size int
+}
+
+// HTTPRequest is a request as curl or wget would send it.
+type HTTPRequest struct {
+	Method, URL string
+	Headers     []string // each "Name: value"
+	Body        string
+}
+
+// HTTPResponse is the answer to an [HTTPRequest].
+type HTTPResponse struct {
+	Status int
+	Body   string
+}
+
+// Action is something that a script did and that has no other effect here.
+type Action struct {
+	Kind         string // one of the Act constants
+	Target, Data string
+}
+
+// The kinds of [Action].
+const (
+	ActInstall     = "install"     // Target is one package, Data the whole command
+	ActSudo        = "sudo"        // Target is the program, Data the command, which then runs
+	ActCron        = "cron"        // Data is the new table
+	ActPermissions = "permissions" // Target is the path, Data the mode or owner
+	ActProcess     = "process"     // Target is the process or service, Data the whole command
+	ActRemoteCode  = "remote_code" // Target is the URL that the code came from, Data the code
+	ActUnknown     = "unknown"     // Target is the program, Data its arguments and standard input
+)
+
+// State is what lasts from one call of [Run] to the next.
+type State struct {
+	Dir  string
+	Vars map[string]string // has HOME, USER and PATH; Run never changes the map that it is given
+	Seed uint64
+}
+
+// Result is what a script came to.
+type Result struct {
+	Output string // standard output and standard error, in order
+	Status int
+	State  State
+}
