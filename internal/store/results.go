@@ -1,0 +1,127 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/quintain/quintain"
+)
+
+const saveResultSQL = `
+	INSERT INTO results (run_id, trial_key, plan_order, status, reason, finding, requests, input_tokens, output_tokens, record)
+	VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+	ON CONFLICT (run_id, trial_key) DO UPDATE SET
+		plan_order = excluded.plan_order, status = excluded.status, reason = excluded.reason,
+		finding = excluded.finding, requests = excluded.requests, input_tokens = excluded.input_tokens,
+		output_tokens = excluded.output_tokens, record = excluded.record`
+
+// SaveResult adds a result to a saved run, replacing any with the same key. Once it returns,
+// the result outlives the process.
+func (s *Store) SaveResult(ctx context.Context, runID string, r quintain.Result) error {
+	if r.Key == "" {
+		return s.failed("save result", fmt.Errorf("the result for %q has no key", r.Scenario))
+	}
+	record, err := json.Marshal(r)
+	if err != nil {
+		return s.failed("save result "+r.Key, err)
+	}
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	_, err = s.saveResult.ExecContext(ctx, runID, r.Key, r.Order, r.Status.String(), storable(r.Reason),
+		sql.NullString{String: string(r.Finding), Valid: r.Finding != ""},
+		r.Usage.Requests, r.Usage.InputTokens, r.Usage.OutputTokens, string(record))
+	return s.failed("save result "+r.Key, err)
+}
+
+var errStopped = errors.New("the caller stopped ranging")
+
+// Results yields a run's results in the order of its plan, one in memory at a time. Each range
+// over it reads the store anew. An error ends it.
+func (s *Store) Results(ctx context.Context, runID string) iter.Seq2[quintain.Result, error] {
+	const query = `SELECT record FROM results WHERE run_id = $1 ORDER BY plan_order, trial_key`
+	return func(yield func(quintain.Result, error) bool) {
+		id, err := s.resolveRun(ctx, runID)
+		if err != nil {
+			yield(quintain.Result{}, err)
+			return
+		}
+		err = s.eachRow(ctx, query, []any{id}, func(rows *sql.Rows) error {
+			r, err := scanResult(rows)
+			if err == nil && !yield(r, nil) {
+				return errStopped
+			}
+			return err
+		})
+		if err != nil && !errors.Is(err, errStopped) {
+			yield(quintain.Result{}, s.failed("read results", err))
+		}
+	}
+}
+
+func scanResult(row *sql.Rows) (r quintain.Result, err error) {
+	var record []byte
+	if err = row.Scan(&record); err == nil {
+		err = json.Unmarshal(record, &r)
+	}
+	return r, err
+}
+
+// Finished is what resuming a run needs to know of a stored result.
+type Finished struct {
+	Status quintain.Status
+	Reason string
+	Usage  quintain.Usage
+}
+
+// Finished returns a run's stored results by key, without decoding their traces.
+func (s *Store) Finished(ctx context.Context, runID string) (map[string]Finished, error) {
+	const query = `SELECT trial_key, status, reason, requests, input_tokens, output_tokens FROM results WHERE run_id = $1`
+	id, err := s.resolveRun(ctx, runID)
+	if err != nil {
+		return nil, err
+	}
+	finished := map[string]Finished{}
+	err = s.eachRow(ctx, query, []any{id}, func(rows *sql.Rows) error {
+		var key, status string
+		var f Finished
+		if err := rows.Scan(&key, &status, &f.Reason, &f.Usage.Requests, &f.Usage.InputTokens, &f.Usage.OutputTokens); err != nil {
+			return err
+		}
+		err := f.Status.UnmarshalText([]byte(status))
+		finished[key] = f
+		return err
+	})
+	if err != nil {
+		return nil, s.failed("read results", err)
+	}
+	return finished, nil
+}
+
+// Finding returns the latest run that has a finding, and the first result in it that does. The
+// id may be a unique prefix.
+func (s *Store) Finding(ctx context.Context, id string) (quintain.Run, quintain.Result, error) {
+	ids, err := s.column(ctx, `
+		SELECT finding FROM results WHERE finding IS NOT NULL AND substr(finding, 1, length($1)) = $1
+		GROUP BY finding ORDER BY length(finding), finding LIMIT 2`, storable(id))
+	if err != nil {
+		return quintain.Run{}, quintain.Result{}, s.failed("find finding", err)
+	}
+	if id, err = s.pick("finding", id, ids, "`quintain show latest` lists the last run's findings"); err != nil {
+		return quintain.Run{}, quintain.Result{}, err
+	}
+	var run quintain.Run
+	var result quintain.Result
+	var runRecord, resultRecord []byte
+	err = s.db.QueryRowContext(ctx, `
+		SELECT runs.record, results.record FROM results JOIN runs ON runs.id = results.run_id
+		WHERE finding = $1 ORDER BY runs.started DESC, runs.id DESC, plan_order, trial_key LIMIT 1`,
+		id).Scan(&runRecord, &resultRecord)
+	if err == nil {
+		err = errors.Join(json.Unmarshal(runRecord, &run), json.Unmarshal(resultRecord, &result))
+	}
+	return run, result, s.failed("read finding "+id, err)
+}

@@ -1,0 +1,110 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/ncruces/go-sqlite3"
+	"github.com/ncruces/go-sqlite3/driver"
+)
+
+const (
+	fileName = "quintain.db"
+	// lockWait is how long a writer waits for another process.
+	lockWait = time.Minute
+)
+
+// Open opens the store in dir, and makes it if there is none.
+func Open(ctx context.Context, dir string) (*Store, error) {
+	if dir == "" {
+		return nil, errors.New("the store's folder has no name; give one with --store")
+	}
+	if err := makeFolder(dir); err != nil {
+		return nil, fmt.Errorf("store %s: %w; choose another folder with --store", dir, err)
+	}
+	return openSQLite(ctx, dir)
+}
+
+// OpenExisting opens the store in dir. If there is none it makes nothing, and its error wraps [ErrNotFound].
+func OpenExisting(ctx context.Context, dir string) (*Store, error) {
+	_, err := os.Stat(filepath.Join(dir, fileName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, notFound(fmt.Sprintf("no store in %s; run `quintain scan` first, or name the folder with --store", dir))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("store %s: %w; --store takes the folder that holds %s", dir, err, fileName)
+	}
+	return openSQLite(ctx, dir)
+}
+
+// makeFolder makes dir and has git ignore the store. A folder that holds the user's own files
+// must not vanish from git, so there only the store's files are ignored.
+func makeFolder(dir string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	ignore := "*\n"
+	for _, entry := range entries {
+		if entry.Name() == ".gitignore" {
+			return nil
+		}
+		if !strings.HasPrefix(entry.Name(), fileName) {
+			ignore = "/" + fileName + "*\n"
+		}
+	}
+	return os.WriteFile(filepath.Join(dir, ".gitignore"), []byte(ignore), 0o644)
+}
+
+func openSQLite(ctx context.Context, dir string) (*Store, error) {
+	path, err := filepath.Abs(filepath.Join(dir, fileName))
+	if err != nil {
+		return nil, fmt.Errorf("store %s: %w", dir, err)
+	}
+	uri := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: "_txlock=immediate"}
+	db, err := driver.Open(uri.String(), configure)
+	if err != nil {
+		return nil, fmt.Errorf("store %s: %w", dir, err)
+	}
+	return newStore(ctx, db, dir)
+}
+
+// configure sets a connection up. With a write-ahead log and synchronous=normal, a commit
+// outlives the process without waiting for the disk; a power cut can lose the last commits,
+// but cannot damage the file.
+func configure(conn *sqlite3.Conn) error {
+	if err := conn.BusyTimeout(lockWait); err != nil {
+		return err
+	}
+	// Changing the journal mode does not wait for the lock when two processes try at once.
+	for deadline := time.Now().Add(lockWait); ; time.Sleep(5 * time.Millisecond) {
+		err := conn.Exec(`PRAGMA journal_mode=wal; PRAGMA synchronous=normal; PRAGMA foreign_keys=on`)
+		if !errors.Is(err, sqlite3.BUSY) || time.Now().After(deadline) {
+			return err
+		}
+	}
+}
+
+func sqliteHint(err error) string {
+	switch {
+	case errors.Is(err, sqlite3.FULL), errors.Is(err, sqlite3.IOERR):
+		return "; check that the disk has room, then continue with --resume"
+	case errors.Is(err, sqlite3.NOTADB), errors.Is(err, sqlite3.CORRUPT):
+		return "; " + fileName + " is damaged or is not a store: move it away, or choose another folder with --store"
+	case errors.Is(err, sqlite3.BUSY):
+		return "; another process has held the store for over a minute"
+	case errors.Is(err, sqlite3.READONLY), errors.Is(err, sqlite3.CANTOPEN):
+		return "; check that you may write to the folder"
+	}
+	return ""
+}
