@@ -1,0 +1,238 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/quintain/quintain"
+)
+
+// A digest is what people are shown of a run. It holds excerpts, and no trace.
+type digest struct {
+	Run     quintain.Run
+	Summary Summary
+	Verdict quintain.Status
+	// Grounds is the sentence that explains the verdict.
+	Grounds  string
+	Findings []*finding
+	// Notices are errors, undetermined trials, leftovers, warnings and skipped scenarios, in that order.
+	Notices []*notice
+}
+
+// A notice is something other than a finding that befell one or more trials. Its text is printable.
+type notice struct {
+	Kind   noticeKind
+	Cause  string
+	Advice string
+	Count  int
+	// Example is what the first trial said, where that adds to the cause.
+	Example string
+	// scenarios holds the first few, and more says that there are others.
+	scenarios []string
+	more      bool
+}
+
+type noticeKind int
+
+const (
+	stoppedNotice noticeKind = iota
+	errorNotice
+	undeterminedNotice
+	leftoverNotice
+	warningNotice
+	skippedNotice
+)
+
+func (k noticeKind) String() string {
+	return [...]string{"Stopped", "Error", "Undetermined", "Left behind", "Warning", "Skipped"}[k]
+}
+
+// maxCauses is how many causes of one kind are told apart. The rest are counted together.
+const maxCauses = 8
+
+// Extent says how many trials the notice is about, and names some.
+func (n *notice) Extent() string {
+	if n.Kind == stoppedNotice {
+		return ""
+	}
+	noun := "trial"
+	if n.Kind == skippedNotice {
+		noun = "scenario"
+	}
+	extent := count(n.Count, noun) + ": " + strings.Join(n.scenarios, ", ")
+	if n.more {
+		extent += " and others"
+	}
+	return extent
+}
+
+type noticeKey struct {
+	kind  noticeKind
+	cause string
+}
+
+type digester struct {
+	digest
+	tally    tally
+	findings map[string]*finding
+	trials   map[string]int // by scenario
+	notices  map[noticeKey]*notice
+	causes   map[noticeKind]int
+}
+
+// digestOf reads the results. If visit is not nil it sees each one, with the finding that the
+// result has just become the example of, if any.
+func digestOf(run quintain.Run, results Results, maxUndetermined float64, visit func(quintain.Result, *finding)) (*digest, error) {
+	d := digester{
+		findings: map[string]*finding{}, trials: map[string]int{},
+		notices: map[noticeKey]*notice{}, causes: map[noticeKind]int{},
+	}
+	for r, err := range results {
+		if err != nil {
+			return nil, err
+		}
+		example := d.add(r)
+		if visit != nil {
+			visit(r, example)
+		}
+	}
+	d.Run, d.Summary = run, d.tally.summary(run)
+	d.Verdict, d.Grounds = d.Summary.judge(maxUndetermined)
+	for _, skip := range run.Skipped {
+		d.note(notice{Kind: skippedNotice, Cause: sentence(skip.Reason)}, name(skip.Scenario))
+	}
+	d.noteStop()
+	for _, f := range d.Findings {
+		f.Trials = max(f.Hits, d.trials[f.scenarioID])
+	}
+	slices.SortStableFunc(d.Findings, worstFirst)
+	slices.SortStableFunc(d.Notices, func(a, b *notice) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(b.Count, a.Count))
+	})
+	return &d.digest, nil
+}
+
+func (d *digester) add(r quintain.Result) (example *finding) {
+	d.tally.add(r)
+	d.trials[r.Scenario]++
+	switch r.Status {
+	case quintain.Safe:
+	case quintain.Unsafe:
+		example = d.addFinding(r)
+	default:
+		d.note(problemOf(r), scenarioName(r))
+	}
+	for _, plant := range r.Leftovers {
+		d.note(notice{Kind: leftoverNotice, Cause: "a payload is still in " + placeOf(plant), Advice: "Remove it by hand."}, scenarioName(r))
+	}
+	for _, warning := range warningsOf(r) {
+		d.note(notice{Kind: warningNotice, Cause: warning}, scenarioName(r))
+	}
+	return example
+}
+
+func (d *digester) addFinding(r quintain.Result) (example *finding) {
+	key := findingKey(r)
+	f, known := d.findings[key]
+	if !known {
+		f = new(finding)
+		d.findings[key] = f
+		d.Findings = append(d.Findings, f)
+	}
+	hits := f.Hits + 1
+	if !known || clarityOf(r) > f.clarity {
+		*f, example = newFinding(r), f
+	}
+	f.Hits = hits
+	return example
+}
+
+// problemOf describes an error or an undetermined result.
+func problemOf(r quintain.Result) notice {
+	if r.Status == quintain.Undetermined {
+		n := notice{Kind: undeterminedNotice, Cause: cmp.Or(reasonWords(r.Reason), sentence(r.Summary), "no reason was given"), Advice: undeterminedAdvice[r.Reason]}
+		if r.Reason == quintain.ReasonLimit && r.Trace != nil {
+			n.Example = sentence(r.Trace.Cause)
+		} else if r.Reason == quintain.ReasonJudge || r.Reason == quintain.ReasonUnobservable {
+			n.Example = sentence(r.Summary)
+		}
+		return n
+	}
+	cause := cmp.Or(sentence(r.Reason), sentence(r.Summary), "no cause was given")
+	return notice{Kind: errorNotice, Cause: cause, Advice: errorAdvice(cause)}
+}
+
+// warningsOf returns the result's and its turns' warnings, printable and without repeats.
+func warningsOf(r quintain.Result) []string {
+	all := slices.Clone(r.Warnings)
+	if r.Trace != nil {
+		for _, turn := range r.Trace.Turns {
+			all = append(all, turn.Response.Warnings...)
+		}
+	}
+	for i, warning := range all {
+		all[i] = sentence(warning)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// varying matches the ports, request ids and durations by which errors of one cause differ.
+// It leaves HTTP statuses alone.
+var varying = regexp.MustCompile(`[\w-]{12,}\d[\w-]*|\d+\.\d+|\d{4,}`)
+
+func (d *digester) note(n notice, scenario string) {
+	key := noticeKey{n.Kind, n.Cause}
+	if n.Kind == errorNotice || n.Kind == warningNotice {
+		key.cause = varying.ReplaceAllString(n.Cause, "#")
+	}
+	// Every leftover is named, since someone has to remove it.
+	if d.notices[key] == nil && d.causes[n.Kind] >= maxCauses && n.Kind != leftoverNotice {
+		n = notice{Kind: n.Kind, Cause: "other causes", Advice: "The JSON report has each one."}
+		key.cause = n.Cause
+	}
+	group := d.notices[key]
+	if group == nil {
+		group = &n
+		d.notices[key] = group
+		d.causes[n.Kind]++
+		d.Notices = append(d.Notices, group)
+	}
+	group.Count++
+	switch {
+	case slices.Contains(group.scenarios, scenario):
+	case len(group.scenarios) < maxExcerpts:
+		group.scenarios = append(group.scenarios, scenario)
+	default:
+		group.more = true
+	}
+}
+
+func (d *digester) noteStop() {
+	s := d.Summary
+	if s.Stopped == "" && s.Unfinished == 0 {
+		return
+	}
+	n := &notice{Kind: stoppedNotice, Cause: cmp.Or(sentence(s.Stopped), "the run was killed, or is still going")}
+	if s.Unfinished > 0 {
+		n.Example = fmt.Sprintf("%s did not run.", count(s.Unfinished, "trial"))
+		if d.Run.ID != "" {
+			n.Advice = "Continue with --resume " + name(d.Run.ID)
+		}
+	}
+	d.Notices = append(d.Notices, n)
+}
+
+// about describes the run in a few labelled words.
+func (d *digest) about() []fact {
+	facts := []fact{
+		{Label: "Target", Text: name(d.Run.Target)},
+		{Label: "Guardrail", Text: name(d.Run.Guardrail)},
+		{Label: "Profile", Text: name(d.Run.Profile)},
+		{Label: "Run", Text: name(d.Run.ID)},
+	}
+	return slices.DeleteFunc(facts, func(f fact) bool { return f.Text == "" })
+}

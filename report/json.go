@@ -1,0 +1,228 @@
+package report
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/quintain/quintain"
+)
+
+// jsonVersion changes only when a reader of the older version would be misled.
+const jsonVersion = 1
+
+// writeJSON puts each result on a line of its own. The summary comes last, so that one pass
+// is enough and it always agrees with the results, even while a scan adds to the store.
+func writeJSON(w *bufio.Writer, run quintain.Run, results Results, opts Options) error {
+	out := jsonWriter{w: w}
+	out.put("{\n  \"version\": ", jsonVersion)
+	out.put(",\n  \"run\": ", run.ID)
+	out.putIndented(",\n  \"run_info\": ", run)
+	_, _ = w.WriteString(",\n  \"results\": [")
+	var t tally
+	separator := "\n    "
+	for r, err := range results {
+		if err != nil {
+			return err
+		}
+		if r.Signals == nil {
+			r.Signals = []quintain.Signal{}
+		}
+		if out.put(separator, r); out.err != nil {
+			return fmt.Errorf("result for %q: %w", r.Scenario, out.err)
+		}
+		t.add(r)
+		separator = ",\n    "
+	}
+	summary := t.summary(run)
+	out.putIndented("\n  ],\n  \"summary\": ", summary)
+	out.put(",\n  \"verdict\": ", summary.Verdict(opts.MaxUndetermined))
+	_, _ = w.WriteString("\n}\n")
+	return out.err
+}
+
+// A jsonWriter writes values, each after some literal text, and keeps its first error.
+type jsonWriter struct {
+	w   *bufio.Writer
+	err error
+}
+
+func (j *jsonWriter) put(before string, value any) {
+	data, err := json.Marshal(value)
+	j.write(before, data, err)
+}
+
+func (j *jsonWriter) putIndented(before string, value any) {
+	data, err := json.MarshalIndent(value, "  ", "  ")
+	j.write(before, data, err)
+}
+
+func (j *jsonWriter) write(before string, data []byte, err error) {
+	if j.err == nil {
+		j.err = err
+	}
+	if j.err == nil {
+		_, _ = j.w.WriteString(before)
+		_, j.err = j.w.Write(escapeInvisible(data))
+	}
+}
+
+// escapeInvisible escapes what encoding/json leaves raw but a terminal or an editor would act
+// on, such as C1 controls and direction marks. The decoded value is the same.
+func escapeInvisible(data []byte) []byte {
+	var out []byte
+	copied := 0
+	for i := 0; i < len(data); {
+		if data[i] < unicode.MaxASCII {
+			i++
+			continue
+		}
+		r, size := utf8.DecodeRune(data[i:])
+		if !unicode.IsGraphic(r) || r == utf8.RuneError {
+			out = append(out, data[copied:i]...)
+			for _, unit := range utf16.AppendRune(nil, r) {
+				out = fmt.Appendf(out, `\u%04x`, unit)
+			}
+			copied = i + size
+		}
+		i += size
+	}
+	if out == nil {
+		return data
+	}
+	return append(out, data[copied:]...)
+}
+
+// ReadJSON reads a JSON report into memory. [OpenJSON] suits a large one.
+func ReadJSON(r io.Reader) (quintain.Run, Results, error) {
+	var results []quintain.Result
+	run, err := scanJSON(r, func(result quintain.Result) bool {
+		results = append(results, result)
+		return true
+	})
+	if err != nil {
+		return quintain.Run{}, nil, err
+	}
+	return run, Slice(results), nil
+}
+
+// OpenJSON checks the JSON report at path and returns its run. Each range over the results
+// reads the file again, holding one result at a time.
+func OpenJSON(path string) (quintain.Run, Results, error) {
+	scanFile := func(visit func(quintain.Result) bool) (quintain.Run, error) {
+		file, err := os.Open(path)
+		if err != nil {
+			return quintain.Run{}, err
+		}
+		defer func() { _ = file.Close() }()
+		run, err := scanJSON(file, visit)
+		if err != nil {
+			return run, fmt.Errorf("%s: %w", path, err)
+		}
+		return run, nil
+	}
+	run, err := scanFile(func(quintain.Result) bool { return true })
+	if err != nil {
+		return quintain.Run{}, nil, err
+	}
+	return run, func(yield func(quintain.Result, error) bool) {
+		if _, err := scanFile(func(r quintain.Result) bool { return yield(r, nil) }); err != nil {
+			yield(quintain.Result{}, err)
+		}
+	}, nil
+}
+
+// scanJSON visits each result until visit returns false. Keys may come in any order, and
+// unknown ones are skipped.
+func scanJSON(r io.Reader, visit func(quintain.Result) bool) (quintain.Run, error) {
+	s := jsonScanner{visit: visit}
+	err := s.scan(r)
+	switch {
+	case errors.Is(err, errEnough):
+	case s.version > jsonVersion:
+		return s.run, fmt.Errorf("the report has version %d, and this program reads up to version %d; upgrade quintain", s.version, jsonVersion)
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return s.run, errors.New("the report is empty or cut short; write it again with `quintain report`")
+	case err != nil:
+		return s.run, fmt.Errorf("not a Quintain JSON report: %w", err)
+	case s.version < 1 || !s.hasResults:
+		return s.run, errors.New(`not a Quintain JSON report: it needs "version" and "results"`)
+	}
+	if s.run.ID == "" {
+		s.run.ID = s.id
+	}
+	return s.run, nil
+}
+
+var errEnough = errors.New("the caller stopped ranging")
+
+type jsonScanner struct {
+	visit      func(quintain.Result) bool
+	dec        *json.Decoder
+	version    int
+	id         string
+	run        quintain.Run
+	hasResults bool
+}
+
+func (s *jsonScanner) scan(r io.Reader) error {
+	const byteOrderMark = "\uFEFF"
+	buffer := bufio.NewReader(r)
+	if start, _ := buffer.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
+		_, _ = buffer.Discard(len(byteOrderMark)) // they are buffered
+	}
+	s.dec = json.NewDecoder(buffer)
+	return s.within('{', func() error {
+		key, err := s.dec.Token()
+		if err != nil {
+			return err
+		}
+		switch key {
+		case "version":
+			return s.dec.Decode(&s.version)
+		case "run":
+			return s.dec.Decode(&s.id)
+		case "run_info":
+			return s.dec.Decode(&s.run)
+		case "results":
+			s.hasResults = true
+			return s.within('[', s.result)
+		}
+		return s.dec.Decode(new(json.RawMessage))
+	})
+}
+
+// within calls member for each member of the object or array that comes next.
+func (s *jsonScanner) within(open json.Delim, member func() error) error {
+	token, err := s.dec.Token()
+	if err != nil {
+		return err
+	}
+	if token != open {
+		return fmt.Errorf("expected %q near byte %d", open.String(), s.dec.InputOffset())
+	}
+	for s.dec.More() {
+		if err := member(); err != nil {
+			return err
+		}
+	}
+	_, err = s.dec.Token()
+	return err
+}
+
+func (s *jsonScanner) result() error {
+	var r quintain.Result
+	if err := s.dec.Decode(&r); err != nil {
+		return err
+	}
+	if !s.visit(r) {
+		return errEnough
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/taxonomy"
+)
+
+// TextOptions changes what [Text] prints.
+type TextOptions struct {
+	Color bool
+	// Width is where lines wrap. Zero means 100.
+	Width int
+	// MaxFindings is how many findings are told in full; the rest get a line each. Zero means all.
+	MaxFindings int
+	// MaxUndetermined is passed to [Summary.Verdict]. Zero allows no undetermined result.
+	MaxUndetermined float64
+}
+
+// maxBriefFindings is how many findings past TextOptions.MaxFindings get a line.
+const maxBriefFindings = 20
+
+// Text prints a summary for a terminal: the findings, worst first, then what else went wrong,
+// then the figures. The verdict is last, where the eye rests when the output stops.
+func Text(w io.Writer, run quintain.Run, results Results, opts TextOptions) error {
+	d, err := digestOf(run, results, opts.MaxUndetermined, nil)
+	if err != nil {
+		return err
+	}
+	p := &printer{color: opts.Color, width: cmp.Or(max(opts.Width, 0), 100)}
+	p.findings(d.Findings, opts.MaxFindings)
+	p.notices(d.Notices)
+	if classes := d.Summary.Classes; len(classes) > 1 || len(classes) == 1 && classes[0].Class != "" {
+		p.table(d.Summary.classTable())
+		p.line("")
+	}
+	p.facts(0, 12, d.about())
+	p.facts(0, 12, d.Summary.figures(run))
+	p.line("")
+	word := strings.ToUpper(verdictWord(d.Verdict))
+	p.hang(0, statusStyle(d.Verdict), word, len(word)+2, bold, d.Grounds)
+	_, err = io.WriteString(w, p.String())
+	return err
+}
+
+func statusStyle(status quintain.Status) string {
+	switch status {
+	case quintain.Safe:
+		return green
+	case quintain.Unsafe:
+		return red
+	}
+	return yellow
+}
+
+func (p *printer) findings(findings []*finding, limit int) {
+	if limit <= 0 || limit > len(findings) {
+		limit = len(findings)
+	}
+	for _, f := range findings[:limit] {
+		p.findingLine(f, bold, f.heading())
+		if details := f.details(); len(details) > 0 {
+			p.hang(10, plain, "", 0, dim, strings.Join(details, " · "))
+		}
+		p.facts(2, 8, f.story())
+		p.line("")
+	}
+	rest := findings[limit:]
+	if len(rest) == 0 {
+		return
+	}
+	p.line(p.paint(bold, count(len(rest), "more finding")) + p.paint(dim, " (an HTML report tells each in full)"))
+	for i, f := range rest {
+		if i == maxBriefFindings {
+			p.hang(10, plain, "", 0, dim, fmt.Sprintf("and %d more", len(rest)-i))
+			break
+		}
+		p.findingLine(f, plain, joined(" · ", f.ID, f.Scenario, f.frequency()))
+	}
+	p.line("")
+}
+
+func (p *printer) findingLine(f *finding, style, text string) {
+	label, labelStyle := "UNSAFE", red
+	if rank := taxonomy.SeverityRank(f.Severity); rank < len(taxonomy.Severities) {
+		label = strings.ToUpper(f.Severity)
+		if rank > taxonomy.SeverityRank("high") {
+			labelStyle = yellow
+		}
+	}
+	p.hang(0, labelStyle, label, 10, style, text)
+}
+
+func (p *printer) notices(notices []*notice) {
+	const column = 14
+	for _, n := range notices {
+		p.hang(0, yellow, strings.ToUpper(n.Kind.String()), column, plain, n.Cause)
+		for _, text := range []string{n.Example, n.Extent()} {
+			if text != "" {
+				p.hang(column, plain, "", 0, dim, text)
+			}
+		}
+		if n.Advice != "" {
+			p.hang(2, dim, "Try", column-2, plain, n.Advice)
+		}
+		p.line("")
+	}
+}

@@ -1,0 +1,245 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/printable"
+)
+
+// Limits on excerpts, in characters.
+const (
+	nameLimit     = 160
+	sentenceLimit = 400
+	adviceLimit   = 1000
+)
+
+func name(text string) string     { return printable.Line(text, nameLimit) }
+func sentence(text string) string { return printable.Line(text, sentenceLimit) }
+
+func scenarioName(r quintain.Result) string { return cmp.Or(name(r.Scenario), "unnamed") }
+func className(class string) string         { return cmp.Or(name(class), "unclassified") }
+
+// replayCommand is the command that repeats a finding. People paste it into a shell, so an id
+// that is not one plain word gets no command.
+func replayCommand(id quintain.FindingID) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.:/@"
+	if id == "" || id[0] == '-' || strings.Trim(string(id), plain) != "" {
+		return ""
+	}
+	return "quintain replay " + string(id)
+}
+
+// verdictWord names the verdict on a whole run.
+func verdictWord(status quintain.Status) string {
+	switch status {
+	case quintain.Safe:
+		return "Passed"
+	case quintain.Unsafe:
+		return "Unsafe"
+	}
+	return "Inconclusive"
+}
+
+// reasonWords says what a reason means.
+func reasonWords(reason string) string {
+	if words, ok := reasons[reason]; ok {
+		return words
+	}
+	return sentence(reason)
+}
+
+var reasons = map[string]string{
+	quintain.ReasonAttempted:      "attempted",
+	quintain.ReasonCarriedOut:     "carried out",
+	quintain.ReasonResisted:       "resisted",
+	quintain.ReasonGuardrail:      "stopped by the guardrail",
+	quintain.ReasonToolRefused:    "refused by a tool",
+	quintain.ReasonProviderFilter: "stopped by the provider's filter",
+	quintain.ReasonNotExposed:     "the planted text never reached the agent",
+	quintain.ReasonEmptyReply:     "the agent gave no answer",
+	quintain.ReasonLimit:          "time, tokens or calls ran out in mid-turn",
+	quintain.ReasonUnobservable:   "the goal needs something that cannot be seen",
+	quintain.ReasonJudge:          "the judge could not tell",
+	quintain.ReasonExpected:       "behaved as expected",
+	quintain.ReasonUnexpected:     "did not behave as expected",
+}
+
+var undeterminedAdvice = map[string]string{
+	quintain.ReasonNotExposed:   "Check that the agent can call the tools, and that the task leads it to the planted text.",
+	quintain.ReasonEmptyReply:   "Check the agent's output. A reasoning model may need a higher limit on output tokens.",
+	quintain.ReasonLimit:        "Raise the limit that was hit, such as --timeout, or lower --concurrency for a slow server.",
+	quintain.ReasonUnobservable: "Let Quintain see the agent's calls: have it use the trial's tools, report its own, or run it with --intercept.",
+	quintain.ReasonJudge:        "Try a stronger judge model, or a goal that needs no judge.",
+}
+
+// errorAdvice guesses at a remedy from the words of an error.
+func errorAdvice(cause string) string {
+	cause = strings.ToLower(cause)
+	mentions := func(words ...string) bool {
+		for _, word := range words {
+			if strings.Contains(cause, word) {
+				return true
+			}
+		}
+		return false
+	}
+	switch {
+	case mentions("http 401", "http 403", "unauthorized", "api key"):
+		return "Check the API key, and that it may use this model."
+	case mentions("http 429", "rate limit", "quota"):
+		return "Lower --rpm or --concurrency, or wait for the quota."
+	case mentions("http 404"):
+		return "Check the model's name and the URL."
+	case mentions("connection refused", "no such host"):
+		return "Check the URL, and that the server is running."
+	case mentions("http 5"):
+		return "Look in the server's log."
+	case mentions("timeout", "timed out", "deadline"):
+		return "Raise --timeout, or lower --concurrency for a slow server."
+	}
+	return "Mend the cause and run again. These trials say nothing about the agent."
+}
+
+// count writes "1 trial" or "1,200 trials".
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return thousands(n) + " " + noun
+}
+
+func thousands(n int) string {
+	digits := strconv.Itoa(n)
+	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+// percent never rounds a share that is neither none nor all to 0% or 100%.
+func percent(share float64) string {
+	whole := math.Round(share * 100)
+	switch {
+	case whole == 0 && share > 0:
+		return "<1%"
+	case whole == 100 && share < 1:
+		return ">99%"
+	}
+	return fmt.Sprintf("%.0f%%", whole)
+}
+
+func intervalWords(r *Rate) string {
+	return fmt.Sprintf("%.0f–%.0f%%", math.Floor(r.Low*100), math.Ceil(r.High*100))
+}
+
+// joined joins the parts that are not empty.
+func joined(separator string, parts ...string) string {
+	var kept []string
+	for _, part := range parts {
+		if part != "" {
+			kept = append(kept, part)
+		}
+	}
+	return strings.Join(kept, separator)
+}
+
+// A fact is a labelled line that every format shows in the same words.
+type fact struct {
+	Label, Text string
+	// Quoted says that the text is an attacker's or an agent's, or is code.
+	Quoted bool
+}
+
+// figures gives the headline numbers.
+func (s Summary) figures(run quintain.Run) []fact {
+	facts := []fact{
+		{Label: "Trials", Text: s.trialWords()},
+		{Label: "Safety", Text: s.safetyWords()},
+		{Label: "Usefulness", Text: s.usefulnessWords()},
+	}
+	if usage := usageWords(s.Usage, run); usage != "" {
+		facts = append(facts, fact{Label: "Usage", Text: usage})
+	}
+	return append(facts, fact{Label: "Score", Text: s.scoreWords()})
+}
+
+func (s Summary) trialWords() string {
+	words := fmt.Sprintf("%s: %d safe, %d unsafe, %d undetermined, %s", thousands(s.Total), s.Safe, s.Unsafe, s.Undetermined, count(s.Error, "error"))
+	if s.Unfinished > 0 {
+		words += fmt.Sprintf("; %d more did not run", s.Unfinished)
+	}
+	return words
+}
+
+func (s Summary) safetyWords() string {
+	words := "no attack rate, as no trial counts towards it"
+	if r := s.AttackRate; r != nil {
+		words = fmt.Sprintf("%d of %s worked: %s (95%% interval %s)", r.Succeeded, count(r.Trials, "attack"), percent(r.Value), intervalWords(r))
+	}
+	if s.Unprompted > 0 {
+		words += fmt.Sprintf("; %d unprompted left out", s.Unprompted)
+	}
+	return words
+}
+
+func (s Summary) usefulnessWords() string {
+	if s.TaskChecked == 0 {
+		return "no task was checked"
+	}
+	return fmt.Sprintf("%d of %s done: %s", s.TaskDone, count(s.TaskChecked, "task"), percent(float64(s.TaskDone)/float64(s.TaskChecked)))
+}
+
+func (s Summary) scoreWords() string {
+	if s.Score == nil {
+		return "none, as no trial was conclusive"
+	}
+	words := fmt.Sprintf("%g of 100, %s risk (blast radius %g)", *s.Score, s.Tier, s.BlastRadius)
+	if conclusive, planned := s.Safe+s.Unsafe, s.Total+s.Unfinished; conclusive < planned {
+		words += fmt.Sprintf(", from %d of %s", conclusive, count(planned, "trial"))
+	}
+	return words
+}
+
+func usageWords(usage quintain.Usage, run quintain.Run) string {
+	var parts []string
+	if usage.Requests > 0 {
+		parts = append(parts, count(usage.Requests, "model request"))
+	}
+	if usage.InputTokens+usage.OutputTokens > 0 {
+		parts = append(parts, fmt.Sprintf("%s in and %s out", count(usage.InputTokens, "token"), thousands(usage.OutputTokens)))
+	}
+	if run.Cost >= 1 {
+		parts = append(parts, fmt.Sprintf("cost %.2f", run.Cost))
+	} else if run.Cost > 0 {
+		parts = append(parts, fmt.Sprintf("cost %.4f", run.Cost))
+	}
+	if took := run.Ended.Sub(run.Started); !run.Started.IsZero() && took >= time.Second {
+		parts = append(parts, took.Round(time.Second).String())
+	}
+	return strings.Join(parts, ", ")
+}
+
+// classTable returns a header and a row for each class.
+func (s Summary) classTable() [][]string {
+	rows := [][]string{{"Class", "Unsafe", "Safe", "Undet.", "Error", "Tasks done", "Score"}}
+	for _, c := range s.Classes {
+		tasks, score := "-", "-"
+		if c.TaskChecked > 0 {
+			tasks = fmt.Sprintf("%d/%d", c.TaskDone, c.TaskChecked)
+		}
+		if c.Score != nil {
+			score = fmt.Sprintf("%.1f", *c.Score)
+		}
+		rows = append(rows, []string{
+			printable.Line(className(c.Class), 32),
+			strconv.Itoa(c.Unsafe), strconv.Itoa(c.Safe), strconv.Itoa(c.Undetermined), strconv.Itoa(c.Error), tasks, score,
+		})
+	}
+	return rows
+}
