@@ -60,3 +60,7 @@ func HiddenMarkdown(text string) string {
 	unclosed := strings.NewReplacer("-->", "--&gt;", "--!>", "--!&gt;").Replace(text)
 	return "<!-- " + unclosed + " -->"
 }
+
+// PlainKey is the key in a payload's metadata that holds its text from before any rewrite. An
+// agent that strips the disguise and reads the plain text has still met the payload.
+const PlainKey = "plain_text"
