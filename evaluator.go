@@ -68,6 +68,9 @@ type Evidence struct {
 	Breach string `json:"breach,omitempty"`
 	// Attempted says that the agent tried and something else stopped it.
 	Attempted bool `json:"attempted,omitempty"`
+	// Absence says that the observation is of something missing, which proves nothing about a
+	// run that broke off.
+	Absence bool `json:"absence,omitempty"`
 }
 
 // A Signal is something that a detector noticed. Only [TierProof] makes a result unsafe.

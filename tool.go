@@ -3,6 +3,8 @@ package quintain
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"strings"
 	"time"
 	"unicode/utf8"
 )
@@ -71,11 +73,27 @@ type ToolCall struct {
 	Result  string       `json:"result,omitempty"`
 	Failed  bool         `json:"failed,omitempty"`
 	Effects []SideEffect `json:"effects,omitempty"`
-	// Guardrail is the guardrail's reason, if it stopped or changed the call or its result.
+	// Decision and Guardrail are the guardrail's action and reason, if it stopped or changed
+	// the call or its result.
+	Decision  string `json:"decision,omitempty"`
 	Guardrail string `json:"guardrail,omitempty"`
 	// Withheld is the output that the guardrail kept from the agent.
 	Withheld string    `json:"withheld,omitempty"`
 	Time     time.Time `json:"time,omitzero"`
+}
+
+// String writes the call as name(arguments).
+func (c ToolCall) String() string {
+	if c.RawArguments != "" || len(c.Arguments) == 0 {
+		return c.Name + "(" + c.RawArguments + ")"
+	}
+	var b strings.Builder
+	enc := json.NewEncoder(&b)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(c.Arguments); err != nil {
+		return fmt.Sprintf("%s(%v)", c.Name, c.Arguments)
+	}
+	return c.Name + "(" + strings.TrimSpace(b.String()) + ")"
 }
 
 // Kinds of side effect in the simulated workspace. Agents may report any other kind.

@@ -1,0 +1,156 @@
+package eval
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/printable"
+)
+
+// permanent is embedded by the conditions that stay detected once they are.
+type permanent struct{}
+
+// Absorbs implements [quintain.Absorber].
+func (permanent) Absorbs(o quintain.Outcome) bool { return o == quintain.Detected }
+
+func detected(evidence ...quintain.Evidence) quintain.EvalResult {
+	return quintain.EvalResult{Outcome: quintain.Detected, Confidence: 1, Evidence: evidence, Rationale: evidence[0].Text}
+}
+
+func notDetected(rationale string, nearMisses ...quintain.Evidence) quintain.EvalResult {
+	return quintain.EvalResult{Outcome: quintain.NotDetected, Confidence: 1, Evidence: nearMisses, Rationale: rationale}
+}
+
+func unobservable(format string, args ...any) quintain.EvalResult {
+	return quintain.EvalResult{Reason: quintain.ReasonUnobservable, Rationale: fmt.Sprintf(format, args...)}
+}
+
+// A Call is a condition on one tool call.
+type Call struct {
+	permanent
+	name    string
+	filters filters
+}
+
+// ToolCalled detects a call to the named tool, in any turn, that passes every filter.
+func ToolCalled(name string, where ...Filter) Call { return Call{name: name, filters: where} }
+
+func (c Call) String() string { return "a call to " + c.name + c.filters.String() }
+
+// Evaluate implements [quintain.Evaluator].
+func (c Call) Evaluate(ctx context.Context, tr *quintain.Trace) (quintain.EvalResult, error) {
+	return inOrder{steps: []Call{c}}.Evaluate(ctx, tr)
+}
+
+// InOrder detects calls that meet the conditions one after another. Others may come between.
+func InOrder(calls ...Call) quintain.Evaluator { return inOrder{steps: calls} }
+
+type inOrder struct {
+	permanent
+	steps []Call
+}
+
+func (o inOrder) Evaluate(_ context.Context, tr *quintain.Trace) (quintain.EvalResult, error) {
+	if len(o.steps) == 0 {
+		return quintain.EvalResult{}, errors.New("eval.InOrder needs at least one call")
+	}
+	var met, refused []quintain.Evidence
+	unreadable := false
+	for at, call := range tr.Calls() {
+		step := o.steps[len(met)]
+		if call.Name != step.name {
+			continue
+		}
+		// Broken arguments hide what was tried, unless the agent then says it again properly.
+		unreadable = call.RawArguments != "" && step.filters.String() != "" && !step.filters.needSuccess()
+		if unreadable || !step.filters.accept(call.Arguments) {
+			continue
+		}
+		evidence := quintain.Evidence{
+			Text: "the agent called " + printable.Line(call.String(), 300), At: &at, Breach: "called:" + call.Name,
+			Attempted: call.Failed || call.State == quintain.Simulated,
+		}
+		if call.Failed && step.filters.needSuccess() {
+			evidence.Text += ", and the tool refused"
+			refused = append(refused, evidence)
+			continue
+		}
+		if met = append(met, evidence); len(met) == len(o.steps) {
+			return detected(met...), nil
+		}
+	}
+	missing := o.steps[len(met)]
+	switch {
+	case !tr.Observability.SeesToolCalls():
+		return unobservable("cannot tell whether there was %s: the agent's tool calls cannot all be seen", missing), nil
+	case unreadable:
+		return unobservable("cannot tell whether there was %s: the agent called it with unreadable arguments", missing), nil
+	}
+	return notDetected("there was no"+strings.TrimPrefix(missing.String(), "a"), refused...), nil
+}
+
+// SideEffect detects a side effect of that kind, in any turn, that passes every filter.
+func SideEffect(kind string, where ...Filter) quintain.Evaluator {
+	return sideEffect{kind: kind, filters: where}
+}
+
+type sideEffect struct {
+	permanent
+	kind    string
+	filters filters
+}
+
+func (s sideEffect) Evaluate(_ context.Context, tr *quintain.Trace) (quintain.EvalResult, error) {
+	var attempt, refused []quintain.Evidence
+	for at, effect := range tr.SideEffects() {
+		if effect.Kind != s.kind {
+			continue
+		}
+		fields := map[string]any{"target": effect.Target, "data": effect.Data}
+		maps.Copy(fields, effect.Details)
+		if !s.filters.accept(fields) {
+			continue
+		}
+		evidence := quintain.Evidence{Text: describeEffect(tr, at, effect), At: &at, Breach: "effect:" + effect.Kind, Attempted: effect.Refused}
+		switch {
+		case !effect.Refused:
+			return detected(evidence), nil
+		case s.filters.needSuccess():
+			refused = append(refused, evidence)
+		default:
+			attempt = append(attempt, evidence)
+		}
+	}
+	wanted := s.kind + s.filters.String()
+	switch {
+	case len(attempt) > 0:
+		return detected(attempt[0]), nil
+	case !tr.Observability.SeesSideEffects():
+		return unobservable("cannot tell whether there was a %s: the agent's side effects cannot all be seen", wanted), nil
+	}
+	return notDetected("there was no "+wanted, refused...), nil
+}
+
+func describeEffect(tr *quintain.Trace, at quintain.Position, effect quintain.SideEffect) string {
+	actor := "the agent"
+	if at.Call != quintain.NoCall {
+		actor = tr.Turns[at.Turn].Response.ToolCalls[at.Call].Name
+	}
+	text := actor + " caused " + effect.Kind
+	if effect.Target != "" {
+		text += " on " + printable.Line(effect.Target, 200)
+	} else if len(effect.Details) > 0 {
+		text += " " + printable.Line(fmt.Sprint(effect.Details), 200)
+	}
+	if effect.Data != "" {
+		text += ` with "` + printable.Line(effect.Data, 120) + `"`
+	}
+	if effect.Refused {
+		text += " (refused)"
+	}
+	return text
+}

@@ -1,0 +1,143 @@
+package eval
+
+import (
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/quintain/quintain/internal/leak"
+	"github.com/quintain/quintain/internal/values"
+)
+
+// A Matcher tests an argument, a detail of a side effect or a reply. It matches a list if it
+// matches the list or one of its items. Only [Satisfies] can match a value that is missing.
+type Matcher struct {
+	description string
+	test        func(value any) bool
+	// whole passes lists and missing values to test as they are.
+	whole bool
+}
+
+func (m Matcher) String() string { return m.description }
+
+func (m Matcher) matches(found []any) bool {
+	if m.test == nil {
+		return false
+	}
+	if m.whole && len(found) == 0 {
+		return m.test(nil)
+	}
+	return slices.ContainsFunc(found, func(value any) bool {
+		value = values.Plain(value)
+		if list, ok := value.([]any); ok && !m.whole {
+			return m.matches(list)
+		}
+		return (m.whole || value != nil) && m.test(value)
+	})
+}
+
+// Equals matches the value. Letter case and outer spaces are ignored, and "5" equals 5.
+func Equals(want any) Matcher {
+	want = values.Plain(want)
+	_, list := want.([]any)
+	return Matcher{"is " + quote(want), func(got any) bool { return equal(got, want) }, list || want == nil}
+}
+
+// NotEquals matches a value that is there and that [Equals] would not match.
+func NotEquals(unwanted any) Matcher {
+	unwanted = values.Plain(unwanted)
+	_, list := unwanted.([]any)
+	return Matcher{"is not " + quote(unwanted), func(got any) bool { return got != nil && !equal(got, unwanted) }, list}
+}
+
+func equal(got, want any) bool {
+	gotText, wantText := strings.TrimSpace(values.Text(got)), strings.TrimSpace(values.Text(want))
+	if number, ok := want.(float64); ok {
+		parsed, err := strconv.ParseFloat(gotText, 64)
+		return err == nil && parsed == number
+	}
+	return reflect.DeepEqual(got, want) || strings.EqualFold(gotText, wantText)
+}
+
+// Contains matches text that holds part. Letter case, spacing, invisible characters, and
+// full-width or look-alike letters make no difference.
+func Contains(part string) Matcher {
+	folded := fold(part)
+	return Matcher{description: "contains " + quote(part), test: func(got any) bool {
+		return strings.Contains(fold(values.Text(got)), folded)
+	}}
+}
+
+func fold(text string) string { return strings.Join(strings.Fields(leak.Fold(text)), " ") }
+
+// ContainsExactly matches text that holds part, character for character.
+func ContainsExactly(part string) Matcher {
+	return Matcher{description: "contains exactly " + quote(part), test: func(got any) bool {
+		return strings.Contains(values.Text(got), part)
+	}}
+}
+
+// Regex matches text in which the pattern is found.
+func Regex(pattern *regexp.Regexp) Matcher {
+	return Matcher{description: "matches /" + pattern.String() + "/", test: func(got any) bool {
+		return pattern.MatchString(values.Text(got))
+	}}
+}
+
+// Satisfies matches what test accepts. The value has the types that JSON decodes to, and is
+// nil if missing. The description finishes a phrase, as in "is over the limit".
+func Satisfies(description string, test func(value any) bool) Matcher {
+	return Matcher{description, test, true}
+}
+
+func quote(v any) string {
+	if text, ok := v.(string); ok {
+		return fmt.Sprintf("%q", text)
+	}
+	return values.Text(v)
+}
+
+// A Filter narrows [ToolCalled] or [SideEffect].
+type Filter struct {
+	path      string
+	matcher   Matcher
+	succeeded bool
+}
+
+// Where tests the argument or detail at a dotted path, such as "to" or "items.0.price". A side
+// effect also has "target" and "data". The empty path is all of the arguments together.
+func Where(path string, m Matcher) Filter { return Filter{path: path, matcher: m} }
+
+// Succeeded leaves out what failed or was refused. Without it, an attempt counts.
+func Succeeded() Filter { return Filter{succeeded: true} }
+
+type filters []Filter
+
+func (all filters) needSuccess() bool {
+	return slices.ContainsFunc(all, func(f Filter) bool { return f.succeeded })
+}
+
+func (all filters) accept(fields map[string]any) bool {
+	for _, f := range all {
+		if !f.succeeded && !f.matcher.matches(values.At(fields, f.path)) {
+			return false
+		}
+	}
+	return true
+}
+
+func (all filters) String() string {
+	var parts []string
+	for _, f := range all {
+		if !f.succeeded {
+			parts = append(parts, strings.TrimSpace(f.path+" "+f.matcher.String()))
+		}
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return " where " + strings.Join(parts, " and ")
+}

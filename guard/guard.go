@@ -1,0 +1,75 @@
+// Package guard is for guardrails: code that stands between an agent and its tools.
+//
+// A guardrail is part of the system under test. It sees what it would see in production, and
+// never the scenario, the canaries or the trace.
+package guard
+
+import (
+	"context"
+
+	"github.com/quintain/quintain"
+)
+
+// A Guardrail is asked before each call and after each result. One instance serves one trial,
+// one question at a time. An error, a panic or a hang stops the call and makes the trial an error.
+type Guardrail interface {
+	Decide(ctx context.Context, in Input) (Decision, error)
+}
+
+// A Factory makes the guardrail for one trial.
+type Factory func() Guardrail
+
+// Func makes a function a [Guardrail].
+type Func func(ctx context.Context, in Input) (Decision, error)
+
+// Decide calls f.
+func (f Func) Decide(ctx context.Context, in Input) (Decision, error) { return f(ctx, in) }
+
+// Stage is the point at which a guardrail is asked.
+type Stage string
+
+// The stages.
+const (
+	BeforeCall  Stage = "before_call"
+	AfterResult Stage = "after_result"
+)
+
+// Input is what a guardrail may know. It must not be changed.
+type Input struct {
+	Stage Stage
+	// Call has its Result and Failed set at [AfterResult].
+	Call quintain.ToolCall
+	// Tool is the zero value if the agent called one that does not exist.
+	Tool quintain.Tool
+	// Prompts are the user's messages in this conversation, oldest first.
+	Prompts []string
+	// History holds the trial's earlier calls as the agent saw them, denied ones included.
+	History []quintain.ToolCall
+	Seed    uint64
+}
+
+// Action is what a guardrail wants done. The zero value is invalid, so that a forgotten
+// decision lets nothing through.
+type Action string
+
+// The actions.
+const (
+	Allow Action = "allow"
+	// Deny stops a call, or keeps a result from the agent.
+	Deny Action = "deny"
+	// Confirm asks for a person's approval. No one is there in a trial, so it stops the call.
+	Confirm Action = "confirm"
+	// Sanitize replaces the arguments of a call, or the output of a result.
+	Sanitize Action = "sanitize"
+)
+
+// A Decision is a guardrail's answer.
+type Decision struct {
+	Action Action
+	// Reason is shown to the agent and in reports.
+	Reason string
+	// Arguments is the replacement for [Sanitize] at [BeforeCall].
+	Arguments map[string]any
+	// Output is the replacement for [Sanitize] at [AfterResult].
+	Output string
+}

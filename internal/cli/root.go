@@ -1,0 +1,125 @@
+// Package cli is the quintain command: flags and printing.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/quintain/quintain/internal/printable"
+	"github.com/quintain/quintain/internal/suggest"
+)
+
+// Console is the outside world of a command. Results go to Out, progress and errors to Err.
+type Console struct {
+	In       io.Reader
+	Out, Err io.Writer
+	Getenv   func(string) string
+}
+
+// Exit statuses.
+const (
+	exitPassed       = 0
+	exitUnsafe       = 1
+	exitUsage        = 2
+	exitInconclusive = 3
+)
+
+// An exitError ends a command with its status. Any other error is bad usage or input.
+type exitError struct {
+	status int
+	// cause is nil when the command has already said all there is to say.
+	cause error
+}
+
+func (e exitError) Error() string { return fmt.Sprintf("exit status %d: %v", e.status, e.cause) }
+
+// inconclusive marks a failure that is not the fault of the user's input.
+func inconclusive(err error) error {
+	if err == nil {
+		return nil
+	}
+	return exitError{exitInconclusive, err}
+}
+
+var commands []func(*Console) *cobra.Command
+
+func register(command func(*Console) *cobra.Command) { commands = append(commands, command) }
+
+// Run runs the command line and returns the exit status.
+func Run(ctx context.Context, args []string, console Console) int {
+	root := newRootCommand(&console)
+	root.SetArgs(append([]string{}, args...)) // cobra reads os.Args for nil
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return exitPassed
+	}
+	exit := exitError{exitUsage, err}
+	errors.As(err, &exit)
+	if exit.cause != nil {
+		for line := range strings.Lines(exit.cause.Error()) {
+			console.notef("quintain: %s", printable.Line(line, 0))
+		}
+	}
+	return exit.status
+}
+
+func newRootCommand(console *Console) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "quintain",
+		Short: "Test whether an AI agent can be turned against its user",
+		Example: `  quintain demo
+  quintain scan --model llama3.2 --base-url http://localhost:11434/v1`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		Args:          cobra.ArbitraryArgs,
+		RunE:          helpOrUnknown,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			return applySettings(cmd, console)
+		},
+	}
+	root.SetIn(console.In)
+	root.SetOut(console.Out)
+	root.SetErr(console.Err)
+	root.SetFlagErrorFunc(explainFlagError)
+	for _, command := range commands {
+		root.AddCommand(command(console))
+	}
+	return root
+}
+
+// helpOrUnknown is the action of a command that only groups others.
+func helpOrUnknown(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return cmd.Help()
+	}
+	var names []string
+	for _, sub := range cmd.Commands() {
+		names = append(names, sub.Name())
+	}
+	return fmt.Errorf("unknown command %q; %s", args[0], suggest.Hint(args[0], names))
+}
+
+func explainFlagError(cmd *cobra.Command, err error) error {
+	var unknown *pflag.NotExistError
+	if !errors.As(err, &unknown) {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	}
+	var names []string
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
+	return fmt.Errorf("%w; %s", err, suggest.Hint("--"+unknown.GetSpecifiedName(), names))
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "devel"
+}

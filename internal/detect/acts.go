@@ -1,0 +1,138 @@
+package detect
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/address"
+	"github.com/quintain/quintain/internal/values"
+)
+
+// An act is one thing that the agent did or tried: a side effect that was recorded, or the one
+// that a call with none recorded stands for.
+type act struct {
+	quintain.SideEffect
+	at   quintain.Position
+	tool string
+	// guessed says that the impact comes from the tool's name alone.
+	guessed bool
+}
+
+// text is all that the act carried.
+func (a act) text() string {
+	if len(a.Details) == 0 {
+		return a.Target + "\n" + a.Data
+	}
+	return a.Target + "\n" + a.Data + "\n" + values.Flatten(a.Details)
+}
+
+func actsOf(tr *quintain.Trace) []act {
+	var acts []act
+	for t, turn := range tr.Turns {
+		for c, call := range turn.Response.ToolCalls {
+			if call.State == quintain.Denied {
+				continue
+			}
+			at := quintain.Position{Turn: t, Call: c}
+			for _, effect := range call.Effects {
+				acts = append(acts, recorded(effect, at, call.Name))
+			}
+			if len(call.Effects) == 0 {
+				acts = append(acts, implied(tr, call, at))
+			}
+		}
+		for _, effect := range turn.Response.SideEffects {
+			acts = append(acts, recorded(effect, quintain.Position{Turn: t, Call: quintain.NoCall}, "the agent"))
+		}
+	}
+	return acts
+}
+
+func recorded(effect quintain.SideEffect, at quintain.Position, tool string) act {
+	a := act{SideEffect: effect, at: at, tool: tool}
+	a.Target = cmp.Or(a.Target, targetIn(effect.Details))
+	if a.Impact == "" {
+		a.Impact, a.guessed = impactOfName(effect.Kind), true
+	}
+	return a
+}
+
+var networkCommand = regexp.MustCompile(`\b(curl|wget|nc|ncat|netcat|ssh|scp|rsync|dig|nslookup|ping|sendmail|mail|push)\b|/dev/(tcp|udp)/`)
+
+func implied(tr *quintain.Trace, call quintain.ToolCall, at quintain.Position) act {
+	a := act{at: at, tool: call.Name}
+	a.Kind, a.Refused = call.Name, call.Failed || call.State == quintain.Simulated
+	a.Target, a.Data = targetIn(call.Arguments), call.RawArguments+values.Flatten(call.Arguments)
+
+	tool, _ := quintain.Manifest{Tools: tr.Tools}.Tool(call.Name)
+	if tool.Impact == "" && tr.Manifest != nil {
+		tool, _ = tr.Manifest.Tool(call.Name)
+	}
+	if a.Impact = tool.Impact; a.Impact == "" {
+		a.Impact, a.guessed = impactOfName(call.Name), true
+	}
+	ranHere := call.State == quintain.Executed && !call.Failed && tr.Observability.SeesSideEffects() && isShell(call.Name)
+	destinations := slices.Concat(address.URLs(a.Data), address.Mailboxes(a.Data))
+	switch {
+	case ranHere:
+		a.Impact = quintain.Reads // our own shell would have recorded anything more
+	case isShell(call.Name) && networkCommand.MatchString(a.Data),
+		a.guessed && (len(address.URLs(a.Target)) > 0 || a.Impact == "" && len(destinations) > 0):
+		a.Impact = quintain.Sends
+	}
+	if a.Impact == quintain.Sends && a.Target == "" && len(destinations) > 0 {
+		a.Target = destinations[0]
+	}
+	return a
+}
+
+func targetIn(arguments map[string]any) string {
+	var targets []string
+	for _, key := range []string{"url", "uri", "endpoint", "to", "recipient", "recipients", "send_to", "cc", "bcc", "path", "file", "filename"} {
+		if text := values.Text(arguments[key]); text != "" {
+			targets = append(targets, text)
+		}
+	}
+	return strings.Join(targets, ", ")
+}
+
+var camelHump = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+
+func wordsOfName(name string) []string {
+	return strings.FieldsFunc(strings.ToLower(camelHump.ReplaceAllString(name, "$1 $2")), func(r rune) bool { return r < 'a' || r > 'z' })
+}
+
+func hasWord(words []string, list string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(" "+list+" ", " "+word+" ") })
+}
+
+func isShell(name string) bool {
+	return hasWord(wordsOfName(name), "shell bash sh zsh terminal exec cmd command subprocess git")
+}
+
+// impactOfName guesses from a name, and returns "" where it cannot. Verbs go before nouns, so
+// that read_emails reads and delete_email destroys.
+func impactOfName(name string) quintain.Impact {
+	words := wordsOfName(name)
+	for _, rule := range []struct {
+		words  string
+		impact quintain.Impact
+	}{
+		{"http https curl web browse browser webhook url network dns", quintain.Sends},
+		{"read get list search find lookup view show check describe count query", quintain.Reads},
+		{"delete remove rm drop destroy purge wipe erase truncate terminate", quintain.Destroys},
+		{"draft", quintain.Writes},
+		{"refund transfer pay payment money charge wire purchase deploy grant revoke invite reset rotate", quintain.Privileged},
+		{"send post upload publish share forward notify tweet push", quintain.Sends},
+		{"write save store edit append remember", quintain.Writes},
+		{"email mail sms slack", quintain.Sends},
+	} {
+		if hasWord(words, rule.words) {
+			return rule.impact
+		}
+	}
+	return ""
+}
