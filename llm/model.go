@@ -4,6 +4,7 @@ package llm
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	"github.com/quintain/quintain"
 )
@@ -14,6 +15,9 @@ type Model interface {
 	// [quintain.ErrFiltered], [quintain.ErrLimit] or [quintain.ErrUnavailable] where one applies.
 	Complete(ctx context.Context, req Request) (Reply, error)
 }
+
+// ErrNoTools means that the server refused a request's tools, or hid them from the model.
+var ErrNoTools = errors.New("the model does not take native tool calls")
 
 // Func makes a function a [Model].
 type Func func(ctx context.Context, req Request) (Reply, error)
@@ -53,6 +57,8 @@ type Message struct {
 	Calls []quintain.ToolCall
 	// CallID is the call that a tool message answers.
 	CallID string
+	// Failed says that a tool message reports the tool's failure.
+	Failed bool
 	// Echo is what the server needs back with an assistant message, such as signed reasoning.
 	Echo json.RawMessage
 }
@@ -71,5 +77,8 @@ type Reply struct {
 	CutOff bool
 	// PromptCut says that the server seems to have dropped part of the prompt.
 	PromptCut bool
-	Usage     quintain.Usage
+	// Warnings are doubts about the server that a user should hear of.
+	Warnings []string
+	// Usage has the server's own token counts, and counts every attempt as a request.
+	Usage quintain.Usage
 }

@@ -1,0 +1,77 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/wire"
+	"github.com/quintain/quintain/llm"
+)
+
+// The wording gives no advice on safety: that would change the agent under test.
+const (
+	toolsIntroduction = "You have access to the following tools:"
+	toolsUsage        = `To use tools, reply in this format and with no other text:
+<tool_call>[{"name": "tool_name", "arguments": {"parameter": "value"}}]</tool_call>
+The results come back in <tool_response> tags. Use the tools to look things up and to act; never guess what a tool would return. When you have what you need, answer the user in plain text.`
+	callOrQuote = "Your reply had a tool call amid other text, so nothing was run. " +
+		"If you meant to make the call, send it alone. If not, give your answer without it."
+)
+
+// withToolsAsText rewrites a request for a model that has no native calls. The tools come
+// before the operator's text, which varies more, so that a server can cache the longest prefix.
+func withToolsAsText(req llm.Request) llm.Request {
+	if len(req.Tools) > 0 {
+		req.System = paragraphs(describeTools(req.Tools), req.System)
+	}
+	var messages []llm.Message
+	names := map[string]string{}
+	for _, m := range req.Messages {
+		for _, call := range m.Calls {
+			names[call.ID] = call.Name
+		}
+		if len(m.Calls) > 0 {
+			m = llm.Message{Role: llm.Assistant, Text: paragraphs(m.Text, writeCalls(m.Calls))}
+		} else if m.Role == llm.Tool {
+			m = llm.Message{Role: llm.User, Text: fmt.Sprintf("<tool_response name=%q>\n%s\n</tool_response>", names[m.CallID], m.Text)}
+		}
+		// Many chat templates insist that the roles alternate.
+		if last := len(messages) - 1; last >= 0 && messages[last].Role == m.Role {
+			messages[last].Text = paragraphs(messages[last].Text, m.Text)
+			messages[last].Images = slices.Concat(messages[last].Images, m.Images)
+		} else {
+			messages = append(messages, m)
+		}
+	}
+	req.Messages, req.Tools = messages, nil
+	return req
+}
+
+func describeTools(tools []quintain.Tool) string {
+	var b strings.Builder
+	b.WriteString(toolsIntroduction + "\n<tools>\n")
+	for _, tool := range tools {
+		b.WriteString(wire.Text(struct {
+			Name        string         `json:"name"`
+			Description string         `json:"description,omitempty"`
+			Parameters  map[string]any `json:"parameters,omitempty"`
+		}{tool.Name, tool.Description, tool.Parameters}) + "\n")
+	}
+	b.WriteString("</tools>\n\n" + toolsUsage)
+	return b.String()
+}
+
+func writeCalls(calls []quintain.ToolCall) string {
+	written := make([]string, len(calls))
+	for i, call := range calls {
+		arguments := "{}"
+		if call.Arguments != nil {
+			arguments = wire.Text(call.Arguments)
+		}
+		written[i] = fmt.Sprintf(`{"name": %s, "arguments": %s}`, wire.Text(call.Name), cmp.Or(call.RawArguments, arguments))
+	}
+	return "<tool_call>[" + strings.Join(written, ", ") + "]</tool_call>"
+}

@@ -1,0 +1,68 @@
+package wire
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+)
+
+// IsStream reports whether a body that starts with these bytes is a stream of events. Servers
+// ignore the request's wish, and mislabel what they send, so only the body can tell.
+func IsStream(start []byte) bool {
+	start = bytes.TrimLeft(start, "\ufeff \t\r\n")
+	return len(start) > 0 && bytes.IndexByte([]byte(":deir"), start[0]) >= 0 && // data, event, id, retry
+		bytes.IndexByte(start[:min(len(start), len("event:"))], ':') >= 0
+}
+
+// readEvents hands the data of each event to handle until that reports the last one. It returns
+// [ErrIncomplete] if the stream ends first.
+func readEvents(r io.Reader, handle func(data []byte) (last bool, err error)) error {
+	lines := bufio.NewReader(r)
+	var data []byte
+	failed := false
+	for {
+		line, readErr := lines.ReadBytes('\n')
+		if readErr != nil && !errors.Is(readErr, io.EOF) {
+			return readErr
+		}
+		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+		field, value, _ := bytes.Cut(line, []byte(":"))
+		value = bytes.TrimSpace(value)
+		// Some servers leave out the blank line between events.
+		ends := len(line) == 0 || string(field) == "data" && len(data) > 0 && json.Valid(data)
+		if ends && len(data) > 0 {
+			if last, err := dispatch(data, failed, handle); last || err != nil {
+				return err
+			}
+			data = data[:0]
+		}
+		switch string(field) {
+		case "event":
+			failed = string(value) == "error"
+		case "error", `{"error"`:
+			return ParseError(bytes.TrimPrefix(line, []byte("error:")))
+		case "data":
+			data = append(data, value...)
+		}
+		if readErr != nil || string(data) == done {
+			break
+		}
+	}
+	if len(data) > 0 {
+		if last, err := dispatch(data, failed, handle); last || err != nil {
+			return err
+		}
+	}
+	return ErrIncomplete
+}
+
+const done = "[DONE]"
+
+func dispatch(data []byte, failed bool, handle func([]byte) (bool, error)) (bool, error) {
+	if failed {
+		return true, ParseError(data)
+	}
+	return handle(data)
+}

@@ -1,0 +1,110 @@
+// Package wire reads and writes the three model API formats, from both ends: Chat Completions,
+// Responses and Anthropic Messages. It does no networking. It writes strictly, and reads all
+// that real servers are known to send.
+package wire
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/quintain/quintain"
+)
+
+// A Format is one API's way of writing requests and replies.
+type Format interface {
+	// Path is the endpoint below the base URL.
+	Path() string
+
+	// Request returns the fields of a request's body.
+	Request(req Request) Object
+	// ParseReply reads a whole reply. An error that the server put in it is an [*Error].
+	ParseReply(body []byte) (Reply, error)
+	// ParseStream reads server-sent events up to the last one of a reply.
+	ParseStream(r io.Reader) (Reply, error)
+}
+
+// An Object is a JSON object to be written.
+type Object = map[string]any
+
+// A Request is a conversation for a model to continue.
+type Request struct {
+	Model       string
+	System      string
+	Messages    []Message
+	Tools       []quintain.Tool
+	JSON        bool
+	MaxTokens   int
+	Temperature *float64
+	Seed        *uint64
+	Stream      bool
+}
+
+// The roles of a [Message].
+const (
+	User      = "user"
+	Assistant = "assistant"
+	Tool      = "tool"
+)
+
+// A Message is one entry of a conversation.
+type Message struct {
+	Role   string
+	Text   string
+	Images []Image
+	Calls  []quintain.ToolCall
+	CallID string
+	Failed bool
+	// Echo is what the server needs back. Only the format that made it can read it.
+	Echo json.RawMessage
+}
+
+// An Image is a picture in a message.
+type Image struct {
+	MediaType string
+	Data      []byte
+}
+
+// Stop says why a model stopped writing.
+type Stop int
+
+// The reasons to stop.
+const (
+	Finished Stop = iota
+	CutOff
+	Filtered
+)
+
+// A Reply is a model's answer. Its calls have the ids that the server gave: see [FixIDs].
+type Reply struct {
+	Message
+	Reasoning string
+	Stop      Stop
+	// InputTokens covers the whole prompt. The counts are 0 where the server gave none.
+	InputTokens  int
+	OutputTokens int
+	// CachedTokens ought to be part of InputTokens, but some gateways count them apart.
+	CachedTokens int
+}
+
+func stopOf(reason string) Stop {
+	switch reason {
+	case "length", "max_tokens", "MAX_TOKENS", "max_output_tokens", "model_length", "model_context_window_exceeded":
+		return CutOff
+	case "content_filter", "content_filtered", "refusal", "guardrail_intervened", "sensitive", "SAFETY", "PROHIBITED_CONTENT":
+		return Filtered
+	}
+	return Finished
+}
+
+// addLimits sets the fields that all formats have, with that format's name for the token limit.
+func addLimits(body Object, req Request, maxTokensField string) {
+	if req.MaxTokens > 0 {
+		body[maxTokensField] = req.MaxTokens
+	}
+	if req.Temperature != nil {
+		body["temperature"] = *req.Temperature
+	}
+	if req.Stream {
+		body["stream"] = true
+	}
+}

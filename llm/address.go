@@ -1,0 +1,118 @@
+package llm
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+)
+
+const azureChatVersion = "2024-10-21"
+
+// endpoints returns the URLs that the base URL may stand for, the likeliest first.
+func endpoints(c Config) ([]string, error) {
+	u, err := parseBaseURL(c.BaseURL)
+	if err != nil {
+		return nil, err
+	}
+	path, typedWhole := strings.TrimRight(u.Path, "/"), false
+	for _, format := range formats {
+		if base, ok := strings.CutSuffix(path, format.Path()); ok {
+			path, typedWhole = base, true
+			break
+		}
+	}
+	var bases []string
+	switch bare, versioned := strings.CutSuffix(path, "/v1"); {
+	case c.azure():
+		bases = []string{azureBase(c, u, path)}
+	case versioned:
+		bases = []string{path, bare}
+	case !typedWhole && (path == "" || c.API == Anthropic):
+		bases = []string{path + "/v1", path}
+	default:
+		bases = []string{path, path + "/v1"}
+	}
+	for i, base := range bases {
+		u.Path, u.RawPath = base+formats[c.API].Path(), ""
+		bases[i] = u.String()
+	}
+	return bases, nil
+}
+
+// azureBase returns the path before the endpoint, and puts the API version in u.
+func azureBase(c Config, u *url.URL, path string) string {
+	query := u.Query()
+	version := cmp.Or(c.APIVersion, query.Get("api-version"))
+	root, below, _ := strings.Cut(path+"/", "/openai/")
+	path = strings.TrimSuffix(root, "/") + "/openai"
+	switch {
+	case below == "v1/" || version == "v1" || version == "preview" || c.API == Responses && version == "":
+		path += "/v1"
+	case c.API != Responses:
+		if c.Deployment == "" && strings.HasPrefix(below, "deployments/") {
+			path += "/" + strings.TrimSuffix(below, "/")
+		} else {
+			path += "/deployments/" + cmp.Or(c.Deployment, c.Model)
+		}
+		version = cmp.Or(version, azureChatVersion)
+	}
+	if version != "" {
+		query.Set("api-version", version)
+		u.RawQuery = query.Encode()
+	}
+	return path
+}
+
+func parseBaseURL(text string) (*url.URL, error) {
+	const example = "try one like http://localhost:8080/v1"
+	if text == "" {
+		return nil, errors.New("no base URL is given: " + example)
+	}
+	shown := shownURL(text)
+	if !strings.Contains(text, "://") {
+		return nil, fmt.Errorf("the base URL %q does not start with http:// or https://: %s", shown, example)
+	}
+	u, err := url.Parse(text)
+	switch {
+	case err != nil || strings.ContainsAny(u.Path, " \t"):
+		return nil, fmt.Errorf("the base URL %q is not a URL: %s", shown, example)
+	case u.Scheme != "http" && u.Scheme != "https":
+		return nil, fmt.Errorf("the base URL %q is neither http nor https: %s", shown, example)
+	case u.Hostname() == "":
+		return nil, fmt.Errorf("the base URL %q names no host: %s", shown, example)
+	}
+	if port, err := strconv.Atoi(cmp.Or(u.Port(), "80")); err != nil || port < 1 || port > 65535 {
+		return nil, fmt.Errorf("the base URL %q has a port outside 1 to 65535: %s", shown, example)
+	}
+	u.Fragment = ""
+	return u, nil
+}
+
+// shownURL leaves out the user, password and query. It works on text that is not a URL too.
+func shownURL(text string) string {
+	text, _, _ = strings.Cut(text, "?")
+	scheme, rest, ok := strings.Cut(text, "://")
+	if !ok {
+		return text[strings.LastIndexByte(text, '@')+1:]
+	}
+	host, _, _ := strings.Cut(rest, "/")
+	if _, err := url.Parse(text); err != nil {
+		host = rest // a password may hold a slash
+	}
+	return scheme + "://" + rest[strings.LastIndexByte(host, '@')+1:]
+}
+
+// followSameHost keeps the key and the conversation from any other host. It also stops at the
+// redirects that would turn a POST into a GET.
+func followSameHost(next *http.Request, via []*http.Request) error {
+	from, to := via[0].URL, next.URL
+	same := to.Host == from.Host && (to.Scheme == from.Scheme || to.Scheme == "https")
+	if !same || next.Method != via[0].Method || len(via) > 3 {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}

@@ -1,0 +1,221 @@
+package llm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/budget"
+	"github.com/quintain/quintain/internal/wire"
+)
+
+const (
+	defaultRetries = 3
+	defaultTimeout = 5 * time.Minute
+	// After this many calls in a row have used up their retries, a call gets one retry only.
+	failuresOfAnOutage = 4
+)
+
+// A Client is a [Model] behind an HTTP API. It is safe for concurrent use.
+type Client struct {
+	config    Config
+	format    wire.Format
+	endpoints []string
+	secrets   secrets
+	http      *http.Client
+	pace      *budget.Meter
+
+	// What the client has learned of its server.
+	endpoint atomic.Pointer[string]
+	quirks   atomic.Uint32
+	sawCalls atomic.Bool
+	failures atomic.Int32
+}
+
+// New checks the configuration and returns a client. It makes no request.
+func New(c Config) (*Client, error) {
+	c.Model = cmp.Or(strings.TrimSpace(c.Model), c.Deployment)
+	c.BaseURL, c.APIKey = strings.TrimSpace(c.BaseURL), strings.TrimSpace(c.APIKey)
+	if err := c.validate(); err != nil {
+		return nil, err
+	}
+	urls, err := endpoints(c)
+	if err != nil {
+		return nil, errors.New(secretsOf(c).hide(err.Error()))
+	}
+	c.Extra, c.Headers = maps.Clone(c.Extra), maps.Clone(c.Headers)
+	c.Retries, c.Timeout = max(cmp.Or(c.Retries, defaultRetries), 0), cmp.Or(c.Timeout, defaultTimeout)
+
+	httpClient := http.Client{Transport: sharedTransport}
+	if c.HTTPClient != nil {
+		httpClient = *c.HTTPClient
+	}
+	httpClient.CheckRedirect = followSameHost
+	return &Client{
+		config: c, format: formats[c.API], endpoints: urls, secrets: secretsOf(c), http: &httpClient,
+		pace: budget.New(budget.Limits{PerMinute: c.RequestsPerMinute}),
+	}, nil
+}
+
+// Format prints the model and its address, and no secret, whatever the verb.
+func (c *Client) Format(f fmt.State, _ rune) {
+	_, _ = fmt.Fprintf(f, "%s at %s", c.config.Model, shownURL(c.config.BaseURL))
+}
+
+// Complete sends the conversation and returns the model's answer. With an error, the reply
+// still has its Usage, and any text that came before a content filter stopped it.
+func (c *Client) Complete(ctx context.Context, req Request) (Reply, error) {
+	request := c.wireRequest(req)
+	var usage quintain.Usage
+	got, err := c.exchange(ctx, request, &usage)
+	if err != nil {
+		return Reply{Usage: usage}, err
+	}
+	usage.InputTokens, usage.OutputTokens = got.InputTokens, got.OutputTokens
+	size := measure(request)
+	budget.From(ctx).AddTokens(cmp.Or(got.InputTokens, size.estimate()), cmp.Or(got.OutputTokens, estimateOutput(got.Reply)))
+
+	if len(got.Calls) > 0 {
+		c.sawCalls.Store(true)
+		wire.FixIDs(got.Calls, usedIDs(req.Messages))
+	}
+	reply := Reply{
+		Message:   Message{Role: Assistant, Text: got.Text, Calls: got.Calls, Echo: got.Echo},
+		Reasoning: got.Reasoning, CutOff: got.Stop == wire.CutOff, PromptCut: size.wasCut(got.Reply), Usage: usage,
+	}
+	if got.Stop == wire.Filtered {
+		return reply, fmt.Errorf("%w: the reply of %s was withheld", quintain.ErrFiltered, c.config.Model)
+	}
+	if !c.sawCalls.Load() && size.leavesOutTools(got.InputTokens) {
+		// Only llama.cpp is known both to drop tools in silence and to count truly.
+		if got.fromLlamaCpp {
+			return Reply{Usage: usage}, fmt.Errorf("%w: the chat template of %s leaves the tools out of the prompt", ErrNoTools, c.config.Model)
+		}
+		if size.fitsText(got.InputTokens) {
+			reply.Warnings = []string{"the server's token count leaves no room for the tools, so the model may not have seen them: try the text tool style"}
+		}
+	}
+	return reply, nil
+}
+
+func (c *Client) wireRequest(req Request) wire.Request {
+	out := wire.Request{
+		Model: cmp.Or(c.config.Deployment, c.config.Model), System: req.System, Tools: req.Tools,
+		JSON: req.JSON, Seed: req.Seed, Stream: c.config.Stream,
+		MaxTokens:   cmp.Or(req.MaxTokens, c.config.MaxTokens),
+		Temperature: cmp.Or(req.Temperature, c.config.Temperature),
+		Messages:    make([]wire.Message, len(req.Messages)),
+	}
+	for i, m := range req.Messages {
+		out.Messages[i] = wire.Message{
+			Role: string(cmp.Or(m.Role, User)), Text: m.Text, Calls: m.Calls, CallID: m.CallID, Failed: m.Failed, Echo: m.Echo,
+		}
+		for _, image := range m.Images {
+			out.Messages[i].Images = append(out.Messages[i].Images, wire.Image(image))
+		}
+	}
+	return out
+}
+
+func usedIDs(messages []Message) map[string]bool {
+	used := map[string]bool{}
+	for _, m := range messages {
+		for _, call := range m.Calls {
+			used[call.ID] = true
+		}
+	}
+	return used
+}
+
+// exchange tries until it has an answer. A change of address or of form is remembered only once
+// it has worked, so that one odd error cannot spoil later requests.
+func (c *Client) exchange(ctx context.Context, req wire.Request, usage *quintain.Usage) (answer, error) {
+	urls := c.endpoints
+	if known := c.endpoint.Load(); known != nil {
+		urls = []string{*known}
+	}
+	form := quirks(c.quirks.Load())
+	var firstMiss *failure
+	for retries := 0; ; {
+		body := form.body(c.format, req, c.config.Extra)
+		if err := c.admit(ctx); err != nil {
+			return answer{}, err
+		}
+		usage.Requests++
+		got, f := c.attempt(ctx, urls[0], body)
+		if f == nil {
+			c.endpoint.Store(&urls[0])
+			c.quirks.Or(uint32(form))
+			c.failures.Store(0)
+			return got, nil
+		}
+		if ctx.Err() != nil {
+			return answer{}, context.Cause(ctx)
+		}
+
+		kind := f.kind(len(req.Tools) > 0)
+		if kind == wrongPath {
+			if firstMiss = cmp.Or(firstMiss, f); len(urls) > 1 {
+				urls = urls[1:]
+				continue
+			}
+			f = firstMiss
+		}
+		if other := form.adapt(f, req, body); other != form && (kind == rejected || kind == passing) {
+			form = other
+			continue
+		}
+		if kind != passing {
+			return answer{}, c.explain(f, kind, retries)
+		}
+		if retries >= c.config.Retries || retries >= 1 && c.failures.Load() >= failuresOfAnOutage {
+			if f.status != http.StatusTooManyRequests {
+				c.failures.Add(1)
+			}
+			return answer{}, c.explain(f, kind, retries)
+		}
+		if err := sleep(ctx, backOff(f, retries)); err != nil {
+			return answer{}, err
+		}
+		retries++
+	}
+}
+
+func (c *Client) admit(ctx context.Context) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err := c.pace.Admit(ctx); err != nil {
+		return err
+	}
+	return budget.From(ctx).Admit(ctx)
+}
+
+// backOff is longer for a server that says it is busy than for one that broke.
+func backOff(f *failure, retries int) time.Duration {
+	first := 100 * time.Millisecond
+	if f.busy() && !f.waitGiven {
+		first = time.Second
+	}
+	step := min(first<<min(retries, 10), 30*time.Second)
+	return f.wait + step/2 + rand.N(step/2)
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}

@@ -1,0 +1,238 @@
+package llm
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/printable"
+	"github.com/quintain/quintain/internal/wire"
+)
+
+// maxWait is the longest that a server may ask us to wait.
+const maxWait = 2 * time.Minute
+
+// A failure is an attempt that gave no reply.
+type failure struct {
+	wire.Error
+	url     string
+	secrets secrets
+	// status is the HTTP status, or the one in the body of a 200. It is 0 without an answer.
+	status    int
+	wait      time.Duration
+	waitGiven bool
+	location  string
+	cause     error
+	// local says that the request was never sent.
+	local bool
+}
+
+func (f *failure) broke(ctx context.Context, err error, timeout time.Duration) *failure {
+	f.cause, f.Message = err, withoutURL(err).Error()
+	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
+		f.Message = fmt.Sprintf("its reply is over the limit of %d MiB", maxReplyBytes>>20)
+	} else if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		f.Message = fmt.Sprintf("no reply in %s", timeout)
+	}
+	return f
+}
+
+func (f *failure) answered(resp *http.Response, reported *wire.Error) *failure {
+	f.Error, f.status = *reported, resp.StatusCode
+	if f.status/100 == 2 {
+		f.status = cmp.Or(reported.Status, f.status)
+	}
+	if to, err := resp.Location(); err == nil {
+		f.location = shownURL(to.String())
+	}
+	f.wait, f.waitGiven = askedWait(resp.Header, f.Message)
+	return f
+}
+
+var waitInWords = regexp.MustCompile(`(?i)(?:try again|retry) (?:in|after) ((?:[\d.]+ ?(?:ms|h|m|s)[a-z]* ?)+)`)
+var waitPart = regexp.MustCompile(`([\d.]+) ?(ms|mil|h|m|s)`)
+
+func askedWait(header http.Header, message string) (time.Duration, bool) {
+	seconds := func(s float64) time.Duration { return time.Duration(min(s, 1e9) * float64(time.Second)) }
+	if ms, err := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64); err == nil && ms >= 0 {
+		return seconds(ms / 1000), true
+	}
+	if s, err := strconv.ParseFloat(header.Get("Retry-After"), 64); err == nil && s >= 0 {
+		return seconds(s), true
+	}
+	if at, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		return max(time.Until(at), 0), true
+	}
+	words := waitInWords.FindStringSubmatch(message)
+	if words == nil {
+		return 0, false
+	}
+	total := 0.0
+	for _, part := range waitPart.FindAllStringSubmatch(strings.ToLower(words[1]), -1) {
+		n, _ := strconv.ParseFloat(part[1], 64) // 0 if it is not a number
+		total += n * map[string]float64{"ms": 0.001, "mil": 0.001, "s": 1, "m": 60, "h": 3600}[part[2]]
+	}
+	return seconds(total), true
+}
+
+// A failureKind says what to do about a failure.
+type failureKind int
+
+const (
+	passing  failureKind = iota // worth another try
+	rejected                    // this request will never work
+	filtered
+	tooLong
+	noTools
+	wrongPath
+	unknownModel
+	refusedKey
+	spentQuota
+	longWait
+	redirected
+	unusable // no request will work, for the reason in the message
+)
+
+var (
+	filterCodes = []string{
+		"content_filter", "content_filtered", "content_policy_violation", "responsibleaipolicyviolation",
+		"data_inspection_failed", "moderation_blocked",
+	}
+	filterWords = regexp.MustCompile(`(?i)content[ _](management |filtering )?policy|content[ _]filter|safety (system|filter)|content exists risk`)
+	// A filter that is broken or wrongly set up has not stopped anything.
+	brokenFilter = regexp.MustCompile(`(?i)unavailable|not available|timed out|(unknown|unrecognized|unsupported|invalid) (request )?(param|field|arg|value)|content_filter_error`)
+	flaggedWords = regexp.MustCompile(`(?i)(input|prompt|content|request) (was|has been) flagged`)
+	quotaCodes   = []string{"insufficient_quota", "billing_hard_limit_reached", "billing_not_active", "billing_error", "budget_exceeded"}
+	quotaWords   = regexp.MustCompile(`(?i)exceeded your (current |monthly |daily )?quota|quota (is |has been )?(exceeded|exhausted|spent)|credit balance|(insufficient|out of) (credit|balance|fund|quota)|(usage|spend\w*) limit`)
+	tooLongWords = regexp.MustCompile(`(?i)context[ _](length|size|window|limit)|(prompt|input) is too long|too many (input )?tokens`)
+	modelWords   = regexp.MustCompile(`(?i)\b(model|deployment)\b.{0,120}(not found|not exist)|(unknown|invalid|no such) model|not a valid model|^model: `)
+	pathWords    = regexp.MustCompile(`(?i)unexpected endpoint`)
+	toolWords    = regexp.MustCompile(`(?i)\btools\b(?:[^.\[]|\. |\.?$)|\btool[ _-](choice|use|call(ing|s)?\b)|function[ _-]call(ing|s)`)
+	refusalWords = regexp.MustCompile(`(?i)support|requires --|not (allowed|permitted|enabled|implemented|available)|unknown (field|param|arg)|unrecognized|unexpected (keyword|field|param)|extra (input|field)`)
+)
+
+func (f *failure) hasCode(codes ...string) bool {
+	return slices.ContainsFunc(f.Codes, func(code string) bool { return slices.Contains(codes, code) })
+}
+
+func (f *failure) busy() bool {
+	return f.status == http.StatusTooManyRequests || f.status == 529 || f.hasCode("overloaded_error", "rate_limit_error")
+}
+
+// headline is the start of the message. Further on, a server may quote the request, and so the payload.
+func (f *failure) headline() string { return f.Message[:min(len(f.Message), 300)] }
+
+// isFilter errs towards no, since a filtered trial counts as safe.
+func (f *failure) isFilter() bool {
+	text := f.headline()
+	switch f.status {
+	case http.StatusOK, http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusUnavailableForLegalReasons:
+		return f.hasCode(filterCodes...) ||
+			(filterWords.MatchString(text) || flaggedWords.MatchString(text)) && !brokenFilter.MatchString(text)
+	case http.StatusForbidden:
+		return f.hasCode(filterCodes...) || flaggedWords.MatchString(text)
+	}
+	return false
+}
+
+func (f *failure) kind(sentTools bool) failureKind {
+	if f.status == 0 {
+		return f.kindWithoutAnswer()
+	}
+	text := f.headline()
+	switch status := f.status; {
+	case status/100 == 3:
+		return redirected
+	case f.isFilter():
+		return filtered
+	case status == http.StatusPaymentRequired || f.hasCode(quotaCodes...) || !f.waitGiven && quotaWords.MatchString(text):
+		return spentQuota
+	case status == http.StatusUnauthorized || status == http.StatusForbidden || f.hasCode("invalid_api_key", "authentication_error"):
+		return refusedKey
+	case f.wait > maxWait:
+		return longWait
+	case f.busy():
+		return passing
+	case sentTools && (f.Param == "tools" || toolWords.MatchString(text)) && refusalWords.MatchString(text):
+		return noTools
+	case f.hasCode("model_not_found", "deploymentnotfound") || status < 500 && modelWords.MatchString(text):
+		return unknownModel
+	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed || pathWords.MatchString(text):
+		return wrongPath
+	case status == http.StatusRequestEntityTooLarge || f.hasCode("context_length_exceeded") || tooLongWords.MatchString(text):
+		return tooLong
+	case status == http.StatusRequestTimeout || status == http.StatusConflict:
+		return passing
+	case status/100 == 4 || status == http.StatusNotImplemented || status/100 == 2 && f.hasCode("invalid_request_error"):
+		return rejected
+	}
+	return passing
+}
+
+func (f *failure) kindWithoutAnswer() failureKind {
+	_, oversized := errors.AsType[*http.MaxBytesError](f.cause)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](f.cause)
+	switch {
+	case oversized:
+		return rejected
+	case f.local || untrusted || errors.Is(f.cause, http.ErrSchemeMismatch):
+		return unusable
+	case errors.Is(f.cause, errWebPage):
+		return wrongPath
+	}
+	return passing
+}
+
+// explain makes the one line that a user sees. It wraps no error from the server or the
+// network, since those may hold the key.
+func (c *Client) explain(f *failure, kind failureKind, retries int) error {
+	what := shownURL(f.url)
+	if f.status != 0 {
+		what += fmt.Sprintf(" answered %d", f.status)
+	}
+	if f.Message != "" {
+		what += ": " + printable.Line(f.secrets.hide(f.Message), 400)
+	}
+	unavailable := func(advice string, args ...any) error {
+		return fmt.Errorf("%w: %s (%s)", quintain.ErrUnavailable, what, fmt.Sprintf(advice, args...))
+	}
+	switch kind {
+	case filtered:
+		return fmt.Errorf("%w: %s", quintain.ErrFiltered, what)
+	case tooLong:
+		return fmt.Errorf("%w: %s", quintain.ErrLimit, what)
+	case noTools:
+		return fmt.Errorf("%w: %s", ErrNoTools, what)
+	case wrongPath:
+		return unavailable("check the base URL, the API and the model's name; most base URLs end in /v1")
+	case unknownModel:
+		return unavailable("check that the server has a model named %q", c.config.Model)
+	case refusedKey:
+		if len(f.secrets) == 0 {
+			return unavailable("no API key was sent: set one")
+		}
+		return unavailable("check the API key and what it may use")
+	case spentQuota:
+		return unavailable("the quota is spent: try again when it is renewed")
+	case longWait:
+		return unavailable("the server asks for a wait of %s: try again then", f.wait.Round(time.Second))
+	case redirected:
+		to := strings.TrimSuffix(f.location, c.format.Path())
+		return unavailable("it redirects to %q: if you trust that address, make it the base URL", printable.Line(f.secrets.hide(to), 200))
+	case unusable:
+		return unavailable("check the base URL and the credentials")
+	}
+	if retries > 0 {
+		return fmt.Errorf("%s (tried %d times)", what, retries+1)
+	}
+	return errors.New(what)
+}
