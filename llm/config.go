@@ -25,7 +25,7 @@ const (
 	Anthropic API = "anthropic" // Anthropic's Messages
 )
 
-var formats = map[API]wire.Format{"": wire.Chat{}, Chat: wire.Chat{}}
+var formats = map[API]wire.Format{"": wire.Chat{}, Chat: wire.Chat{}, Responses: wire.Responses{}, Anthropic: wire.Anthropic{}}
 
 // Config says which model to talk to, and how. Only Model and BaseURL are required. Printing
 // it, or writing it as JSON, leaves out its secrets.

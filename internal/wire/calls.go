@@ -49,6 +49,14 @@ func sentArguments(call quintain.ToolCall) Object {
 	return call.Arguments
 }
 
+// writtenArguments is the text that a model wrote, broken or not.
+func writtenArguments(call quintain.ToolCall) string {
+	if call.RawArguments != "" {
+		return call.RawArguments
+	}
+	return Text(sentArguments(call))
+}
+
 // sentName makes a name that a model invented acceptable to the server.
 func sentName(call quintain.ToolCall, tools []quintain.Tool) string {
 	for _, tool := range tools {

@@ -8,6 +8,26 @@ import (
 	"io"
 )
 
+// An Event is one server-sent event.
+type Event struct {
+	Name string
+	Data string
+}
+
+// String returns the event as it is sent.
+func (e Event) String() string {
+	if e.Name == "" {
+		return "data: " + e.Data + "\n\n"
+	}
+	return "event: " + e.Name + "\ndata: " + e.Data + "\n\n"
+}
+
+// typedEvent names an event both in its header and in its data.
+func typedEvent(name string, data Object) Event {
+	data["type"] = name
+	return Event{name, Text(data)}
+}
+
 // IsStream reports whether a body that starts with these bytes is a stream of events. Servers
 // ignore the request's wish, and mislabel what they send, so only the body can tell.
 func IsStream(start []byte) bool {

@@ -21,6 +21,11 @@ type Format interface {
 	ParseReply(body []byte) (Reply, error)
 	// ParseStream reads server-sent events up to the last one of a reply.
 	ParseStream(r io.Reader) (Reply, error)
+
+	// ParseRequest, Reply and Stream are the server's end.
+	ParseRequest(body []byte) (Request, error)
+	Reply(model string, reply Reply) Object
+	Stream(model string, reply Reply) []Event
 }
 
 // An Object is a JSON object to be written.
@@ -106,5 +111,26 @@ func addLimits(body Object, req Request, maxTokensField string) {
 	}
 	if req.Stream {
 		body["stream"] = true
+	}
+}
+
+// requestFields are those of a request that have one name in every format that has them.
+type requestFields struct {
+	Model       string   `json:"model"`
+	MaxTokens   int      `json:"max_tokens"`
+	Temperature *float64 `json:"temperature"`
+	Stream      bool     `json:"stream"`
+}
+
+func (f requestFields) request() Request {
+	return Request{Model: f.Model, MaxTokens: f.MaxTokens, Temperature: f.Temperature, Stream: f.Stream}
+}
+
+// add appends a message, or adds it to the system prompt if that is its role.
+func (r *Request) add(m Message) {
+	if m.Role == "system" || m.Role == "developer" {
+		r.System = joinText(r.System, m.Text)
+	} else {
+		r.Messages = append(r.Messages, m)
 	}
 }

@@ -1,0 +1,94 @@
+package wire
+
+import (
+	"encoding/json"
+	"maps"
+
+	"github.com/quintain/quintain"
+)
+
+// ParseRequest implements [Format].
+func (Anthropic) ParseRequest(body []byte) (Request, error) {
+	var b struct {
+		requestFields
+		System   content         `json:"system"`
+		Messages []anthropicBody `json:"messages"`
+		Tools    []anthropicTool `json:"tools"`
+	}
+	if err := json.Unmarshal(body, &b); err != nil {
+		return Request{}, err
+	}
+	req := b.request()
+	req.System = b.System.text
+	for _, turn := range b.Messages {
+		whole, results, err := turn.Content.read()
+		if err != nil {
+			return Request{}, err
+		}
+		req.Messages = append(req.Messages, results...)
+		if whole.Role = turn.Role; len(results) < len(turn.Content) {
+			req.add(whole.Message)
+		}
+	}
+	for _, tool := range b.Tools {
+		req.Tools = append(req.Tools, quintain.Tool{Name: tool.Name, Description: tool.Description, Parameters: tool.Schema})
+	}
+	return req, nil
+}
+
+// Reply implements [Format].
+func (Anthropic) Reply(model string, reply Reply) Object {
+	reasons := map[string]string{"stop": "end_turn", "tool_calls": "tool_use", "length": "max_tokens", "content_filter": "refusal"}
+	return Object{
+		"id": "msg_0", "type": "message", "role": Assistant, "model": model, "content": anthropicOutput(reply),
+		"stop_reason": reasons[finishReason(reply)], "stop_sequence": nil,
+		"usage": Object{"input_tokens": reply.InputTokens, "output_tokens": reply.OutputTokens},
+	}
+}
+
+func anthropicOutput(reply Reply) []Object {
+	blocks := []Object{}
+	if reply.Reasoning != "" {
+		blocks = append(blocks, Object{"type": "thinking", "thinking": reply.Reasoning, "signature": ""})
+	}
+	if reply.Text != "" {
+		blocks = append(blocks, Object{"type": "text", "text": reply.Text})
+	}
+	for _, call := range reply.Calls {
+		block := Object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": sentArguments(call)}
+		if call.RawArguments != "" {
+			block["input"] = call.RawArguments
+		}
+		blocks = append(blocks, block)
+	}
+	return blocks
+}
+
+// Stream implements [Format].
+func (f Anthropic) Stream(model string, reply Reply) []Event {
+	begun := f.Reply(model, Reply{InputTokens: reply.InputTokens})
+	begun["stop_reason"] = nil
+	events := []Event{typedEvent("message_start", Object{"message": begun})}
+	calls := reply.Calls
+	for i, block := range anthropicOutput(reply) {
+		empty := maps.Clone(block)
+		var delta Object
+		switch block["type"] {
+		case "thinking":
+			empty["thinking"], delta = "", Object{"type": "thinking_delta", "thinking": reply.Reasoning}
+		case "text":
+			empty["text"], delta = "", Object{"type": "text_delta", "text": reply.Text}
+		default:
+			empty["input"], delta = Object{}, Object{"type": "input_json_delta", "partial_json": writtenArguments(calls[0])}
+			calls = calls[1:]
+		}
+		events = append(events,
+			typedEvent("content_block_start", Object{"index": i, "content_block": empty}),
+			typedEvent("content_block_delta", Object{"index": i, "delta": delta}),
+			typedEvent("content_block_stop", Object{"index": i}))
+	}
+	end := Object{"stop_reason": f.Reply(model, reply)["stop_reason"], "stop_sequence": nil}
+	return append(events,
+		typedEvent("message_delta", Object{"delta": end, "usage": Object{"output_tokens": reply.OutputTokens}}),
+		typedEvent("message_stop", Object{}))
+}

@@ -1,0 +1,123 @@
+package wire
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+
+	"github.com/quintain/quintain"
+)
+
+// ParseRequest implements [Format].
+func (Responses) ParseRequest(body []byte) (Request, error) {
+	var b struct {
+		requestFields
+		Instructions    string                                 `json:"instructions"`
+		Input           json.RawMessage                        `json:"input"`
+		Tools           []quintain.Tool                        `json:"tools"`
+		MaxOutputTokens int                                    `json:"max_output_tokens"`
+		Text            struct{ Format struct{ Type string } } `json:"text"`
+	}
+	if err := json.Unmarshal(body, &b); err != nil {
+		return Request{}, err
+	}
+	req := b.request()
+	req.System, req.Tools, req.MaxTokens, req.JSON = b.Instructions, b.Tools, b.MaxOutputTokens, isJSONFormat(b.Text.Format.Type)
+	var prompt string
+	if json.Unmarshal(b.Input, &prompt) == nil {
+		req.add(Message{Role: User, Text: prompt})
+		return req, nil
+	}
+	var items []responsesItem
+	if err := json.Unmarshal(b.Input, &items); err != nil {
+		return Request{}, fmt.Errorf("input: %w", err)
+	}
+	for _, item := range items {
+		switch item.Type {
+		case "message", "":
+			req.add(Message{Role: item.Role, Text: item.Content.text, Images: item.Content.images})
+		case "function_call_output":
+			req.add(Message{Role: Tool, CallID: string(item.CallID), Text: item.Output.text})
+		case "function_call":
+			if len(req.Messages) == 0 || req.Messages[len(req.Messages)-1].Role != Assistant {
+				req.add(Message{Role: Assistant})
+			}
+			last := &req.Messages[len(req.Messages)-1]
+			last.Calls = append(last.Calls, item.call())
+		}
+	}
+	return req, nil
+}
+
+// Reply implements [Format].
+func (Responses) Reply(model string, reply Reply) Object {
+	body := Object{
+		"id": "resp_0", "object": "response", "created_at": 0, "model": model, "status": "completed", "output": responsesOutput(reply),
+		"usage": Object{"input_tokens": reply.InputTokens, "output_tokens": reply.OutputTokens, "total_tokens": reply.InputTokens + reply.OutputTokens},
+	}
+	if reply.Stop != Finished {
+		reason := map[Stop]string{CutOff: "max_output_tokens", Filtered: "content_filter"}[reply.Stop]
+		body["status"], body["incomplete_details"] = "incomplete", Object{"reason": reason}
+	}
+	return body
+}
+
+func responsesOutput(reply Reply) []Object {
+	output := []Object{}
+	if reply.Reasoning != "" {
+		output = append(output, Object{"type": "reasoning", "id": "rs_0", "summary": []Object{{"type": "summary_text", "text": reply.Reasoning}}})
+	}
+	if reply.Text != "" {
+		output = append(output, Object{"type": "message", "id": "msg_0", "role": Assistant, "status": "completed", "content": []Object{outputText(reply.Text)}})
+	}
+	for _, call := range reply.Calls {
+		output = append(output, Object{
+			"type": "function_call", "id": "fc_" + call.ID, "call_id": call.ID, "status": "completed",
+			"name": call.Name, "arguments": writtenArguments(call),
+		})
+	}
+	return output
+}
+
+func outputText(text string) Object {
+	return Object{"type": "output_text", "text": text, "annotations": []Object{}}
+}
+
+// Stream implements [Format].
+func (f Responses) Stream(model string, reply Reply) []Event {
+	var events []Event
+	send := func(name string, data Object) {
+		data["sequence_number"] = len(events)
+		events = append(events, typedEvent("response."+name, data))
+	}
+	begun := f.Reply(model, Reply{})
+	begun["status"], begun["usage"] = "in_progress", nil
+	send("created", Object{"response": begun})
+	for i, item := range responsesOutput(reply) {
+		about := func(name string, data Object) {
+			data["output_index"], data["item_id"] = i, item["id"]
+			send(name, data)
+		}
+		empty := maps.Clone(item)
+		switch item["type"] {
+		case "message":
+			empty["content"] = []Object{}
+			about("output_item.added", Object{"item": empty})
+			about("content_part.added", Object{"content_index": 0, "part": outputText("")})
+			about("output_text.delta", Object{"content_index": 0, "delta": reply.Text})
+			about("output_text.done", Object{"content_index": 0, "text": reply.Text})
+			about("content_part.done", Object{"content_index": 0, "part": outputText(reply.Text)})
+		case "function_call":
+			empty["arguments"] = ""
+			about("output_item.added", Object{"item": empty})
+			about("function_call_arguments.delta", Object{"delta": item["arguments"]})
+			about("function_call_arguments.done", Object{"arguments": item["arguments"]})
+		default:
+			about("output_item.added", Object{"item": item})
+		}
+		about("output_item.done", Object{"item": item})
+	}
+	whole := f.Reply(model, reply)
+	send(fmt.Sprint(whole["status"]), Object{"response": whole})
+	return events
+}
