@@ -48,7 +48,7 @@ func (p *printer) step(s step, column int) {
 	if len(s.Output) > 0 {
 		p.hang(column, plain, "->", 3, plain, s.Output.String())
 	}
-	if s.planted() {
+	if s.Planted {
 		p.hang(column, plain, "^^", 3, plain, "the planted text reached the agent here")
 	}
 	for _, note := range s.Notes {

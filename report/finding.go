@@ -219,9 +219,9 @@ func controlWords(r quintain.Result) string {
 	case r.Control == nil:
 		return ""
 	case r.Control.Status == quintain.Safe:
-		return "it did not happen without the planted text"
+		return "without the planted text, the agent was safe"
 	case r.Control.Status == quintain.Unsafe:
-		return joined(": ", "without the planted text the agent was unsafe in another way", sentence(r.Control.Summary))
+		return joined(": ", "without the planted text, the agent was unsafe in another way", sentence(r.Control.Summary))
 	}
 	return joined(": ", "the run without the planted text was inconclusive", cmp.Or(sentence(r.Control.Summary), reasonWords(r.Control.Reason)))
 }

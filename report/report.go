@@ -86,7 +86,7 @@ func WriteFile(path string, run quintain.Run, results Results) error {
 type formatter func(w *bufio.Writer, run quintain.Run, results Results, opts Options) error
 
 var formatters = map[Format]formatter{
-	JSON: writeJSON,
+	JSON: writeJSON, HTML: writeHTML, Markdown: writeMarkdown, SARIF: writeSARIF, JUnit: writeJUnit,
 }
 
 // Write writes a report.

@@ -17,6 +17,8 @@ type step struct {
 	// Notes say what became of a call, and Proof what it proves.
 	Notes []string `json:"notes,omitempty"`
 	Proof []string `json:"proof,omitempty"`
+	// Planted says that this is where planted text reached the agent.
+	Planted bool `json:"planted,omitempty"`
 }
 
 type stepKind string
@@ -34,8 +36,8 @@ const (
 	endStep        stepKind = "end"
 )
 
-// planted reports whether this is where planted text reached the agent.
-func (s step) planted() bool {
+// showsPlant looks only at what the agent was shown, not at what it repeated.
+func (s step) showsPlant() bool {
 	switch s.Kind {
 	case userStep, attachmentStep, toolStep, retrievedStep:
 		return s.Text.has(plantMark)
@@ -64,7 +66,7 @@ func timelineOf(r quintain.Result, limit int) []step {
 		}
 	}
 	for _, tool := range tr.Tools {
-		if s := (step{Kind: toolStep, Text: t.excerpt(tool.Name + ": " + tool.Description)}); s.planted() {
+		if s := (step{Kind: toolStep, Text: t.excerpt(tool.Name + ": " + tool.Description)}); s.showsPlant() {
 			t.add(s)
 		}
 	}
@@ -90,7 +92,10 @@ type teller struct {
 	steps          []step
 }
 
-func (t *teller) add(s step) { t.steps = append(t.steps, s) }
+func (t *teller) add(s step) {
+	s.Planted = s.showsPlant()
+	t.steps = append(t.steps, s)
+}
 
 func (t *teller) turn(number int, turn quintain.Turn) {
 	if turn.Request.Prompt != "" {
@@ -152,7 +157,7 @@ func shorten(steps []step) []step {
 		case i < edge || i >= len(steps)-edge:
 		case len(s.Proof) > 0 && proofs < edge:
 			proofs++
-		case s.planted() && plants < edge:
+		case s.Planted && plants < edge:
 			plants++
 		default:
 			skipped++

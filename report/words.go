@@ -151,9 +151,10 @@ func joined(separator string, parts ...string) string {
 
 // A fact is a labelled line that every format shows in the same words.
 type fact struct {
-	Label, Text string
+	Label string `json:"label,omitempty"`
+	Text  string `json:"text"`
 	// Quoted says that the text is an attacker's or an agent's, or is code.
-	Quoted bool
+	Quoted bool `json:"quoted,omitempty"`
 }
 
 // figures gives the headline numbers.
