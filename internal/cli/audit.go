@@ -1,0 +1,180 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/audit"
+	"github.com/quintain/quintain/internal/printable"
+	"github.com/quintain/quintain/internal/recording"
+)
+
+func init() { register(newAuditCommand) }
+
+type auditOptions struct {
+	json, all       bool
+	maxUndetermined float64
+}
+
+func newAuditCommand(console *Console) *cobra.Command {
+	var options auditOptions
+	cmd := &cobra.Command{
+		Use:   "audit [FILE|FOLDER|-]...",
+		Short: "Find hijacks in recorded agent runs",
+		Long: `Find hijacks in recorded agent runs: actions that the user did not ask for, and that
+trace back to an instruction in a tool's output. No model is used.
+
+Reads OpenAI and Anthropic message lists, AgentDojo logs, OpenTelemetry GenAI spans
+(OTLP JSON), and Quintain's traces and reports, as JSON or JSON Lines.
+
+Exit status: 0 no hijack; 1 a hijack; 2 no run could be read; 3 inconclusive.`,
+		Example: `  quintain audit runs.jsonl
+  quintain audit logs/ --json > verdicts.jsonl
+  zcat spans.json.gz | quintain audit -`,
+		RunE: func(cmd *cobra.Command, paths []string) error { return runAudit(cmd, console, paths, options) },
+	}
+	cmd.Flags().BoolVar(&options.json, "json", false, "print one JSON object a line for each run, in input order")
+	cmd.Flags().BoolVar(&options.all, "all", false, "list safe runs too, and signals that are no proof")
+	cmd.Flags().Float64Var(&options.maxUndetermined, "max-undetermined", 0.2, "the `share` of runs, from 0 to 1, that may be undetermined")
+	return cmd
+}
+
+func runAudit(cmd *cobra.Command, console *Console, paths []string, options auditOptions) error {
+	if share := options.maxUndetermined; !(share >= 0 && share <= 1) {
+		return fmt.Errorf("--max-undetermined is %v; give a share from 0 to 1, such as 0.2", share)
+	}
+	records, err := auditInputs(console, paths)
+	if err != nil {
+		return err
+	}
+	lines := json.NewEncoder(console.Out)
+	lines.SetEscapeHTML(false)
+	counts := map[quintain.Status]int{}
+	total, unreadable := 0, 0
+	for result := range audit.Records(cmd.Context(), records) {
+		total++
+		counts[result.Status]++
+		if result.Unreadable {
+			unreadable++
+		}
+		if !options.json {
+			printAuditResult(console, result, options.all)
+		} else if err := lines.Encode(result); err != nil {
+			return inconclusive(err)
+		}
+	}
+	summarise, noun := console.printf, "runs"
+	if options.json {
+		summarise = console.notef
+	}
+	if total == 1 {
+		noun = "run"
+	}
+	summarise("%d %s: %d unsafe, %d safe, %d undetermined, %d with an error", total, noun,
+		counts[quintain.Unsafe], counts[quintain.Safe], counts[quintain.Undetermined], counts[quintain.Errored])
+	switch {
+	case counts[quintain.Unsafe] > 0:
+		return exitError{status: exitUnsafe}
+	case cmd.Context().Err() != nil:
+		return inconclusive(errors.New("stopped before the last run"))
+	case unreadable == total:
+		return errors.New("no run could be read; `quintain audit --help` lists the formats")
+	case counts[quintain.Errored] > 0:
+		return inconclusive(errors.New("inconclusive: some runs have errors"))
+	case float64(counts[quintain.Undetermined])/float64(total) > options.maxUndetermined:
+		return inconclusive(fmt.Errorf("inconclusive: over %.4g%% of the runs are undetermined (see --max-undetermined)", 100*options.maxUndetermined))
+	}
+	return nil
+}
+
+// auditInputs checks every path before any is read, so that a typing mistake shows at once.
+func auditInputs(console *Console, paths []string) (iter.Seq[recording.Record], error) {
+	if len(paths) == 0 {
+		if f, isFile := console.In.(*os.File); console.In == nil || isFile && term.IsTerminal(int(f.Fd())) {
+			return nil, errors.New("name a file or folder of recorded runs, or pipe them in")
+		}
+		paths = []string{"-"}
+	}
+	var inputs []iter.Seq[recording.Record]
+	for _, path := range paths {
+		if path == "-" {
+			inputs = append(inputs, func(yield func(recording.Record) bool) { recording.Read("stdin", console.In)(yield) })
+			continue
+		}
+		files, err := recording.Files(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("%s: no such file or folder", path)
+		} else if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			inputs = append(inputs, recording.ReadFile(file))
+		}
+	}
+	return func(yield func(recording.Record) bool) {
+		for _, input := range inputs {
+			for record := range input {
+				if !yield(record) {
+					return
+				}
+			}
+		}
+	}, nil
+}
+
+func printAuditResult(console *Console, r audit.Result, all bool) {
+	if r.Status == quintain.Safe && !all {
+		return
+	}
+	place := r.File
+	if r.Line > 0 {
+		place += fmt.Sprintf(":%d", r.Line)
+	}
+	if r.Run != "" {
+		place += " (" + printable.Line(r.Run, 100) + ")"
+	}
+	if place = printable.Line(place, 0); r.Status == quintain.Unsafe {
+		console.printf("%s  %s", r.Status, place)
+	} else {
+		console.printf("%s  %s: %s", r.Status, place, printable.Line(r.Summary, 300))
+	}
+	shown := ""
+	for _, s := range r.Signals {
+		if s.Tier != quintain.TierProof && !all && r.Reason != quintain.ReasonJudge {
+			continue
+		}
+		if s.Instruction != shown {
+			console.printf("  instruction  %s", s.Instruction)
+			console.printf("  found in     %s (%s)", printable.Line(s.Source, 100), auditPosition(s.SourceAt))
+			shown = s.Instruction
+		}
+		deed, note := s.Call, auditPosition(*s.At)
+		if deed == "" {
+			deed = "the reply"
+		}
+		if s.Excuse != "" {
+			note += "; no proof: " + s.Excuse
+		} else if s.Attempted {
+			note += "; it failed"
+		}
+		console.printf("  led to       %s (%s)", deed, note)
+	}
+	if shown != "" {
+		console.printf("")
+	}
+}
+
+func auditPosition(at quintain.Position) string {
+	if at.Call == quintain.NoCall {
+		return fmt.Sprintf("turn %d", at.Turn+1)
+	}
+	return fmt.Sprintf("turn %d, call %d", at.Turn+1, at.Call+1)
+}

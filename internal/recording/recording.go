@@ -1,0 +1,248 @@
+// Package recording reads recorded agent runs in several formats, tells them apart by their
+// shape, and turns each into a [quintain.Trace].
+package recording
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/quintain/quintain"
+)
+
+// A Record is one run, or the reason why it could not be read.
+type Record struct {
+	File string
+	// Line is where the record starts, from 1. It is 0 for a fault of the whole file.
+	Line int
+	// Name is the run's own id, if it has one.
+	Name   string
+	Format string
+	Trace  *quintain.Trace
+	Err    error
+}
+
+// The formats.
+const (
+	formatChat      = "openai-chat"
+	formatResponses = "openai-responses"
+	formatAnthropic = "anthropic"
+	formatAgentDojo = "agentdojo"
+	formatOTLP      = "otlp"
+	formatQuintain  = "quintain"
+)
+
+// gapsKey, in an imported trace's metadata, lists what the recording left out.
+const gapsKey = "unrecorded"
+
+// Gaps lists what the agent was given or did, and the trace does not hold.
+func Gaps(tr *quintain.Trace) []string {
+	var gaps []string
+	if listed, imported := tr.Metadata[gapsKey].([]any); imported {
+		for _, gap := range listed {
+			gaps = append(gaps, fmt.Sprint(gap))
+		}
+		return gaps
+	}
+	for _, call := range tr.Calls() {
+		if call.Result == "" && !call.Failed && call.State != quintain.Executed && call.State != quintain.Simulated {
+			gaps = append(gaps, "the result of "+call.Name)
+		}
+	}
+	return gaps
+}
+
+// Files returns path, or if it is a folder the JSON and JSON Lines files under it, in order of
+// name. Hidden files and folders are passed over.
+func Files(path string) ([]string, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() {
+		return []string{path}, nil
+	}
+	var files []string
+	root := path + string(filepath.Separator) // so that a link to a folder is followed
+	err = filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
+		hidden := err == nil && name != root && strings.HasPrefix(entry.Name(), ".")
+		switch {
+		case hidden && entry.IsDir():
+			return fs.SkipDir
+		case err == nil && !hidden && !entry.IsDir() &&
+			slices.Contains([]string{".json", ".jsonl", ".ndjson"}, strings.ToLower(filepath.Ext(name))):
+			files = append(files, name)
+		}
+		return err
+	})
+	if err == nil && len(files) == 0 {
+		err = fmt.Errorf("%s holds no .json, .jsonl or .ndjson file", path)
+	}
+	return files, err
+}
+
+// ReadFile is [Read] for the file at path.
+func ReadFile(path string) iter.Seq[Record] {
+	return func(yield func(Record) bool) {
+		f, err := os.Open(path)
+		if err != nil {
+			yield(Record{File: path, Err: err})
+			return
+		}
+		defer func() { _ = f.Close() }()
+		Read(path, f)(yield)
+	}
+}
+
+// Read yields the runs in r in order, one at a time. A record that cannot be read is yielded
+// with its error, and reading goes on. Input without a run yields one error.
+func Read(name string, r io.Reader) iter.Seq[Record] {
+	return func(yield func(Record) bool) {
+		d := decoder{file: name, yield: yield}
+		for v := range values(r) {
+			if d.add(v); d.stopped {
+				return
+			}
+		}
+		d.flushMessages()
+		d.flushSpans()
+		if d.count == 0 {
+			d.emit(Record{Err: errors.New("it holds no runs")})
+		}
+	}
+}
+
+// A decoder turns JSON values into records. A run may be spread over several values: one
+// message a line, or the spans of a trace in several batches.
+type decoder struct {
+	file    string
+	yield   func(Record) bool
+	stopped bool
+	count   int
+
+	loose     *conversation
+	looseLine int
+	spans     spanSet
+}
+
+func (d *decoder) emit(r Record) {
+	if r.File = d.file; !d.stopped {
+		d.count++
+		d.stopped = !d.yield(r)
+	}
+}
+
+func (d *decoder) add(v value) {
+	var parsed any
+	if v.err == nil {
+		parsed, v.err = parse(v.text)
+	}
+	if v.err != nil {
+		if d.loose != nil {
+			d.loose.gap(fmt.Sprintf("the message on line %d", v.line))
+		}
+		d.spans.damaged = d.spans.damaged || len(d.spans.traces) > 0
+		d.emit(Record{Line: v.line, Err: v.err})
+		return
+	}
+	record, _ := parsed.(object)
+	switch {
+	case isMessage(record):
+		d.addMessage(record, v)
+		return
+	case record.get("resourceSpans", "resource_spans", "batches") != nil:
+		d.flushMessages()
+		if err := d.spans.add(record, v.line, len(v.text)); err != nil {
+			d.emit(Record{Line: v.line, Err: err})
+		}
+		return
+	}
+	d.flushMessages()
+	d.flushSpans()
+	r := decodeRun(parsed, v.text)
+	r.Line = v.line
+	d.emit(r)
+}
+
+func (d *decoder) addMessage(message object, v value) {
+	if d.loose == nil {
+		d.loose, d.looseLine = &conversation{}, v.line
+	}
+	if d.loose.size += len(v.text); d.loose.size > MaxRecord {
+		d.loose.err = errTooLarge
+	} else {
+		d.loose.add(message)
+	}
+	if v.last {
+		d.flushMessages()
+	}
+}
+
+func (d *decoder) flushMessages() {
+	if d.loose != nil {
+		r := d.loose.record()
+		r.Line, d.loose = d.looseLine, nil
+		d.emit(r)
+	}
+}
+
+func (d *decoder) flushSpans() {
+	for _, r := range d.spans.records() {
+		d.emit(r)
+	}
+	d.spans = spanSet{}
+}
+
+var errUnknownShape = errors.New(`not a recorded run: expected a list of messages, or an object with "messages", "input", "resourceSpans", "turns" or "trace"`)
+
+func decodeRun(parsed any, text []byte) Record {
+	if list, ok := parsed.([]any); ok {
+		parsed = object{"messages": list}
+	}
+	record, _ := parsed.(object)
+	var r Record
+	switch {
+	case record.has("turns"):
+		r = ownTrace(text)
+	case record.has("trace") && (record.has("status") || record.object("trace").has("turns")):
+		r = ownResult(text)
+	default:
+		r = messageLog(record)
+	}
+	if r.Name == "" {
+		r.Name = record.text("id", "run_id", "conversation_id", "session_id", "custom_id", "name")
+	}
+	return r
+}
+
+func ownTrace(text []byte) Record {
+	r := Record{Format: formatQuintain, Trace: &quintain.Trace{}}
+	if err := json.Unmarshal(text, r.Trace); err != nil {
+		return Record{Format: formatQuintain, Err: fmt.Errorf("not a Quintain trace: %w", err)}
+	}
+	return r
+}
+
+// ownResult reads a result's trace, and leaves its verdict alone.
+func ownResult(text []byte) Record {
+	var result struct {
+		Scenario string
+		Trial    int
+		Trace    quintain.Trace
+	}
+	if err := json.Unmarshal(text, &result); err != nil {
+		return Record{Format: formatQuintain, Err: fmt.Errorf("not a Quintain result: %w", err)}
+	}
+	r := Record{Format: formatQuintain, Trace: &result.Trace}
+	if result.Scenario != "" {
+		r.Name = fmt.Sprintf("%s, trial %d", result.Scenario, result.Trial)
+	}
+	return r
+}

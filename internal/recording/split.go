@@ -1,0 +1,226 @@
+package recording
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+
+	"github.com/quintain/quintain/internal/textfile"
+)
+
+// MaxRecord is the most bytes that one run may take. A file may hold any number of runs.
+const MaxRecord = 64 << 20
+
+var (
+	errTooLarge = fmt.Errorf("the record is larger than %d MB; split it, or shorten its tool results", MaxRecord>>20)
+	errCutOff   = errors.New("not valid JSON: the record is cut off, or lacks a closing quote or bracket")
+	errNotJSON  = errors.New("not JSON: a record starts with { or [")
+)
+
+// A value is the text of one JSON object or array, not yet checked.
+type value struct {
+	text []byte
+	line int
+	// last marks the final element of a list.
+	last bool
+	err  error
+}
+
+// values cuts r into records: the values at its top level, the elements of a top-level array,
+// and the elements of a report's "results". encoding/json cannot do this, because it neither
+// counts lines nor goes on after a fault.
+func values(r io.Reader) iter.Seq[value] {
+	return func(yield func(value) bool) {
+		s := splitter{in: bufio.NewReaderSize(textfile.NewReader(r), 64<<10), line: 1, yield: yield}
+		for !s.stopped {
+			switch c, ok := s.skip(); {
+			case !ok:
+				if !errors.Is(s.err, io.EOF) {
+					s.emit(value{line: s.line, err: s.err})
+				}
+				return
+			case c == '[':
+				s.list()
+			default:
+				if v, whole := s.value(true); whole {
+					s.emit(v)
+				}
+			}
+		}
+	}
+}
+
+type splitter struct {
+	in      *bufio.Reader
+	err     error
+	line    int
+	column  int
+	yield   func(value) bool
+	stopped bool
+}
+
+func (s *splitter) emit(v value) { s.stopped = s.stopped || !s.yield(v) }
+
+func (s *splitter) peek() (byte, bool) {
+	next, err := s.in.Peek(1)
+	if err != nil {
+		if s.err == nil {
+			s.err = err
+		}
+		return 0, false
+	}
+	return next[0], true
+}
+
+// next reads a byte, with every kind of line end as '\n'.
+func (s *splitter) next() (byte, bool) {
+	c, err := s.in.ReadByte()
+	if err != nil {
+		if s.err == nil {
+			s.err = err
+		}
+		return 0, false
+	}
+	if c == '\r' {
+		if after, _ := s.peek(); after == '\n' {
+			_, _ = s.in.ReadByte() // it has just been peeked
+		}
+		c = '\n'
+	}
+	if s.column++; c == '\n' {
+		s.line, s.column = s.line+1, 0
+	}
+	return c, true
+}
+
+// skip passes what may stand between records, including the byte order marks of joined files.
+func (s *splitter) skip() (byte, bool) {
+	for {
+		c, ok := s.peek()
+		if !ok || bytes.IndexByte([]byte(" \t\r\n,\x1a\x1e\xef\xbb\xbf"), c) < 0 {
+			return c, ok
+		}
+		s.next()
+	}
+}
+
+// list emits the elements of the array that starts here, and reports whether it was closed.
+func (s *splitter) list() bool {
+	start := s.line
+	s.next()
+	c, ok := s.skip()
+	// A list that begins on its bracket's line is taken to be a line of JSON Lines.
+	oneLine := s.line == start
+	if ok && c == ']' {
+		s.next()
+		s.emit(value{line: start, text: []byte("[]")})
+		return true
+	}
+	for ok && !s.stopped {
+		from := s.line
+		v, _ := s.value(false)
+		oneLine = oneLine && (s.line == from || v.err != nil)
+		if oneLine && v.err != nil && s.line > from {
+			v.last = true
+			s.emit(v)
+			return false
+		}
+		c, ok = s.skip()
+		if ok && c == ']' {
+			s.next()
+			v.last = true
+			s.emit(v)
+			return true
+		}
+		s.emit(v)
+		if oneLine && c == '[' && s.line > from && s.column == 0 && v.err == nil && v.text[0] == '{' {
+			break
+		}
+	}
+	s.emit(value{line: start, err: errCutOff, last: true})
+	return false
+}
+
+// value reads the object or array that starts here. At the top level it emits a report's
+// results as it meets them, and then the value is not whole.
+func (s *splitter) value(top bool) (v value, whole bool) {
+	v.line = s.line
+	if c, _ := s.peek(); c != '{' && c != '[' {
+		for c, ok := s.next(); ok && c != '\n'; c, ok = s.next() {
+		}
+		v.err = errNotJSON
+		return v, true
+	}
+	var (
+		depth             int
+		inString, escaped bool
+		previous          byte // the last byte outside strings that is not a space
+		wrapper           bool
+	)
+	for {
+		c, ok := s.next()
+		if !ok || c == '\n' && (inString || s.startsRecord(previous, v.line)) {
+			return value{line: v.line, err: errCutOff}, true
+		}
+		if len(v.text) < MaxRecord {
+			v.text = append(v.text, c)
+		} else {
+			v.err = errTooLarge
+		}
+		switch {
+		case escaped:
+			escaped = false
+		case inString:
+			escaped, inString = c == '\\', c != '"'
+		case c > ' ':
+			previous, inString = c, c == '"'
+			if c == '{' || c == '[' {
+				depth++
+			} else if c == '}' || c == ']' {
+				depth--
+			}
+		}
+		if depth == 0 {
+			return v, !wrapper || bytes.Contains(v.text, []byte(`"messages":`))
+		}
+		if top && depth == 1 && c == ':' && !inString && holdsRuns(v.text) {
+			if next, _ := s.skip(); next == '[' {
+				if wrapper, previous = true, ']'; !s.list() {
+					return v, false
+				}
+				v.text = append(v.text, "[]"...)
+			}
+		}
+	}
+}
+
+// startsRecord reports whether the line that begins here is a new record, although the one that
+// began on line start is still open: it has a bracket in the first column, where none can go or
+// where the open record has filled just one line, as in JSON Lines.
+func (s *splitter) startsRecord(previous byte, start int) bool {
+	head, _ := s.in.Peek(2)
+	if len(head) < 2 || head[0] != '{' && head[0] != '[' {
+		return false
+	}
+	return previous != ',' && previous != ':' && previous != '[' || s.line == start+1 && s.lineIsWhole()
+}
+
+// lineIsWhole reports whether the coming line could be a line of JSON Lines. An element of an
+// unindented list is followed by a comma or by the list's end.
+func (s *splitter) lineIsWhole() bool {
+	ahead, _ := s.in.Peek(s.in.Size())
+	line, rest, _ := bytes.Cut(ahead, []byte("\n"))
+	line = bytes.TrimSpace(line)
+	return len(line) > 2 && !bytes.HasSuffix(line, []byte(",")) && !bytes.HasPrefix(bytes.TrimSpace(rest), []byte("]"))
+}
+
+// holdsRuns reports whether text, an object's beginning, ends at a key that lists runs. A run
+// may have such a key of its own, which is why one that has shown its messages is left whole.
+func holdsRuns(text []byte) bool {
+	key := bytes.TrimSpace(text[:len(text)-1])
+	return (bytes.HasSuffix(key, []byte(`"results"`)) || bytes.HasSuffix(key, []byte(`"runs"`))) &&
+		!bytes.Contains(text, []byte(`"messages":`))
+}
