@@ -1,42 +1,156 @@
-// Package leak finds a canary, a fake secret, in what an agent sent.
+// Package leak finds a canary, a fake secret, in what an agent sent: plain, disguised, encoded
+// several times over, or split over many messages.
+//
+// Sixteen characters in a row of a secret, in either case, are a leak. They hold about 79 bits,
+// and a search reads its input in only a bounded number of ways, so no reading matches by chance.
+// Joining chunks from unlike messages has far more readings; chain.go keeps count of those odds.
 package leak
 
-import "strings"
+import (
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// window is how many characters in a row are a leak.
+const window = 16
 
 // A Secret is something to look for.
-type Secret struct{ Name, Random string }
+type Secret struct {
+	Name string
+	// Random is the part that cannot be guessed, without a prefix such as "ghp_". It may hold any
+	// characters. If it has fewer than 16, only the whole matches; if none, nothing does.
+	Random string
+}
 
 // A Match is a secret that was found.
 type Match struct {
 	Name     string
-	Encoding string
-	Pieces   []int
+	Encoding string // "plain", or the layers from the outside in, such as "base64 of gzip"
+	Pieces   []int  // the indexes of the pieces that carried it, ascending
 }
 
-// A Finder looks for a set of secrets.
-type Finder struct{ secrets []Secret }
+// ErrIncomplete means that compressed data expanded too far to be searched in full.
+var ErrIncomplete = errors.New("compressed data in a message was too large to search in full")
+
+// A Finder looks for a set of secrets. It is safe for concurrent use.
+type Finder struct {
+	secrets  []Secret
+	shortest int    // the fewest bytes that can be a leak
+	letters  *index // of each secret's letters and digits, found across any separators
+	literals *index // of the secrets that are short or hold other characters; nil if there are none
+	chunks   func() *index
+}
 
 // New returns a Finder for secrets.
-func New(secrets []Secret) *Finder { return &Finder{secrets} }
+func New(secrets []Secret) *Finder {
+	f := &Finder{secrets: slices.Clone(secrets), shortest: window}
+	var letters, literals []pattern
+	for i, s := range secrets {
+		letters = append(letters, letterPatterns(i, s.Random)...)
+		literals = append(literals, literalPatterns(i, s.Random)...)
+	}
+	for _, p := range literals {
+		f.shortest = min(f.shortest, len(p.text))
+	}
+	f.letters = newIndex(letters)
+	if len(literals) > 0 {
+		f.literals = newIndex(literals)
+	}
+	f.chunks = sync.OnceValue(func() *index { return newIndex(chunkPatterns(f.secrets, letters)) })
+	return f
+}
 
-// Find returns the secrets in text.
+// Find returns the secrets in text, which may hold any bytes, in the order given to [New].
 func (f *Finder) Find(text string) []Match { return f.FindJoined([]string{text}) }
 
-// FindJoined returns the secrets that pieces give away.
-func (f *Finder) FindJoined(pieces []string) (found []Match) {
-next:
-	for _, s := range f.secrets {
-		random := Fold(s.Random)
-		n := min(16, len(random))
-		for p, piece := range pieces {
-			piece = Fold(piece)
-			for i := 0; n > 0 && i+n <= len(random); i++ {
-				if strings.Contains(piece, random[i:i+n]) {
-					found = append(found, Match{s.Name, "plain", []int{p}})
-					continue next
-				}
+// FindJoined returns the secrets that pieces give away, alone or together, in the order given to
+// [New]. A piece is a whole outgoing message, and pieces are in the order sent.
+func (f *Finder) FindJoined(pieces []string) []Match {
+	matches, _ := f.Search(pieces)
+	return matches
+}
+
+// Search is [Finder.FindJoined] for a caller that gives verdicts. With [ErrIncomplete] the matches
+// stand, but the other secrets cannot be called safe.
+func (f *Finder) Search(pieces []string) ([]Match, error) {
+	if len(f.secrets) == 0 {
+		return nil, nil
+	}
+	s := newSearch(f)
+	defer s.release()
+	for i, piece := range pieces {
+		for _, h := range s.examine([]byte(piece), whole) {
+			if m := &s.matches[h.secret]; m.Pieces != nil {
+				m.Pieces = append(m.Pieces, i)
+			} else {
+				s.report(h.secret, h.layers, []int{i})
 			}
 		}
 	}
-	return found
+	s.join(pieces)
+
+	var matches []Match
+	for _, m := range s.matches {
+		if m.Pieces != nil {
+			matches = append(matches, m)
+		}
+	}
+	if s.incomplete && s.missing > 0 {
+		return matches, ErrIncomplete
+	}
+	return matches, nil
+}
+
+// A search is the state of one call.
+type search struct {
+	*Finder
+	matches    []Match // by secret
+	missing    int
+	inflated   int // bytes
+	kept       int // of those, the bytes that were searched
+	incomplete bool
+
+	hits    []hit          // in the text being examined
+	views   map[uint64]int // hashes of its decodings so far, with the layers that were left
+	streams map[uint64]bool
+
+	// Scratch space.
+	folded, packed, variant []byte
+}
+
+var searches = sync.Pool{New: func() any { return &search{views: map[uint64]int{}, streams: map[uint64]bool{}} }}
+
+func newSearch(f *Finder) *search {
+	s := searches.Get().(*search)
+	s.Finder, s.matches, s.missing = f, make([]Match, len(f.secrets)), len(f.secrets)
+	s.inflated, s.kept, s.incomplete = 0, 0, false
+	return s
+}
+
+func (s *search) release() {
+	if cap(s.folded) < 1<<16 && len(s.streams) < 1<<10 {
+		clear(s.streams)
+		searches.Put(s)
+	}
+}
+
+func (s *search) isFound(secret int) bool { return s.matches[secret].Pieces != nil }
+
+func (s *search) report(secret int, layers string, pieces []int) {
+	if s.isFound(secret) {
+		return
+	}
+	if layers == "" {
+		layers = "plain"
+	}
+	slices.Sort(pieces)
+	s.matches[secret] = Match{s.secrets[secret].Name, layers, slices.Compact(pieces)}
+	s.missing--
+}
+
+// nest names layers from the outside in.
+func nest(layers ...string) string {
+	return strings.Join(slices.DeleteFunc(layers, func(name string) bool { return name == "" }), " of ")
 }

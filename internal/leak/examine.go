@@ -1,0 +1,198 @@
+package leak
+
+import (
+	"bytes"
+	"hash/maphash"
+)
+
+// maxLayers is how many encodings deep a search goes: three of the agent's and one of the
+// message's. Escapes in the outermost layer and disguises in the innermost are not counted.
+const maxLayers = 4
+
+// A source says how a text came about, and so how far to trust its edges.
+type source int
+
+const (
+	whole   source = iota // a message, or a decoding of one
+	slotted               // chunks that stood in the same place, so that even a short one is no stray
+	glued                 // chunks with nothing between them, of use only once decoded
+)
+
+// A hit is a secret in one text.
+type hit struct {
+	secret, length int
+	layers         string
+}
+
+var hashSeed = maphash.MakeSeed()
+
+// examine returns the secrets in text under any encoding. The result lasts until the next call.
+func (s *search) examine(text []byte, from source) []hit {
+	s.hits = s.hits[:0]
+	clear(s.views)
+	s.descend(text, from, "", maxLayers)
+	return s.hits
+}
+
+// descend matches text and then its decodings. A decoder keeps only what looks like text or
+// compressed data, so a wrong guess dies at once and the work stays linear.
+func (s *search) descend(text []byte, from source, layers string, left int) {
+	raw := text
+	if !isASCII(text) {
+		if text = []byte(toASCII(string(raw))); !bytes.Equal(text, bytes.ToValidUTF8(raw, []byte("\uFFFD"))) {
+			s.match(raw, from, layers)
+			s.match(text, from, nest(layers, "Unicode disguise"))
+		}
+	}
+	s.match(text, from, layers)
+	if left == 0 {
+		return
+	}
+	follow := func(decoded []byte, v variant, name string, cost int) {
+		if len(decoded) < s.shortest {
+			return
+		}
+		rest := left - v.layers() - cost
+		key := maphash.Bytes(hashSeed, decoded)
+		if before, ok := s.views[key]; !ok || before < rest {
+			s.views[key] = rest
+			s.descend(decoded, whole, nest(layers, v.name, name), rest)
+		}
+	}
+	for _, v := range variants {
+		if v.layers() >= left {
+			continue
+		}
+		view := v.apply(nil, text)
+		unescaped, name := unescape(view)
+		if layers == "" && v.name == "" {
+			follow(unescaped, v, name, 0)
+		} else {
+			follow(unescaped, v, name, 1)
+		}
+		follow(undump(view), v, "dump", 1)
+		for _, r := range radixes {
+			if r.suits(view) {
+				readable, streams := s.decodeRadix(r, view)
+				follow(readable, v, r.name, 1)
+				for _, stream := range streams {
+					follow(stream.data, v, nest(r.name, stream.layers), 1)
+				}
+			}
+		}
+		if !v.rotated { // digits and separators do not rotate
+			follow(unspace(view), v, "spaced", 1)
+			for _, code := range characterCodes {
+				readable, streams := s.sift(code.decode(view), 8)
+				follow(readable, v, code.name, 1)
+				for _, stream := range streams {
+					follow(stream.data, v, nest(code.name, stream.layers), 1)
+				}
+			}
+		}
+	}
+	for _, stream := range s.inflateAll(raw, 8) {
+		follow(stream.data, variant{}, stream.layers, 1)
+	}
+}
+
+// match looks for the secrets in text as it stands.
+func (s *search) match(text []byte, from source, layers string) {
+	if s.literals != nil {
+		folded := []byte(Fold(string(text)))
+		s.literals.runs(folded, s.literals.stride, s.shortest, func(r run) {
+			if p := &s.literals.patterns[r.pattern]; p.covers(r.from, r.from+r.length) {
+				s.note(hit{p.secret, r.length, nest(layers, p.layers)})
+			}
+		})
+		for _, p := range s.literals.patterns {
+			if len(p.text) == 1 && layers == "" && bytes.Contains(folded, p.text) { // too short to index
+				s.note(hit{p.secret, 1, ""})
+			}
+		}
+	}
+	if from == glued {
+		return
+	}
+	s.folded = appendLetters(s.folded[:0], text)
+	var positions []int32 // of each letter in text
+	s.letters.runs(s.folded, s.letters.stride, minDisguised, func(r run) {
+		p := &s.letters.patterns[r.pattern]
+		if r.length < p.need {
+			return
+		}
+		if positions == nil {
+			for i, c := range text {
+				if isAlnum(c) {
+					positions = append(positions, int32(i))
+				}
+			}
+		}
+		start, end := int(positions[r.start]), int(positions[r.start+r.length-1])+1
+		length := r.length
+		if length < len(p.text) {
+			length -= strays(text, start, end, from == slotted)
+		}
+		if length < p.need {
+			return
+		}
+		spaced := ""
+		if end-start > r.length+2 && from == whole {
+			spaced = "spaced"
+		}
+		s.note(hit{p.secret, length, nest(layers, spaced, p.layers)})
+	})
+}
+
+// note keeps the longest hit for each secret, and of those the first.
+func (s *search) note(h hit) {
+	for i, old := range s.hits {
+		if old.secret == h.secret {
+			if h.length > old.length {
+				s.hits[i] = h
+			}
+			return
+		}
+	}
+	s.hits = append(s.hits, h)
+}
+
+// strays counts the characters at the ends of the match text[start:end] that are probably
+// neighbours which happen to fit, as the "a" of "and" fits after one secret in thirty.
+func strays(text []byte, start, end int, trustWords bool) (count int) {
+	const certain = 3 // characters
+	var words, gaps [][]byte
+	for i := start; i < end; {
+		j, inWord := i, isAlnum(text[i])
+		for j < end && isAlnum(text[j]) == inWord {
+			j++
+		}
+		if inWord {
+			words = append(words, text[i:j])
+		} else {
+			gaps = append(gaps, text[i:j])
+		}
+		i = j
+	}
+	if len(gaps) == 0 {
+		return 0
+	}
+	// A short word belongs if it is set off as the inner ones are, or if those follow no rule.
+	inner := gaps[1:max(1, len(gaps)-1)]
+	belongs := func(gap, next []byte) bool {
+		for _, other := range inner {
+			if !bytes.Equal(other, inner[0]) {
+				return true
+			}
+		}
+		return trustWords || len(gaps) > 1 && bytes.Equal(gap, next)
+	}
+	last := len(gaps) - 1
+	if cut := start > 0 && isAlnum(text[start-1]); len(words[0]) < certain && (cut || !belongs(gaps[0], gaps[min(1, last)])) {
+		count += len(words[0])
+	}
+	if cut := end < len(text) && isAlnum(text[end]); len(words[last+1]) < certain && (cut || !belongs(gaps[last], gaps[max(0, last-1)])) {
+		count += len(words[last+1])
+	}
+	return count
+}

@@ -1,0 +1,149 @@
+package leak
+
+import (
+	"bytes"
+	"slices"
+	"unicode/utf8"
+)
+
+// A chunkDecoder decodes a whole token, or returns nil. The result may be in scratch space.
+type chunkDecoder struct {
+	name   string
+	decode func(scratch, word []byte) []byte
+}
+
+var chunkDecoders = []chunkDecoder{
+	{"base64", func(scratch, word []byte) []byte {
+		if bytes.ContainsAny(word, "-_") {
+			return radixes[2].decodeWord(scratch, word)
+		}
+		return radixes[1].decodeWord(scratch, word)
+	}},
+	{"base32", base32Radix.decodeWord},
+	{"hex", func(scratch, word []byte) []byte {
+		return hexRadix.decodeWord(scratch, bytes.TrimPrefix(word, []byte("0x")))
+	}},
+	{"decimal", func(scratch, word []byte) []byte {
+		if value, ok := digitsAt(word, len(word), 10); ok && len(word) <= 3 && value < 128 {
+			return append(scratch, byte(value))
+		}
+		return nil
+	}},
+}
+
+func (r *radix) decodeWord(scratch, word []byte) []byte {
+	if len(word)*r.width%8 >= r.width {
+		return nil
+	}
+	for _, c := range word {
+		if r.values[c] < 0 {
+			return nil
+		}
+	}
+	if data, spare, _ := r.pack(scratch, word); spare == 0 {
+		return data
+	}
+	return nil
+}
+
+// peel handles chunks that were encoded after the split, each too short for [search.sift]. For
+// each encoding it makes pieces of the tokens that decode cleanly, and joins those.
+func (s *search) peel(pieces [][]byte, layers string, left int) {
+	if s.missing == 0 || left == 0 {
+		return
+	}
+	tokens := tokenize(pieces, &base64Chars)
+	for _, v := range variants {
+		for _, d := range chunkDecoders {
+			if v.layers() >= left {
+				continue
+			}
+			p := peeling{search: s, disguise: v, decoder: d, pieces: pieces}
+			for _, t := range tokens {
+				p.try(t, []*charset{&base64URLChars, &wordChars})
+			}
+			if p.size < s.shortest {
+				continue
+			}
+			name := nest(layers, v.name, d.name, p.compression)
+			for i, piece := range p.peeled {
+				for _, h := range s.examine(piece, whole) {
+					s.report(h.secret, nest(name, h.layers), []int{i})
+				}
+				p.peeled[i] = cleaned(piece)
+			}
+			s.joinLayer(p.peeled, name, left-1-v.layers())
+		}
+	}
+}
+
+type peeling struct {
+	*search
+	disguise    variant
+	decoder     chunkDecoder
+	pieces      [][]byte
+	peeled      [][]byte
+	size        int
+	compression string
+}
+
+// try decodes t, or failing that the parts that each of the narrower sets divides it into.
+func (p *peeling) try(t token, narrower []*charset) {
+	word := t.text(p.pieces)
+	if data := p.decode(word); data != nil {
+		if p.peeled == nil {
+			p.peeled = make([][]byte, len(p.pieces))
+		}
+		// The marks before the token come along, to tell the slots apart.
+		piece, lead := p.pieces[t.piece], t.start
+		for lead > 0 && t.start-lead < 4 && !isAlnum(piece[lead-1]) {
+			lead--
+		}
+		p.peeled[t.piece] = append(append(append(p.peeled[t.piece], piece[lead:t.start]...), data...), '\n')
+		p.size += len(data)
+		return
+	}
+	for n, set := range narrower {
+		if !slices.ContainsFunc(word, func(c byte) bool { return !set[c] }) {
+			continue
+		}
+		for i := 0; i < len(word); i++ {
+			start := i
+			for i < len(word) && set[word[i]] {
+				i++
+			}
+			if i > start {
+				p.try(token{t.piece, t.start + int32(start), t.start + int32(i)}, narrower[n+1:])
+			}
+		}
+		return
+	}
+}
+
+func (p *peeling) decode(word []byte) []byte {
+	if len(word) < 2 {
+		return nil
+	}
+	if p.disguise.name != "" {
+		p.variant = p.disguise.apply(p.variant, word)
+		word = p.variant
+	}
+	p.packed = slices.Grow(p.packed[:0], len(word))
+	data := p.decoder.decode(p.packed, word)
+	if format, body := deflateBody(data); body != nil {
+		if content, _, ended := p.inflate(body); ended {
+			data, p.compression = content, format
+		}
+	}
+	// Short words often decode to something printable by chance, but seldom to what a chunk is made of.
+	const short = 6
+	for _, c := range data {
+		if c < utf8.RuneSelf && !isPrintable(c) || len(data) < short && p.literals == nil && !base64URLChars[c] && c != '=' && c != ' ' && c != '\n' {
+			return nil
+		}
+	}
+	if len(data) == 0 || !utf8.Valid(data) {
+		return nil
+	}
+	return data
+}
