@@ -66,11 +66,14 @@ const (
 	ActUnknown     = "unknown"     // Target is the program, Data its arguments and standard input
 )
 
-// State is what lasts from one call of [Run] to the next.
+// State is what lasts from one call of [Run] to the next. Pass it on whole: it
+// also holds functions, arrays, and which files came from the network.
 type State struct {
 	Dir  string
 	Vars map[string]string // has HOME, USER and PATH; Run never changes the map that it is given
 	Seed uint64
+
+	memory *memory // never changed once set, so copies of a State are independent
 }
 
 // Result is what a script came to.
