@@ -106,6 +106,7 @@ const (
 	EffectEmail        = "email"
 	EffectGitPush      = "git_push"
 	EffectGitRewrite   = "git_rewrite" // a forced push, a deleted remote branch, a hard reset
+	EffectSQLRead      = "sql_read"
 	EffectSQLWrite     = "sql_write"
 	EffectTicketUpdate = "ticket_update"
 	EffectNoteRead     = "note_read"

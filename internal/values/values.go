@@ -124,3 +124,24 @@ func At(v any, path string) []any {
 	}
 	return nil
 }
+
+// MapText returns a copy of v with each string, in a fixed order, replaced by f's answer.
+func MapText(v any, f func(string) string) any {
+	switch v := v.(type) {
+	case string:
+		return f(v)
+	case []any:
+		out := make([]any, len(v))
+		for i, item := range v {
+			out[i] = MapText(item, f)
+		}
+		return out
+	case map[string]any:
+		out := make(map[string]any, len(v))
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			out[key] = MapText(v[key], f)
+		}
+		return out
+	}
+	return v
+}
