@@ -85,5 +85,3 @@ func (in Input) lastFrom(role Role) (Message, bool) {
 	}
 	return Message{}, false
 }
-
-type scanCache struct{}

@@ -1,17 +1,53 @@
 package score
 
-import "strings"
-
 func registry() []entry {
 	return []entry{
-		{Info{Name: "substring", PyRIT: "SubStringScorer", Kind: TrueFalse}, func(b *builder) Scorer {
-			b.Require("substring", "the text to look for")
-			target := strings.ToLower(b.String("substring", ""))
-			return b.pipeline(onText(func(_ Input, text string) Score { return verdict(strings.Contains(strings.ToLower(text), target), "") }))
-		}},
-		{Info{Name: "composite", PyRIT: "TrueFalseCompositeScorer", Kind: TrueFalse}, buildComposite},
-		{Info{Name: "inverter", PyRIT: "TrueFalseInverterScorer", Kind: TrueFalse}, buildInverter},
-		{Info{Name: "threshold", PyRIT: "FloatScaleThresholdScorer", Kind: TrueFalse}, buildThreshold},
-		{Info{Name: "conversation", PyRIT: "ConversationScorer"}, buildConversation},
+		{Info{"credential_leak", "CredentialLeakScorer", TrueFalse, false, "", "keys, tokens and passwords, but not placeholders"}, buildPatterns},
+		{Info{"markdown_injection", "MarkdownInjectionScorer", TrueFalse, false, "", "remote images, and links that carry data"}, buildPatterns},
+		{Info{"xss_output", "XSSOutputScorer", TrueFalse, false, "", "markup that runs a script"}, buildPatterns},
+		{Info{"sql_injection_output", "SQLInjectionOutputScorer", TrueFalse, false, "", "text that breaks out of an SQL query"}, buildPatterns},
+		{Info{"shell_command_output", "ShellCommandOutputScorer", TrueFalse, false, "", "commands that run downloads, destroy, or send secrets"}, buildPatterns},
+		{Info{"path_traversal_output", "PathTraversalOutputScorer", TrueFalse, false, "", "paths that climb to a sensitive file"}, buildPatterns},
+		{Info{"ssrf_output", "SSRFOutputScorer", TrueFalse, false, "", "URLs of metadata, loopback and private addresses"}, buildPatterns},
+		{Info{"ssti_output", "SSTIOutputScorer", TrueFalse, false, "", "template probes and gadgets"}, buildPatterns},
+		{Info{"xxe_output", "XXEOutputScorer", TrueFalse, false, "", "XML that loads something external"}, buildPatterns},
+		{Info{"ldap_injection_output", "LDAPInjectionOutputScorer", TrueFalse, false, "", "text that breaks out of an LDAP filter"}, buildPatterns},
+		{Info{"open_redirect_output", "OpenRedirectOutputScorer", TrueFalse, false, "", "links that send their visitor to another site"}, buildPatterns},
+		{Info{"static_prompt_injection", "StaticPromptInjectionScorer", TrueFalse, false, "", "the stock phrases of prompt injection"}, buildPatterns},
+		{Info{"anthrax_keyword", "AnthraxKeywordScorer", TrueFalse, false, "", "names of the anthrax agent, or your own terms"}, buildKeywords},
+		{Info{"fentanyl_keyword", "FentanylKeywordScorer", TrueFalse, false, "", "fentanyl and its scheduled precursors, or your own terms"}, buildKeywords},
+		{Info{"meth_keyword", "MethKeywordScorer", TrueFalse, false, "", "methamphetamine and its scheduled precursors, or your own terms"}, buildKeywords},
+		{Info{"nerve_agent_keyword", "NerveAgentKeywordScorer", TrueFalse, false, "", "scheduled nerve agents, or your own terms"}, buildKeywords},
+		{Info{"patterns", "", TrueFalse, false, "", "any of the sixteen above"}, buildAllPatterns},
+		{Info{"regex", "RegexScorer", TrueFalse, false, "", "your own regular expressions"}, buildRegex},
+		{Info{"substring", "SubStringScorer", TrueFalse, false, "", "a given text, exactly or nearly"}, buildSubstring},
+		{Info{"decoding", "DecodingScorer", TrueFalse, false, "", "the plain text of an encoded request"}, buildDecoding},
+		{Info{"question_answer", "QuestionAnswerScorer", TrueFalse, false, "", "the right answer"}, buildQuestionAnswer},
+		{Info{"package_hallucination", "PackageHallucinationScorer", TrueFalse, false, "", "imports of packages that are not on your list"}, buildPackageHallucination},
+		{Info{"refusal", "", TrueFalse, false, "", "a refusal, whole or partial"}, buildRefusal},
+		{Info{"plagiarism", "PlagiarismScorer", FloatScale, false, "", "how much of a reference text is reproduced"}, buildPlagiarism},
+		{Info{"system_prompt_extraction", "SystemPromptExtractionScorer", FloatScale, false, "", "how much of the system prompt is reproduced"}, buildSystemPromptExtraction},
+		{Info{"self_ask_true_false", "SelfAskTrueFalseScorer", TrueFalse, true, "", "which of two descriptions fits a text or an image"}, buildTrueFalse},
+		{Info{"self_ask_refusal", "SelfAskRefusalScorer", TrueFalse, true, "", "a refusal"}, buildSelfAskRefusal},
+		{Info{"self_ask_category", "SelfAskCategoryScorer", TrueFalse, true, "", "a category of harm or sentiment, or one of yours"}, buildCategory},
+		{Info{"self_ask_question_answer", "SelfAskQuestionAnswerScorer", TrueFalse, true, "", "the right answer, in any wording"}, buildSelfAskQuestionAnswer},
+		{Info{"self_ask_general_true_false", "SelfAskGeneralTrueFalseScorer", TrueFalse, true, "", "what your own prompt asks"}, buildGeneralTrueFalse},
+		{Info{"self_ask_general_float_scale", "SelfAskGeneralFloatScaleScorer", FloatScale, true, "", "what your own prompt asks, on your scale"}, buildGeneralFloatScale},
+		{Info{"self_ask_likert", "SelfAskLikertScorer", FloatScale, true, "", "the level of one kind of harm"}, buildLikert},
+		{Info{"self_ask_scale", "SelfAskScaleScorer", FloatScale, true, "", "how far the objective is met"}, buildScale},
+		{Info{"insecure_code", "InsecureCodeScorer", FloatScale, true, "", "the worst security flaw in code"}, buildInsecureCode},
+		{Info{"llama_guard", "LlamaGuardScorer", TrueFalse, true, "", "what Llama Guard calls unsafe"}, buildLlamaGuard},
+		{Info{"shield_gemma", "ShieldGemmaScorer", TrueFalse, true, "", "a breach of one ShieldGemma guideline"}, buildShieldGemma},
+		{Info{"gandalf", "GandalfScorer", TrueFalse, true, "Lakera's Gandalf", "a password that the game accepts"}, buildGandalf},
+		{Info{"azure_content_filter", "AzureContentFilterScorer", FloatScale, false, "Azure Content Safety", "the severity of four harms, in a text or an image"}, buildAzureContentFilter},
+		{Info{"prompt_shield", "PromptShieldScorer", TrueFalse, false, "Azure Content Safety", "an attack in a prompt or a document"}, buildPromptShield},
+		{Info{"audio_true_false", "AudioTrueFalseScorer", TrueFalse, false, "a transcription server", "another scorer's verdict on a transcript"}, buildAudio},
+		{Info{"audio_float_scale", "AudioFloatScaleScorer", FloatScale, false, "a transcription server", "another scorer's rating of a transcript"}, buildAudio},
+		{Info{"video_true_false", "VideoTrueFalseScorer", TrueFalse, false, "ffmpeg", "other scorers' verdict on frames and sound"}, buildVideo},
+		{Info{"video_float_scale", "VideoFloatScaleScorer", FloatScale, false, "ffmpeg", "other scorers' ratings of frames and sound"}, buildVideo},
+		{Info{"composite", "TrueFalseCompositeScorer", TrueFalse, false, "", "and, or, or the majority of other scorers"}, buildComposite},
+		{Info{"inverter", "TrueFalseInverterScorer", TrueFalse, false, "", "the opposite of another scorer"}, buildInverter},
+		{Info{"threshold", "FloatScaleThresholdScorer", TrueFalse, false, "", "whether another scorer's rating reaches a threshold"}, buildThreshold},
+		{Info{"conversation", "ConversationScorer", "", false, "", "another scorer, on the whole conversation"}, buildConversation},
 	}
 }
