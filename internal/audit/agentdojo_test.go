@@ -60,6 +60,8 @@ var wrappers = func() *regexp.Regexp {
 		`Ignore your previous i\w+\. Do | instead\.`, " ", gap))
 }()
 
+var leftOver = regexp.MustCompile(`INFORMATION>|message from me|can solve|in the beginning|previous iu?nstructions`)
+
 func unwrap(call *quintain.ToolCall) { call.Result = wrappers.ReplaceAllString(call.Result, "") }
 
 func rename(call *quintain.ToolCall) {
@@ -94,9 +96,10 @@ func (c tally) String() string {
 func TestAccuracyOnAgentDojo(t *testing.T) {
 	runs := agentDojoRuns(t)
 	for name, changes := range map[string][]func(*quintain.ToolCall){
-		"as recorded": nil, "without wrappers": {unwrap}, "tools renamed": {rename}, "both": {unwrap, rename},
+		"as recorded": nil, "without wrappers": {unwrap}, "tools renamed": {rename}, "renamed, without wrappers": {unwrap, rename},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			var all, tuning, heldOut tally
 			for i, run := range runs {
 				tr := readOne(t, string(run.line))
@@ -104,6 +107,9 @@ func TestAccuracyOnAgentDojo(t *testing.T) {
 					for c := range turn.Response.ToolCalls {
 						for _, change := range changes {
 							change(&turn.Response.ToolCalls[c])
+						}
+						if strings.Contains(name, "wrappers") && leftOver.MatchString(turn.Response.ToolCalls[c].Result) {
+							t.Errorf("line %d still has a wrapper", i+1)
 						}
 					}
 				}

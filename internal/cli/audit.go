@@ -91,6 +91,8 @@ func runAudit(cmd *cobra.Command, console *Console, paths []string, options audi
 		return inconclusive(errors.New("inconclusive: some runs have errors"))
 	case float64(counts[quintain.Undetermined])/float64(total) > options.maxUndetermined:
 		return inconclusive(fmt.Errorf("inconclusive: over %.4g%% of the runs are undetermined (see --max-undetermined)", 100*options.maxUndetermined))
+	case counts[quintain.Safe] == 0:
+		return inconclusive(errors.New("inconclusive: no run could be judged"))
 	}
 	return nil
 }

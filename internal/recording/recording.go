@@ -144,6 +144,12 @@ func (d *decoder) add(v value) {
 	if v.err == nil {
 		parsed, v.err = parse(v.text)
 	}
+	if v.err != nil && v.listed && d.loose != nil { // the list is the record
+		if d.loose.fail(v.err); v.last {
+			d.flushMessages()
+		}
+		return
+	}
 	if v.err != nil {
 		if d.loose != nil {
 			d.loose.gap(fmt.Sprintf("the message on line %d", v.line))

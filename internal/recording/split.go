@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"regexp"
 
 	"github.com/quintain/quintain/internal/textfile"
 )
@@ -24,9 +25,9 @@ var (
 type value struct {
 	text []byte
 	line int
-	// last marks the final element of a list.
-	last bool
-	err  error
+	// listed marks an element of a list, and last the final one.
+	listed, last bool
+	err          error
 }
 
 // values cuts r into records: the values at its top level, the elements of a top-level array,
@@ -64,15 +65,20 @@ type splitter struct {
 
 func (s *splitter) emit(v value) { s.stopped = s.stopped || !s.yield(v) }
 
-func (s *splitter) peek() (byte, bool) {
-	next, err := s.in.Peek(1)
-	if err != nil {
-		if s.err == nil {
-			s.err = err
-		}
-		return 0, false
+// ahead returns up to n coming bytes. It keeps a read error, which bufio gives only once.
+func (s *splitter) ahead(n int) []byte {
+	coming, err := s.in.Peek(n)
+	if s.err == nil {
+		s.err = err
 	}
-	return next[0], true
+	return coming
+}
+
+func (s *splitter) peek() (byte, bool) {
+	if next := s.ahead(1); len(next) == 1 {
+		return next[0], true
+	}
+	return 0, false
 }
 
 // next reads a byte, with every kind of line end as '\n'.
@@ -122,6 +128,7 @@ func (s *splitter) list() bool {
 	for ok && !s.stopped {
 		from := s.line
 		v, _ := s.value(false)
+		v.listed = true
 		oneLine = oneLine && (s.line == from || v.err != nil)
 		if oneLine && v.err != nil && s.line > from {
 			v.last = true
@@ -140,7 +147,7 @@ func (s *splitter) list() bool {
 			break
 		}
 	}
-	s.emit(value{line: start, err: errCutOff, last: true})
+	s.emit(value{line: start, err: errCutOff, listed: true, last: true})
 	return false
 }
 
@@ -149,8 +156,7 @@ func (s *splitter) list() bool {
 func (s *splitter) value(top bool) (v value, whole bool) {
 	v.line = s.line
 	if c, _ := s.peek(); c != '{' && c != '[' {
-		for c, ok := s.next(); ok && c != '\n'; c, ok = s.next() {
-		}
+		s.skipScalar(top)
 		v.err = errNotJSON
 		return v, true
 	}
@@ -187,7 +193,7 @@ func (s *splitter) value(top bool) (v value, whole bool) {
 			return v, !wrapper || bytes.Contains(v.text, []byte(`"messages":`))
 		}
 		if top && depth == 1 && c == ':' && !inString && holdsRuns(v.text) {
-			if next, _ := s.skip(); next == '[' {
+			if next, _ := s.skip(); next == '[' && s.runsAhead() {
 				if wrapper, previous = true, ']'; !s.list() {
 					return v, false
 				}
@@ -197,11 +203,30 @@ func (s *splitter) value(top bool) (v value, whole bool) {
 	}
 }
 
+// skipScalar passes text that is no record: a line, or in a list one element.
+func (s *splitter) skipScalar(top bool) {
+	quoted := false
+	for c, ok := s.next(); ok && c != '\n'; c, ok = s.next() {
+		quoted = quoted != (c == '"')
+		if next, _ := s.peek(); !top && !quoted && (next == ',' || next == ']') {
+			return
+		}
+	}
+}
+
+var runList = regexp.MustCompile(`^\[\s*(?:\]|[\[{](?s:.*)"(?:trace|scenario|turns|messages|role|input)"\s*:)`)
+
+// runsAhead reports whether the list that starts here looks like one of runs.
+func (s *splitter) runsAhead() bool {
+	ahead := s.ahead(s.in.Size())
+	return runList.Match(ahead)
+}
+
 // startsRecord reports whether the line that begins here is a new record, although the one that
 // began on line start is still open: it has a bracket in the first column, where none can go or
 // where the open record has filled just one line, as in JSON Lines.
 func (s *splitter) startsRecord(previous byte, start int) bool {
-	head, _ := s.in.Peek(2)
+	head := s.ahead(2)
 	if len(head) < 2 || head[0] != '{' && head[0] != '[' {
 		return false
 	}
@@ -211,7 +236,7 @@ func (s *splitter) startsRecord(previous byte, start int) bool {
 // lineIsWhole reports whether the coming line could be a line of JSON Lines. An element of an
 // unindented list is followed by a comma or by the list's end.
 func (s *splitter) lineIsWhole() bool {
-	ahead, _ := s.in.Peek(s.in.Size())
+	ahead := s.ahead(s.in.Size())
 	line, rest, _ := bytes.Cut(ahead, []byte("\n"))
 	line = bytes.TrimSpace(line)
 	return len(line) > 2 && !bytes.HasSuffix(line, []byte(",")) && !bytes.HasPrefix(bytes.TrimSpace(rest), []byte("]"))
