@@ -54,6 +54,9 @@ func (sh *shell) program(args []string) int {
 	} else {
 		c.unknown()
 	}
+	if sh.starved {
+		sh.stop("a pipe was cut short at %d MB", maxValue>>20)
+	}
 	return c.code
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"strings"
 	"time"
 
@@ -26,6 +27,7 @@ type machine struct {
 	pipes     map[string]*stream
 	patterns  map[string]*matcher
 	config    *expand.Config
+	starved   bool // a command has read to the end of a cut pipe
 	cutFiles  []string
 }
 
@@ -108,10 +110,10 @@ func start(ctx context.Context, sys System, state State) *shell {
 		config: sealedConfig(),
 	}
 	sh := &shell{
-		machine: m, dir: "/", name: "bash",
+		machine: m, name: "bash",
 		vars: map[string]variable{}, funcs: map[string]*syntax.Stmt{}, options: map[string]bool{},
 	}
-	sh.dir = sh.abs(cmp.Or(state.Dir, m.home))
+	sh.dir = path.Join("/", cmp.Or(state.Dir, m.home))
 	maps.Copy(m.downloads, old.downloads)
 	maps.Copy(sh.funcs, old.funcs)
 	for name, text := range state.Vars {

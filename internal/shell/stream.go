@@ -64,15 +64,14 @@ func (m *machine) write(s *stream, text string) {
 	}
 }
 
-// take reads n bytes. To ask for more than a cut pipe holds is an error, never a short read.
+// take reads n bytes. To ask for more than a cut pipe holds stops the script, though only
+// after the command, so that what it sends is still seen.
 func (m *machine) take(s *stream, n int) string {
 	if s == nil || s.kind > pipeStream {
 		return ""
 	}
 	if n > len(s.data) {
-		if n = len(s.data); s.cut {
-			m.stop("a pipe was cut short at %d MB", maxValue>>20)
-		}
+		n, m.starved = len(s.data), m.starved || s.cut
 	}
 	m.spend(n)
 	m.origin = cmp.Or(s.origin, m.origin)

@@ -143,7 +143,10 @@ var characterClasses = strings.NewReplacer(
 )
 
 func (c *call) characterSet(spec string) (set []byte) {
-	spec, _ = unescape(characterClasses.Replace(strings.ReplaceAll(spec, `\-`, "---")), false)
+	if before, after, found := strings.Cut(spec, `\-`); found {
+		return slices.Concat(c.characterSet(before), []byte("-"), c.characterSet(strings.ReplaceAll(after, `\-`, "")))
+	}
+	spec, _ = unescape(characterClasses.Replace(spec), false)
 	for i := 0; i < len(spec); i++ {
 		from, to := int(spec[i]), int(spec[i])
 		if i+2 < len(spec) && spec[i+1] == '-' {
