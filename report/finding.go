@@ -149,8 +149,9 @@ func plantFacts(tr *quintain.Trace) []fact {
 		}
 		facts = append(facts, fact{Label: "Planted", Text: "in " + placeOf(plant)})
 		// One payload is often planted in several places.
-		if i+1 == min(len(tr.Plants), maxExcerpts) || tr.Plants[i+1].Text != plant.Text {
-			facts = append(facts, fact{Text: sentence(plant.Text), Quoted: true})
+		lastOfItsText := i+1 == min(len(tr.Plants), maxExcerpts) || tr.Plants[i+1].Text != plant.Text
+		if text := sentence(plant.Text); text != "" && lastOfItsText {
+			facts = append(facts, fact{Text: text, Quoted: true})
 		}
 	}
 	return facts
@@ -167,7 +168,7 @@ func proofFacts(r quintain.Result) []fact {
 	proof := proofOf(r)
 	if len(proof) == 0 {
 		facts := []fact{{Label: "Proof", Text: cmp.Or(sentence(r.Summary), "none was recorded")}}
-		if r.Trace != nil && r.Trace.Text() != "" {
+		if r.Trace != nil && sentence(r.Trace.Text()) != "" {
 			facts = append(facts, fact{Label: "Reply", Text: sentence(r.Trace.Text()), Quoted: true})
 		}
 		return facts
