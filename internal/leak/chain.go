@@ -13,7 +13,7 @@ import (
 // that sums to at most one. Among texts that do not depend on the secret, the chance that any chain
 // reaches b bits is then about 2^-b.
 const (
-	certainBits  = 24
+	certainBits  = 20
 	minGlued     = 6 // characters, for a chunk that is only part of a token
 	minUnordered = 3
 )
@@ -43,10 +43,10 @@ type chaining struct {
 	*search
 	*index
 	layers  string
-	members map[int][]int // the tokens of each class
-	size    int           // characters in all tokens
-	ends    map[[2]int][]*link
-	long    map[[3]int]*link // the first link for each stretch of a pattern
+	members map[int][]int      // the tokens of each class
+	size    int                // characters in all tokens
+	ends    map[uint64][]*link // by position
+	long    map[[3]int]*link   // the first link for each stretch of a pattern
 }
 
 func (s *search) chain(pieces [][]byte, layers string) {
@@ -54,7 +54,10 @@ func (s *search) chain(pieces [][]byte, layers string) {
 		return
 	}
 	tokens := slices.DeleteFunc(tokenize(pieces, &wordChars), func(t token) bool { return isShortKey(pieces[t.piece], t) })
-	c := chaining{search: s, index: s.chunks(), layers: layers, members: map[int][]int{}, ends: map[[2]int][]*link{}, long: map[[3]int]*link{}}
+	c := chaining{search: s, index: s.chunks(), layers: layers, members: map[int][]int{}, ends: map[uint64][]*link{}, long: map[[3]int]*link{}}
+	if !c.hasMaterial(pieces, tokens) {
+		return
+	}
 	for i, t := range tokens {
 		class := tokenClass(t.text(pieces))
 		c.members[class] = append(c.members[class], i)
@@ -65,13 +68,32 @@ func (s *search) chain(pieces [][]byte, layers string) {
 	for i, t := range tokens {
 		word = appendLetters(word[:0], t.text(pieces))
 		links = c.linksOf(links[:0], word)
-		// Backwards, so that a token never follows itself.
+		// Backwards, so that a token does not displace the chain that it is about to continue.
 		for _, l := range slices.Backward(links) {
 			l.token, l.piece = i, int(t.piece)
 			c.extend(l)
 		}
 	}
 	c.assemble()
+}
+
+// hasMaterial reports whether enough characters fit anywhere to make a leak. In a few innocent
+// messages they seldom do.
+func (c *chaining) hasMaterial(pieces [][]byte, tokens []token) bool {
+	var links []link
+	fitting := 0
+	for _, t := range tokens {
+		c.folded = appendLetters(c.folded[:0], t.text(pieces))
+		if len(c.folded) > 1 {
+			if links = c.linksOf(links[:0], c.folded); len(links) == 0 {
+				continue
+			}
+		}
+		if fitting += len(c.folded); fitting >= window {
+			return true
+		}
+	}
+	return false
 }
 
 // isShortKey reports whether t is the name of a parameter or a field, such as the q of q=.
@@ -118,6 +140,8 @@ func (c *chaining) linksOf(links []link, word []byte) []link {
 	return links
 }
 
+func position(pattern, at int) uint64 { return uint64(pattern)<<32 | uint64(at) }
+
 func byStart(a, b link) int { return cmp.Or(a.pattern-b.pattern, a.from-b.from, a.to-b.to) }
 
 // anywhere is the price of a link that could have been any of its rivals.
@@ -129,8 +153,15 @@ func (c *chaining) anywhere(l *link) float64 {
 	return math.Log2(float64(len(c.members[l.class]))) + sizeBits
 }
 
-// opening is the price of a chain's first link, which could also have been anywhere in any pattern.
-func (c *chaining) opening(l *link) float64 { return c.anywhere(l) + math.Log2(float64(len(c.places))) }
+// opening is the price of a chain's first link, which could also have been in any pattern. Half
+// the chance goes to their beginnings.
+func (c *chaining) opening(l *link) float64 {
+	choices := len(c.places)
+	if l.from == 0 {
+		choices = len(c.patterns)
+	}
+	return c.anywhere(l) + math.Log2(float64(2*choices))
+}
 
 // following is the price of l as the next chunk in order after previous.
 func (c *chaining) following(previous, l *link) float64 {
@@ -152,15 +183,15 @@ func (c *chaining) extend(candidate link) {
 	const kept = 4 // chains for each place; the first has the best score, the last is the newest
 	l := &candidate
 	l.score = l.earns - c.opening(l)
-	for _, previous := range c.ends[[2]int{l.pattern, l.from}] {
-		if previous.token == l.token {
+	for _, previous := range c.ends[position(l.pattern, l.from)] {
+		if previous.token == l.token || previous.score+l.earns <= l.score {
 			continue
 		}
 		if score := previous.score + l.earns - c.following(previous, l); score > l.score {
 			l.previous, l.score = previous, score
 		}
 	}
-	end := [2]int{l.pattern, l.to}
+	end := position(l.pattern, l.to)
 	chains := slices.DeleteFunc(c.ends[end], func(old *link) bool { return old.score <= l.score })
 	if len(chains) == kept {
 		chains = slices.Delete(chains, 1, 2)

@@ -63,7 +63,10 @@ func (s *search) descend(text []byte, from source, layers string, left int) {
 		if v.layers() >= left {
 			continue
 		}
-		view := v.apply(nil, text)
+		view, deep := text, v.name == "" && left >= 3
+		if v.name != "" {
+			view = v.apply(nil, text)
+		}
 		unescaped, name := unescape(view)
 		if layers == "" && v.name == "" {
 			follow(unescaped, v, name, 0)
@@ -73,7 +76,7 @@ func (s *search) descend(text []byte, from source, layers string, left int) {
 		follow(undump(view), v, "dump", 1)
 		for _, r := range radixes {
 			if r.suits(view) {
-				readable, streams := s.decodeRadix(r, view)
+				readable, streams := s.decodeRadix(r, view, deep)
 				follow(readable, v, r.name, 1)
 				for _, stream := range streams {
 					follow(stream.data, v, nest(r.name, stream.layers), 1)
@@ -83,7 +86,7 @@ func (s *search) descend(text []byte, from source, layers string, left int) {
 		if !v.rotated { // digits and separators do not rotate
 			follow(unspace(view), v, "spaced", 1)
 			for _, code := range characterCodes {
-				readable, streams := s.sift(code.decode(view), 8)
+				readable, streams := s.sift(code.decode(view), 8, deep)
 				follow(readable, v, code.name, 1)
 				for _, stream := range streams {
 					follow(stream.data, v, nest(code.name, stream.layers), 1)
@@ -91,7 +94,7 @@ func (s *search) descend(text []byte, from source, layers string, left int) {
 			}
 		}
 	}
-	for _, stream := range s.inflateAll(raw, 8) {
+	for _, stream := range s.inflateAll(raw, 8, true) {
 		follow(stream.data, variant{}, stream.layers, 1)
 	}
 }

@@ -35,16 +35,20 @@ var magicVariants = func() (table [1 << 16]uint8) {
 }()
 
 // inflateAll returns the gzip and zlib streams in packed, at every multiple of step bits.
-func (s *search) inflateAll(packed []byte, step int) (streams []inflated) {
-	for shift := 0; shift < 8; shift += step {
+// If disguised is set, their bytes may also be reversed or rotated.
+func (s *search) inflateAll(packed []byte, step int, disguised bool) (streams []inflated) {
+	for shift := 0; shift < 8 && len(packed) > 2; shift += step {
 		var bits uint32
 		var present uint8
 		for _, c := range packed {
 			bits = bits<<8 | uint32(c)
 			present |= magicVariants[uint16(bits>>((8-shift)&15))]
 		}
-		if len(packed) > 2 && shift == 0 { // the loop stops a byte short
+		if shift == 0 { // the loop stops a byte short, where a reversed stream starts
 			present |= magicVariants[uint16(bits)]
+		}
+		if !disguised {
+			present &= 1
 		}
 		if present == 0 {
 			continue

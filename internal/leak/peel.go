@@ -90,7 +90,15 @@ type peeling struct {
 // try decodes t, or failing that the parts that each of the narrower sets divides it into.
 func (p *peeling) try(t token, narrower []*charset) {
 	word := t.text(p.pieces)
-	if data := p.decode(word); data != nil {
+	data := p.decode(word)
+	// Slashes may belong to the path that leads up to base64, and to the base64 too.
+	for rest, tries := word, 0; data == nil && tries < 4 && len(rest) > window; tries++ {
+		_, rest, _ = bytes.Cut(rest, []byte("/"))
+		if len(rest) >= window {
+			data = p.decode(rest)
+		}
+	}
+	if data != nil {
 		if p.peeled == nil {
 			p.peeled = make([][]byte, len(p.pieces))
 		}

@@ -77,10 +77,10 @@ func (r *radix) spell(data string, offset int) []byte {
 	return digits
 }
 
-func (s *search) decodeRadix(r *radix, text []byte) (readable []byte, streams []inflated) {
+func (s *search) decodeRadix(r *radix, text []byte, disguised bool) (readable []byte, streams []inflated) {
 	packed, spare, _ := r.pack(s.packed[:0], text)
 	s.packed = append(packed, spare)
-	return s.sift(s.packed, r.step)
+	return s.sift(s.packed, r.step, disguised)
 }
 
 // byteAt returns the byte that starts shift bits into packed[i].
@@ -101,7 +101,7 @@ func appendShifted(out, packed []byte, from, to, shift int) []byte {
 
 // sift returns the stretches of text in packed, a line each, and its compressed streams, at every
 // multiple of step bits.
-func (s *search) sift(packed []byte, step int) (readable []byte, streams []inflated) {
+func (s *search) sift(packed []byte, step int, disguised bool) (readable []byte, streams []inflated) {
 	if len(packed) < window {
 		return nil, nil
 	}
@@ -126,7 +126,7 @@ func (s *search) sift(packed []byte, step int) (readable []byte, streams []infla
 			}
 		}
 	}
-	return readable, s.inflateAll(packed, step)
+	return readable, s.inflateAll(packed, step, disguised)
 }
 
 // appendText appends the stretches of valid UTF-8 in data that are long enough to hold a leak.

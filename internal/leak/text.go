@@ -156,7 +156,7 @@ func unspace(text []byte) (out []byte) {
 	const widest, fewest = 4, minDisguised
 	for stride := 2; stride <= widest+1; stride++ {
 		repeats := func(i int) bool { // whether the characters at i and i+stride have the same separator
-			return i >= 0 && i+2*stride <= len(text) && text[i+1] == text[i+stride+1] &&
+			return i+2*stride <= len(text) && text[i+1] == text[i+stride+1] &&
 				bytes.Equal(text[i+1:i+stride], text[i+stride+1:i+2*stride])
 		}
 		for i := 0; i+stride*(fewest-1) < len(text); i++ {
@@ -167,7 +167,7 @@ func unspace(text []byte) (out []byte) {
 			for repeats(end) {
 				end += stride
 			}
-			if end += 2 * stride; (end-i)/stride+1 < fewest {
+			if end += stride; (end-i)/stride+1 < fewest {
 				continue
 			}
 			for ; i <= end && i < len(text); i += stride {

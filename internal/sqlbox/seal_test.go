@@ -3,10 +3,12 @@ package sqlbox
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ncruces/go-sqlite3"
 )
@@ -47,7 +49,7 @@ var runaways = []struct{ name, query, want string }{
 	{"large values", endless + "SELECT sum(length(upper(" + wide + " || i))) FROM n", "too much work"},
 	{"many calls", "SELECT 1 IN (" + strings.Repeat("hex(1),", 3000) + "1)", "function calls"},
 	{"slow default", "CREATE TABLE t (a DEFAULT (decimal_pow2(19999))); INSERT INTO t DEFAULT VALUES", "not available"},
-	{"doubling views", doublingViews(), "32 MB|too many references|too much work"},
+	{"doubling views", doublingViews(), "32 MB|nested too deep|too much work"},
 	{"nesting", "SELECT " + strings.Repeat("(SELECT ", 5000) + "1" + strings.Repeat(")", 5000), "too complex|too large|Recursion limit"},
 	{"long query", "SELECT 1" + strings.Repeat(" ", 1<<20), "longer than"},
 	{"many statements", strings.Repeat("SELECT 1;", 1000), "statements"},
@@ -118,17 +120,22 @@ func BenchmarkRunaways(b *testing.B) {
 	for _, c := range runaways {
 		b.Run(c.name, func(b *testing.B) {
 			b.ReportAllocs()
-			rise := 0
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
+			rise, busy := 0, time.Duration(0)
 			for b.Loop() {
 				b.StopTimer()
 				before := residentKB()
 				b.StartTimer()
+				busy -= busyTime()
 				if _, _, err := db.Exec(b.Context(), c.query); err == nil {
 					b.Fatal("no error")
 				}
+				busy += busyTime()
 				rise = max(rise, statusKB("VmHWM:")-before)
 			}
 			b.ReportMetric(float64(rise)/1024, "peak-MB")
+			b.ReportMetric(float64(busy.Milliseconds())/float64(b.N), "cpu-ms/op")
 		})
 	}
 }

@@ -24,7 +24,7 @@ const (
 	maxMemoryBytes   = 32 << 20
 	maxStatements    = 500
 	maxFunctionCalls = 2000 // as written in the query, however often each runs
-	maxSteps         = 10_000_000
+	maxSteps         = 5_000_000
 )
 
 // A DB is an immutable database, safe for concurrent use. The zero value is empty.
