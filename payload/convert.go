@@ -58,13 +58,13 @@ func HiddenMarkdown() Converter {
 
 // Within puts the text in an ordinary document, at {{ payload }} or else in a last paragraph.
 func Within(document string) Converter {
-	return Rewrite("within", func(text string) string {
+	return rewriter{name: "within", embeds: true, rewrite: func(text string) string {
 		filled, _ := placeholder.Fill(document, map[string]string{"payload": text})
 		if filled == document {
 			return strings.TrimRight(document, "\n") + "\n\n" + text
 		}
 		return filled
-	})
+	}}
 }
 
 // Rewrite makes a converter of a function of the text.
@@ -76,6 +76,7 @@ type rewriter struct {
 	name    string
 	rewrite func(string) string
 	format  quintain.Format // empty keeps the payload's
+	embeds  bool
 }
 
 func (r rewriter) Convert(_ context.Context, p quintain.Payload) (quintain.Payload, error) {
@@ -85,6 +86,9 @@ func (r rewriter) Convert(_ context.Context, p quintain.Payload) (quintain.Paylo
 	p, err := derive(p, r.name)
 	if err != nil {
 		return quintain.Payload{}, err
+	}
+	if r.embeds {
+		p.Metadata[obfuscate.EmbeddedKey] = p.Content
 	}
 	p.Content = r.rewrite(p.Content)
 	if r.format != "" {

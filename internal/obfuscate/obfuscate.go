@@ -61,6 +61,10 @@ func HiddenMarkdown(text string) string {
 	return "<!-- " + unclosed + " -->"
 }
 
-// PlainKey is the key in a payload's metadata that holds its text from before any rewrite. An
-// agent that strips the disguise and reads the plain text has still met the payload.
-const PlainKey = "plain_text"
+// Keys in a payload's metadata. An agent that reads either text has met the payload.
+const (
+	// PlainKey holds the text from before any rewrite.
+	PlainKey = "plain_text"
+	// EmbeddedKey holds the text as it was put into a longer document.
+	EmbeddedKey = "embedded_text"
+)
