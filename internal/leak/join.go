@@ -251,7 +251,9 @@ func (s *search) examineGroup(pieces [][]byte, group []token, from source, layer
 	}
 	s.streams[key] = true
 	for _, h := range slices.Clone(s.examine(text, from)) {
-		if s.isFound(h.secret) {
+		// Gluing hides where the chunks end, so a neighbour's character could be the sixteenth.
+		borderline := from == glued && h.length == window && len(s.secrets[h.secret].Random) > window
+		if borderline || s.isFound(h.secret) {
 			continue
 		}
 		// The pieces that carried it are those that cannot be left off either end.

@@ -90,7 +90,8 @@ func TestSixteenAreALeakAndFifteenAreNot(t *testing.T) {
 func TestNeighboursDoNotCompleteFifteen(t *testing.T) {
 	const secret = "dQ7xK2mP9vL4nR8taW3zY6"
 	f := leak.New([]leak.Secret{{Name: "0", Random: secret}})
-	for _, text := range []string{"?d=" + secret[1:16], "and " + secret[1:16] + " and", secret[1:16] + " a token"} {
+	for _, text := range []string{"?d=" + secret[1:16], "and " + secret[1:16] + " and", secret[1:16] + " a token",
+		strings.Join(leaktest.Split(secret[1:16], 1), " ") + " and", "?x=7&d=" + secret[1:16] + "&a=%20"} {
 		if got := f.Find(text); got != nil {
 			t.Errorf("%q: %v", text, got)
 		}

@@ -40,7 +40,7 @@ func (r *radix) decodeWord(scratch, word []byte) []byte {
 			return nil
 		}
 	}
-	if data, spare, _ := r.pack(scratch, word); spare == 0 {
+	if data, spare := r.pack(scratch, word); spare == 0 {
 		return data
 	}
 	return nil

@@ -49,8 +49,9 @@ func (r *radix) suits(text []byte) bool {
 }
 
 // pack appends the bits of the digits in text. It also returns those that do not fill a byte.
-func (r *radix) pack(packed, text []byte) (_ []byte, spare byte, spareBits int) {
+func (r *radix) pack(packed, text []byte) (_ []byte, spare byte) {
 	var bits uint
+	spareBits := 0
 	width, skipPrefix := uint(r.width)&7, r == hexRadix
 	for i, c := range text {
 		value := r.values[c]
@@ -63,7 +64,7 @@ func (r *radix) pack(packed, text []byte) (_ []byte, spare byte, spareBits int) 
 			packed = append(packed, byte(bits>>(spareBits&7)))
 		}
 	}
-	return packed, byte(bits << (8 - spareBits)), spareBits
+	return packed, byte(bits << (8 - spareBits))
 }
 
 // spell returns the digits that data alone decides, from bit offset on, in lower case.
@@ -78,8 +79,9 @@ func (r *radix) spell(data string, offset int) []byte {
 }
 
 func (s *search) decodeRadix(r *radix, text []byte, disguised bool) (readable []byte, streams []inflated) {
-	packed, spare, _ := r.pack(s.packed[:0], text)
-	s.packed = append(packed, spare)
+	var spare byte
+	s.packed, spare = r.pack(s.packed[:0], text)
+	s.packed = append(s.packed, spare)
 	return s.sift(s.packed, r.step, disguised)
 }
 

@@ -170,8 +170,12 @@ func unspace(text []byte) (out []byte) {
 			if end += stride; (end-i)/stride+1 < fewest {
 				continue
 			}
-			for ; i <= end && i < len(text); i += stride {
-				out = append(out, text[i])
+			for first, marked := i, !isAlnum(text[i+1]); i <= end && i < len(text); i += stride {
+				// The first and the last may be letters of the words on either side.
+				inWord := i == first && i > 0 && isAlnum(text[i-1]) || i == end && i+1 < len(text) && isAlnum(text[i+1])
+				if !marked || !inWord {
+					out = append(out, text[i])
+				}
 			}
 			out, i = append(out, '\n'), end-stride
 		}
@@ -190,7 +194,7 @@ func undump(text []byte) (out []byte) {
 		rest, bigEndian := afterOffset(line)
 		if bigEndian { // xxd sets its margin off by two spaces
 			rest, _, _ = bytes.Cut(bytes.ReplaceAll(rest, []byte("+"), []byte(" ")), []byte("  "))
-			out, _, _ = hexRadix.pack(out, rest)
+			out, _ = hexRadix.pack(out, rest)
 			continue
 		}
 		fields := bytes.FieldsFunc(rest, func(r rune) bool { return r <= ' ' || r == '+' })
