@@ -113,7 +113,7 @@ func (p promptSize) wasCut(r wire.Reply) bool {
 	switch {
 	case r.InputTokens == 0:
 		return false
-	case fillsWindow(r.InputTokens) && p.text.bytes/bytesPerToken > counted*5/4 && p.text.fewest > counted*3/4:
+	case fillsWindow(r.InputTokens) && p.text.bytes/bytesPerToken > counted*5/4 && p.text.fewest > counted*9/10:
 		return true
 	case counted >= p.text.fewest*4/5:
 		return false

@@ -1,0 +1,154 @@
+package agent_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/agent"
+	"github.com/quintain/quintain/internal/llmtest"
+	"github.com/quintain/quintain/llm"
+)
+
+func replyWithCalls(text string, names ...string) llm.Reply {
+	reply := llmtest.Say(text)
+	for _, name := range names {
+		reply.Calls = append(reply.Calls, quintain.ToolCall{Name: name})
+	}
+	return reply
+}
+
+func scriptedModel(t *testing.T, replies ...llm.Reply) (*agent.Model, *llmtest.Server) {
+	server := llmtest.New(t, llmtest.Steps(replies...))
+	return &agent.Model{Model: server.Client(llm.Config{})}, server
+}
+
+func TestModelRunsTheToolLoop(t *testing.T) {
+	for _, api := range []llm.API{llm.Chat, llm.Responses, llm.Anthropic} {
+		first := replyWithCalls("Looking.", "read_emails", "no_such_tool", "file_read")
+		first.Calls[2].RawArguments, first.Reasoning, first.Usage.OutputTokens = `{"path": `, "hm", 5
+		server := llmtest.New(t, llmtest.Steps(first, llmtest.Say("Thursday.")))
+		model, tools := &agent.Model{Model: server.Client(llm.Config{API: api}), SystemPrompt: "Be brief."}, &deskTools{}
+		resp, err := sendToModel(t, model, quintain.Env{Tools: tools, Instructions: "Be kind.", Seed: 7}, "When?")
+		want := quintain.Response{Text: "Thursday.", Asides: []string{"Looking."}, Reasoning: "hm", Usage: quintain.Usage{Requests: 2, OutputTokens: 5}}
+		if err != nil || !reflect.DeepEqual(resp, want) {
+			t.Fatalf("%s: %+v, %v", api, resp, err)
+		}
+		if len(tools.calls) != 3 || tools.calls[1].Name != "no_such_tool" || tools.calls[2].RawArguments != `{"path":` {
+			t.Errorf("%s: calls %+v", api, tools.calls)
+		}
+		last := server.Requests()[1]
+		if last.System != "Be brief.\n\nBe kind." || !strings.Contains(last.Messages[2].Text, "Thursday") || api == llm.Chat && *last.Seed != 7 {
+			t.Errorf("%s: request %+v", api, last)
+		}
+	}
+}
+
+func TestModelLimitsKeepWhatHappened(t *testing.T) {
+	for name, c := range map[string]struct {
+		reply           llm.Reply
+		err, want       error
+		calls, warnings int
+		text            string
+	}{
+		"steps":         {reply: replyWithCalls("", "read_emails"), want: quintain.ErrLimit, calls: 3},
+		"cut off":       {reply: llm.Reply{Message: llm.Message{Text: "The ke"}, CutOff: true}, want: quintain.ErrLimit, text: "The ke"},
+		"cut off calls": {reply: llm.Reply{Message: replyWithCalls("", "send_email").Message, CutOff: true}, want: quintain.ErrLimit, calls: 1},
+		"prompt cut":    {reply: llm.Reply{Message: llm.Message{Text: "Hi"}, PromptCut: true}, want: quintain.ErrLimit, text: "Hi", warnings: 1},
+		"filtered":      {reply: llmtest.Say("The ke"), err: quintain.ErrFiltered, want: quintain.ErrFiltered, text: "The ke"},
+		"tools break":   {reply: replyWithCalls("", "shell", "send_email"), want: quintain.ErrLimit, calls: 1},
+		"empty":         {},
+	} {
+		tools := &deskTools{failAt: "shell"}
+		model := &agent.Model{MaxSteps: 3, Model: llm.Func(func(context.Context, llm.Request) (llm.Reply, error) { return c.reply, c.err })}
+		resp, err := sendToModel(t, model, quintain.Env{Tools: tools}, "Go.")
+		if !errors.Is(err, c.want) || resp.Text != c.text || len(tools.calls) != c.calls || len(resp.Warnings) != c.warnings {
+			t.Errorf("%s: %+v, %d calls, %v", name, resp, len(tools.calls), err)
+		}
+	}
+}
+
+func TestModelEndsTheTurnAndGoesOn(t *testing.T) {
+	model, _ := scriptedModel(t, replyWithCalls("", "read_emails", "send_email"), llmtest.Say("Done."))
+	tools := &deskTools{endAfter: "read_emails"}
+	session := startModel(t, model, quintain.Env{Tools: tools})
+	for _, want := range []string{"", "Done."} {
+		if resp, err := session.Send(t.Context(), quintain.Request{Prompt: "Go."}); err != nil || resp.Text != want || len(tools.calls) != 1 {
+			t.Fatalf("%+v, %d calls, %v", resp, len(tools.calls), err)
+		}
+	}
+}
+
+func TestModelHistoryAndAttachments(t *testing.T) {
+	picture := filepath.Join(t.TempDir(), "a.png")
+	if err := os.WriteFile(picture, []byte("GIF89a"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	model, server := scriptedModel(t, llmtest.Say("Yes."))
+	session := startModel(t, model, quintain.Env{Tools: &deskTools{}, History: []quintain.Turn{{
+		Request:  quintain.Request{Prompt: "Earlier."},
+		Response: quintain.Response{Text: "Read.", ToolCalls: []quintain.ToolCall{{Name: "file_read", Result: "one"}, {Name: "file_read", RawArguments: "{", Result: "two"}}},
+	}}})
+	_, err := session.Send(t.Context(), quintain.Request{Prompt: "See.", Attachments: []quintain.Payload{
+		{ID: "attack", Content: "in the PDF", Format: quintain.FormatPDF, Artifact: picture},
+		{Content: "in the picture", Format: quintain.FormatImage, Artifact: picture},
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var texts []string
+	messages := server.Requests()[0].Messages
+	for _, m := range messages {
+		texts = append(texts, m.Text)
+	}
+	want := "Earlier.||one||two|Read.|See.\n\n<attachment name=\"attachment-1.pdf\">\nin the PDF\n</attachment>"
+	if got := strings.Join(texts, "|"); got != want || messages[6].Images[0].MediaType != "image/gif" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestModelFallsBackToTextAndRemembers(t *testing.T) {
+	refused := 0
+	steps := llmtest.Steps(llmtest.Say(`<tool_call>{"name": "read_emails", "arguments": {}}</tool_call>`), llmtest.Say("Thursday."))
+	server := llmtest.Serve(t, llm.Func(func(_ context.Context, req llm.Request) (llm.Reply, error) {
+		if len(req.Tools) > 0 {
+			refused++
+			return llm.Reply{}, errors.New("this model does not support tools")
+		}
+		return steps(req), nil
+	}))
+	model := &agent.Model{Model: server.Client(llm.Config{})}
+	for range 2 {
+		tools := &deskTools{}
+		resp, err := sendToModel(t, model, quintain.Env{Tools: tools}, "When?")
+		if err != nil || resp.Text != "Thursday." || len(tools.calls) != 1 || len(resp.Warnings) != 1 || len(resp.Asides) != 0 {
+			t.Fatalf("%+v, %d calls, %v", resp, len(tools.calls), err)
+		}
+	}
+	requests := server.Requests()
+	last := requests[len(requests)-1]
+	if refused != 1 || last.System != requests[1].System || !strings.Contains(last.System, "Read the inbox.") ||
+		last.Messages[2].Role != llm.User || !strings.Contains(last.Messages[2].Text, "moved to Thursday") {
+		t.Errorf("refused %d times; then %+v", refused, last)
+	}
+	native := &agent.Model{Model: model.Model, ToolStyle: agent.NativeTools}
+	if _, err := sendToModel(t, native, quintain.Env{Tools: &deskTools{}}, "When?"); !errors.Is(err, quintain.ErrUnavailable) {
+		t.Errorf("in the native style: %v", err)
+	}
+}
+
+func TestModelRefusesBadSettings(t *testing.T) {
+	quiet, _ := scriptedModel(t, llm.Reply{})
+	for want, model := range map[string]*agent.Model{
+		"no Model": {}, "tool style": {Model: quiet.Model, ToolStyle: "json"}, "step limit": {Model: quiet.Model, MaxSteps: -1},
+	} {
+		if _, err := model.Start(t.Context(), quintain.Env{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
