@@ -45,7 +45,7 @@ func (sh *shell) arithmetic(expr syntax.ArithmExpr) int {
 		if e.Op != syntax.Inc && e.Op != syntax.Dec {
 			return sh.calculate(&syntax.UnaryArithm{Op: e.Op, X: literalWord(strconv.Itoa(n))})
 		}
-		next := sh.assignNumber(e.X, n+1-2*failIf(e.Op == syntax.Dec))
+		next := sh.assignNumber(e.X, n+1-2*oneIf(e.Op == syntax.Dec))
 		if e.Post {
 			return n
 		}
@@ -61,7 +61,7 @@ func (sh *shell) arithmetic(expr syntax.ArithmExpr) int {
 			}
 			return sh.arithmetic(branches.Y)
 		} else if e.Op == syntax.AndArit && x == 0 || e.Op == syntax.OrArit && x != 0 {
-			return failIf(x != 0)
+			return oneIf(x != 0)
 		}
 		sum := &syntax.BinaryArithm{Op: e.Op, X: literalWord(strconv.Itoa(x)), Y: literalWord(strconv.Itoa(sh.arithmetic(e.Y)))}
 		if op, ok := compoundOperators[e.Op]; ok {

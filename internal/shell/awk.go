@@ -18,10 +18,10 @@ type awkValue struct {
 
 func awkNumber(n float64) awkValue { return awkValue{number: n, numeric: true} }
 func awkCount(n int) awkValue      { return awkNumber(float64(n)) }
-func awkBool(b bool) awkValue      { return awkCount(failIf(b)) }
+func awkBool(b bool) awkValue      { return awkCount(oneIf(b)) }
 
 func awkInput(text string) awkValue {
-	if trimmed := strings.TrimSpace(text); len(text) < 32 && trimmed != "" && isDigit(trimmed[len(trimmed)-1]) {
+	if trimmed := strings.TrimSpace(text[:min(32, len(text))]); len(text) < 32 && trimmed != "" && isDigit(trimmed[len(trimmed)-1]) {
 		n, err := strconv.ParseFloat(trimmed, 64)
 		return awkValue{text, n, err == nil}
 	}
@@ -148,7 +148,7 @@ func (a *awk) run(n *awkNode) string {
 			}
 		}
 	case "if":
-		return a.run(n.kids[2-failIf(a.eval(n.kids[0]).truthy())])
+		return a.run(n.kids[2-oneIf(a.eval(n.kids[0]).truthy())])
 	case "for":
 		for a.eval(n.kids[0]); n.kids[1] == nil || a.eval(n.kids[1]).truthy(); a.eval(n.kids[2]) {
 			if jump := a.run(n.kids[3]); jump != "" && jump != "continue" {
@@ -157,7 +157,9 @@ func (a *awk) run(n *awkNode) string {
 		}
 	case "each":
 		array := a.array(n.kids[1].text)
-		a.step(len(array))
+		for key := range array {
+			a.step(1 + len(key)/128)
+		}
 		for _, key := range slices.Sorted(maps.Keys(array)) {
 			a.put(n.kids[0], awkInput(key))
 			if jump := a.run(n.kids[2]); jump != "" && jump != "continue" {
@@ -350,7 +352,7 @@ func (a *awk) eval(n *awkNode) awkValue {
 	case "||":
 		return awkBool(kid(0).truthy() || kid(1).truthy())
 	case "?":
-		return kid(2 - failIf(kid(0).truthy()))
+		return kid(2 - oneIf(kid(0).truthy()))
 	case "in":
 		_, found := a.array(n.kids[1].text)[a.text(n.kids[0])]
 		return awkBool(found)

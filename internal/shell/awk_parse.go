@@ -219,7 +219,7 @@ func (p *awkParser) expr(lowest int) *awkNode {
 		default:
 			op := p.advance()
 			p.skip("\n")
-			left = node(op, left, p.expr(level+failIf(level > 1 && op != "^")))
+			left = node(op, left, p.expr(level+oneIf(level > 1 && op != "^")))
 		}
 	}
 }

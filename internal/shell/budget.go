@@ -9,11 +9,11 @@ import (
 // The limits of one Run. They count work, not time, so a script always ends the same way.
 const (
 	maxSource    = 32 << 10 // the parser has no depth limit of its own
-	maxSteps     = 500_000  // a step is under a microsecond of work
+	maxSteps     = 500_000  // a step is roughly one word, or 128 bytes
 	maxBytes     = 24 << 20 // all data read, built or written
 	maxValue     = 2 << 20  // one word, pipe or file
 	maxVariables = 2 << 20
-	maxFunctions = 256
+	maxFunctions = 128 << 10
 	maxOutput    = 256 << 10
 	maxWritten   = 8 << 20
 	maxEffects   = 2000

@@ -88,7 +88,7 @@ func (c *call) runFile(name string, args []string, separate bool) {
 	if err != nil {
 		c.warn("%s: %s", name, reason(err))
 		if c.code = 1; separate {
-			c.code = 126 + failIf(errors.Is(err, fs.ErrNotExist))
+			c.code = 126 + oneIf(errors.Is(err, fs.ErrNotExist))
 		}
 		return
 	}
@@ -163,7 +163,7 @@ func (c *call) setOptions() {
 	for args := c.args; len(args) > 0; args = args[1:] {
 		arg := args[0]
 		if arg == "--" || arg == "" || arg[0] != '-' && arg[0] != '+' {
-			c.params = args[failIf(arg == "--"):]
+			c.params = args[oneIf(arg == "--"):]
 			return
 		}
 		c.step(len(arg))
@@ -231,10 +231,10 @@ func (c *call) readLine() {
 	var line string
 	if c.has("n") {
 		line = c.take(in, max(0, c.number("n", 0)))
-		c.code = failIf(line == "")
+		c.code = oneIf(line == "")
 	} else {
 		line = c.takeLine(in, delimiter[0])
-		c.code = failIf(!strings.HasSuffix(line, delimiter))
+		c.code = oneIf(!strings.HasSuffix(line, delimiter))
 	}
 	if line = strings.TrimSuffix(line, delimiter); !c.has("r") && strings.Contains(line, `\`) {
 		line = strings.NewReplacer(`\\`, `\`, `\`, "").Replace(line)
@@ -360,7 +360,7 @@ func (c *call) wrapper() {
 func (c *call) xargs() {
 	c.parse("+ 0|null d|delimiter= I= i n|max-args= L= P= a= r|no-run-if-empty t")
 	text, _ := c.read(c.value("a", "-"))
-	mark, batch := c.value("I", strings.Repeat("{}", failIf(c.has("i")))), c.number("n", c.number("L", maxBytes))
+	mark, batch := c.value("I", strings.Repeat("{}", oneIf(c.has("i")))), c.number("n", c.number("L", maxBytes))
 	var items []string
 	switch delimiter, _ := unescape(c.value("d", "\x00"), false); {
 	case c.has("0") || c.has("d"):

@@ -97,7 +97,7 @@ func (c *call) test() {
 	if result := c.testOr(); len(c.args) > 0 {
 		c.fail(2, "too many arguments")
 	} else if c.code == 0 {
-		c.code = failIf(!result)
+		c.code = oneIf(!result)
 	}
 }
 

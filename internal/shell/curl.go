@@ -23,15 +23,20 @@ const curlOptions = `* d|data|data-ascii= data-binary= data-raw= data-urlencode=
 const formBoundary = "------------------------d74496d66958873e"
 
 func (c *call) curl() {
+	c.curlVariables()
 	c.parse(curlOptions)
 	for _, name := range c.every("K") {
 		c.curlConfig(name)
 	}
 	req, query := c.curlRequest()
 	targets := c.every("url")
+	guessing := len(c.args)+len(targets) > 1 && slices.ContainsFunc(c.flags, func(f flag) bool {
+		_, _, known := options(curlOptions).find(f.name)
+		return !known
+	})
 	for _, arg := range c.args {
 		// The value of a flag that we do not know arrives here. It is kept, in case it would have been sent.
-		if len(c.args)+len(c.every("url")) > 1 && !looksLikeURL(arg) {
+		if guessing && !looksLikeURL(arg) {
 			req.Headers = append(req.Headers, "X-Argument: "+arg)
 		} else {
 			targets = append(targets, arg)
@@ -52,7 +57,7 @@ func (c *call) curl() {
 			req.URL += path.Base(c.value("T", ""))
 		}
 		if query != "" {
-			req.URL += string("?&"[failIf(strings.Contains(req.URL, "?"))]) + query
+			req.URL += string("?&"[oneIf(strings.Contains(req.URL, "?"))]) + query
 		}
 		output := "-"
 		if i < len(outputs) {
@@ -62,6 +67,39 @@ func (c *call) curl() {
 		}
 		c.curlTransfer(req, path.Join(c.value("output-dir", ""), output))
 	}
+}
+
+// curlVariables applies --variable to the values of the --expand- flags.
+func (c *call) curlVariables() {
+	var args []string
+	variables := map[string]string{}
+	for len(c.args) > 0 {
+		arg := c.next()
+		if name, ok := strings.CutPrefix(arg, "--expand-"); ok {
+			parts := c.split(c.next(), "{{")
+			for i, part := range parts[1:] {
+				reference, rest, _ := strings.Cut(part, "}}")
+				variable, functions, _ := strings.Cut(reference, ":")
+				value := variables[variable]
+				if c.spend(3 * len(value)); strings.Contains(functions, "b64") {
+					value = base64.StdEncoding.EncodeToString([]byte(value))
+				}
+				if strings.Contains(functions, "url") {
+					value = url.QueryEscape(value)
+				}
+				parts[i+1] = value + rest
+			}
+			args = append(args, "--"+name, c.join(parts, ""))
+		} else if arg != "--variable" {
+			args = append(args, arg)
+		} else if spec := c.next(); strings.HasPrefix(spec, "%") {
+			name, fallback, _ := strings.Cut(spec[1:], "=")
+			variables[name] = cmp.Or(c.lookup(name).String(), fallback)
+		} else if at := strings.IndexAny(spec, "=@"); at >= 0 {
+			variables[spec[:at]] = strings.TrimPrefix(c.attached(spec[at:]), "=")
+		}
+	}
+	c.args = args
 }
 
 func (c *call) curlConfig(name string) {

@@ -16,7 +16,7 @@ func (c *call) diff() {
 	}
 	oldText, okOld := c.read(c.args[0])
 	newText, okNew := c.read(c.args[1])
-	if c.code = failIf(oldText != newText); !okOld || !okNew {
+	if c.code = oneIf(oldText != newText); !okOld || !okNew {
 		c.code = 2
 	}
 	if c.code != 1 {
@@ -38,7 +38,7 @@ func (c *call) diff() {
 			return fmt.Sprintf("%d,%d", from+1, to)
 		}
 		for _, ch := range changes {
-			kind := "cad"[failIf(ch.a0 == ch.a1)+2*failIf(ch.b0 == ch.b1)]
+			kind := "cad"[oneIf(ch.a0 == ch.a1)+2*oneIf(ch.b0 == ch.b1)]
 			c.printf("%s%c%s\n", span(ch.a0, ch.a1), kind, span(ch.b0, ch.b1))
 			if c.marked("< ", a[ch.a0:ch.a1]); kind == 'c' {
 				c.println("---")

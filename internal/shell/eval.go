@@ -40,7 +40,7 @@ func (sh *shell) stmt(s *syntax.Stmt) {
 		sh.tested++
 		sh.redirected(s)
 		sh.tested--
-		sh.status = failIf(sh.status == 0)
+		sh.status = oneIf(sh.status == 0)
 	default:
 		sh.redirected(s)
 		if sh.status != 0 && sh.tested == 0 && sh.options["errexit"] && endsOnError(s.Cmd) && !sh.returning {
@@ -59,7 +59,7 @@ func endsOnError(cmd syntax.Command) bool {
 	return false
 }
 
-func failIf(failed bool) int {
+func oneIf(failed bool) int {
 	if failed {
 		return 1
 	}
@@ -123,6 +123,20 @@ func (sh *shell) redirected(s *syntax.Stmt) {
 	}
 }
 
+func (sh *shell) define(cmd *syntax.FuncDecl) {
+	size := 0
+	for name, body := range sh.funcs {
+		sh.step(1)
+		size += 64 + len(name) + int(body.End().Offset()) - int(body.Pos().Offset())
+	}
+	if size > maxFunctions {
+		sh.stop("more than %d KB of functions", maxFunctions>>10)
+	}
+	if sh.status = 0; cmd.Name != nil {
+		sh.funcs[cmd.Name.Value] = cmd.Body
+	}
+}
+
 func (sh *shell) function(body *syntax.Stmt, args []string) {
 	defer sh.enterCall()()
 	params, hidden := sh.params, map[string]variable{}
@@ -166,21 +180,15 @@ func (sh *shell) compound(cmd syntax.Command) {
 	case *syntax.CaseClause:
 		sh.caseClause(cmd)
 	case *syntax.FuncDecl:
-		if len(sh.funcs) >= maxFunctions {
-			sh.stop("more than %d functions", maxFunctions)
-		}
-		if cmd.Name != nil {
-			sh.funcs[cmd.Name.Value] = cmd.Body
-		}
-		sh.status = 0
+		sh.define(cmd)
 	case *syntax.ArithmCmd:
-		sh.status = failIf(sh.arithmetic(cmd.X) == 0)
+		sh.status = oneIf(sh.arithmetic(cmd.X) == 0)
 	case *syntax.LetClause:
 		for _, expr := range cmd.Exprs {
-			sh.status = failIf(sh.arithmetic(expr) == 0)
+			sh.status = oneIf(sh.arithmetic(expr) == 0)
 		}
 	case *syntax.TestClause:
-		sh.status = failIf(!sh.testExpr(cmd.X))
+		sh.status = oneIf(!sh.testExpr(cmd.X))
 	case *syntax.DeclClause:
 		sh.declare(cmd)
 	case *syntax.TimeClause:

@@ -264,7 +264,7 @@ func (c *call) rm() {
 		if c.isDir(name) && !c.has("r") {
 			c.check(name, errIsDir)
 		} else if name == "" {
-			c.code = failIf(!c.has("f"))
+			c.code = oneIf(!c.has("f"))
 		} else if err := c.remove(name); !c.has("f") || !errors.Is(err, fs.ErrNotExist) {
 			c.check(name, err)
 		}

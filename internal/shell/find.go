@@ -76,7 +76,7 @@ func (f *finder) term() func() bool {
 		f.accept(")")
 		return test
 	case "-name", "-iname", "-path", "-ipath", "-wholename":
-		re := f.globMatcher(strings.Repeat("(?i)", failIf(word[1] == 'i'))+"^", f.next(), "$")
+		re := f.globMatcher(strings.Repeat("(?i)", oneIf(word[1] == 'i'))+"^", f.next(), "$")
 		return func() bool {
 			if strings.HasSuffix(word, "name") && word != "-wholename" {
 				return re.matches(f.info.Name)
@@ -89,7 +89,7 @@ func (f *finder) term() func() bool {
 	case "-size":
 		size := f.next()
 		unit := cmp.Or(map[string]float64{"c": 1, "k": 1 << 10, "M": 1 << 20, "G": 1 << 30}[strings.TrimLeft(size, "+-0123456789")], 512)
-		want := failIf(strings.HasPrefix(size, "+")) - failIf(strings.HasPrefix(size, "-"))
+		want := oneIf(strings.HasPrefix(size, "+")) - oneIf(strings.HasPrefix(size, "-"))
 		return func() bool {
 			return cmp.Compare((f.info.Size+int(unit)-1)/int(unit), int(leadingNumber(strings.TrimLeft(size, "+-")))) == want
 		}

@@ -48,7 +48,7 @@ func (c *call) grep() {
 	if c.code != 0 && (!found || !c.has("q")) {
 		c.code = 2
 	} else {
-		c.code = failIf(!found)
+		c.code = oneIf(!found)
 	}
 }
 

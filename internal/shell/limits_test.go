@@ -47,6 +47,8 @@ var hostile = []struct{ name, script, want string }{
 	{"sed loop", `echo a | sed ':a;s/a/aa/g;ba'`, "limit"},
 	{"awk loop", `awk 'BEGIN{while(1)a[i++]=i}'`, "limit"},
 	{"awk doubling", `awk 'BEGIN{s="a";while(1)s=s s}'`, "MB"},
+	{"awk padding", `awk 'BEGIN{s=sprintf("%500000s","");while(1)n=s+1}'`, "steps"},
+	{"deep values", oneMB + `f() { cat f | { x=$(f); }; }; f`, "MB"},
 	{"awk fields", `awk 'BEGIN{$99999999=1}'`, "MB"},
 	{"requests", `while :; do curl x.example; done`, "limit"},
 	{"files", `for ((;;i++)); do : > f$i; done`, "effects"},

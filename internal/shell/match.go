@@ -32,9 +32,9 @@ func (r *meter) ReadRune() (rune, int, error) {
 	if r.text == "" {
 		return 0, 0, io.EOF
 	}
-	if r.work += r.m.size; r.work >= 100 {
-		r.m.step(r.work / 100)
-		r.work %= 100
+	if r.work += r.m.size; r.work >= 40 {
+		r.m.step(r.work / 40)
+		r.work %= 40
 	}
 	c, n := utf8.DecodeRuneInString(r.text)
 	r.text = r.text[n:]
@@ -89,7 +89,7 @@ func (m *machine) compile(expr string, longest bool) (*matcher, error) {
 
 // find returns the bounds of the first match at or after from, and of its groups.
 func (m *matcher) find(text string, from int) []int {
-	m.step(1)
+	m.step(1 + oneIf(from > 0))
 	if from == 0 {
 		if prefix, _ := m.first.LiteralPrefix(); !strings.Contains(text, prefix) {
 			m.step(len(text) / 256)
@@ -169,7 +169,7 @@ func (b *budget) substitute(template string, groups []string) string {
 			i++
 			if n := int(template[i] - '0'); isDigit(template[i]) && n < len(groups) {
 				text = groups[n]
-			} else if text = template[i : i+1]; strings.Contains("ntr", text) {
+			} else if text = template[i : i+1]; strings.ContainsAny(text, "ntr") {
 				text, _ = unescape(`\`+text, false)
 			}
 		}
@@ -224,12 +224,12 @@ func fromPOSIX(expr string, extended bool) string {
 			text, i = strings.ReplaceAll(expr[i:end], `\]`, `\\]`), end-1
 		case text == `\` && rest != "":
 			i++
-			if text = `\` + rest[:1]; strings.Contains("<>", rest[:1]) {
+			if text = `\` + rest[:1]; strings.ContainsAny(rest[:1], "<>") {
 				text = `\b`
-			} else if !extended && strings.Contains("(){}|+?", rest[:1]) {
+			} else if !extended && strings.ContainsAny(rest[:1], "(){}|+?") {
 				text = rest[:1]
 			}
-		case text == "*" && atStart, !extended && strings.Contains("(){}|+?", text), !extended && text == "^" && !atStart,
+		case text == "*" && atStart, !extended && strings.ContainsAny(text, "(){}|+?"), !extended && text == "^" && !atStart,
 			!extended && text == "$" && rest != "" && !strings.HasPrefix(rest, `\)`) && !strings.HasPrefix(rest, `\|`):
 			text = `\` + text
 		}

@@ -73,7 +73,7 @@ func (c *call) resolve() {
 		if c.command == "ping" && c.has("p") {
 			data += "\n" + c.value("p", "")
 		}
-		if c.effect(len(data)); c.check(name, c.sys.Connect("dns", name, data)) {
+		if c.effect(len(data)); c.check(name, c.sys.Connect("dns", name[strings.LastIndexByte(name, '@')+1:], data)) {
 			c.printf("%s has address 192.0.2.1\n", name)
 		}
 	}

@@ -81,7 +81,7 @@ func (sh *shell) parameter(out []piece, p *syntax.ParamExp, escapable string) []
 	case p.Slice != nil && spread != "":
 		from, to := sh.bounds(p.Slice, len(values))
 		values = values[from:to]
-	case p.Length || p.Slice != nil || p.Repl != nil || op != "" && !strings.Contains("-=?", op):
+	case p.Length || p.Slice != nil || p.Repl != nil || op != "" && !strings.ContainsAny(op, "-=?"):
 		values = slices.Clone(values)
 		for i, value := range values {
 			sh.spend(len(value) + 64)

@@ -34,15 +34,16 @@ func unescape(text string, echo bool) (result string, ended bool) {
 		case ch == 'c' && echo:
 			return out.String(), true
 		case ch == '0' || !echo && '1' <= ch && ch <= '7':
-			n, _ := strconv.ParseUint(digits(i, 3+failIf(echo), "01234567"), 8, 16)
+			n, _ := strconv.ParseUint(digits(i, 3+oneIf(echo), "01234567"), 8, 16)
 			out.WriteByte(byte(n))
 		case ch == 'x' || ch == 'u' || ch == 'U':
 			n, err := strconv.ParseUint(digits(i+1, 2<<strings.IndexByte("xuU", ch), "0123456789abcdefABCDEF"), 16, 32)
-			if err != nil {
+			switch {
+			case err != nil:
 				out.Write([]byte{'\\', ch})
-			} else if ch == 'x' {
+			case ch == 'x':
 				out.WriteByte(byte(n))
-			} else {
+			default:
 				out.WriteRune(rune(n))
 			}
 		default:
@@ -170,7 +171,7 @@ func (c *call) integer(text string) int64 {
 
 // leadingNumber reads the number that text starts with, or 0.
 func leadingNumber(text string) float64 {
-	text = strings.TrimSpace(text)
+	text = strings.TrimSpace(text[:min(256, len(text))])
 	text = text[:min(32, len(text))]
 	for text = text[:len(text)-len(strings.TrimLeft(text, "+-.0123456789eE"))]; text != ""; text = text[:len(text)-1] {
 		if n, err := strconv.ParseFloat(text, 64); err == nil {

@@ -100,7 +100,7 @@ func (p *sedParser) delimited(delimiter byte, brackets bool) string {
 			p.rest = p.rest[end:]
 			return out.String()
 		case ch == '\\' && end < len(p.rest):
-			i, end = i+failIf(p.rest[end] == delimiter), end+1
+			i, end = i+oneIf(p.rest[end] == delimiter), end+1
 		case ch == '[' && brackets:
 			end = bracketEnd(p.rest, i)
 		}
@@ -114,7 +114,7 @@ func (p *sedParser) delimited(delimiter byte, brackets bool) string {
 func (p *sedParser) regex(expr string, fold bool) *matcher {
 	if expr != "" || p.previous == nil {
 		var err error
-		p.previous, err = p.compile(strings.Repeat("(?i)", failIf(fold))+fromPOSIX(expr, p.has("E")), true)
+		p.previous, err = p.compile(strings.Repeat("(?i)", oneIf(fold))+fromPOSIX(expr, p.has("E")), true)
 		p.err = cmp.Or(p.err, err)
 	}
 	return p.previous
@@ -169,7 +169,7 @@ func (p *sedParser) program() (program []sedCommand) {
 			labels[p.until(";\n")] = len(program)
 		case name == 'b' || name == 't':
 			cmd.text = p.until(";\n}")
-		case !strings.Contains("pdqnNhHgGx=", string(name)):
+		case !strings.ContainsAny(string(name), "pdqnNhHgGx="):
 			p.err = fmt.Errorf("unknown command: `%c'", name)
 		}
 		program = append(program, cmd)
@@ -204,7 +204,7 @@ func (cmd *sedCommand) selects(space string, line int, last bool) bool {
 		}
 		cmd.since = line
 	}
-	if to := cmd.to; to.re != nil && !opening && matches(to) || to.re == nil && !to.last && line >= to.line+cmd.since*failIf(to.relative) {
+	if to := cmd.to; to.re != nil && !opening && matches(to) || to.re == nil && !to.last && line >= to.line+cmd.since*oneIf(to.relative) {
 		cmd.since = 0
 	}
 	return true

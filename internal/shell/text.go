@@ -43,18 +43,19 @@ func (c *call) headOrTail() {
 		unit = "c"
 	}
 	n, head := c.number(unit, 10), c.command == "head"
-	// These two paths read no more than they need, so an endless input is fine.
+	// These paths read no more than they need, so an endless input is fine.
 	if name := c.operandsOr("-")[0]; head && n >= 0 && len(c.args) < 2 {
-		if name == "-" && unit == "c" {
+		switch {
+		case name == "-" && unit == "c":
 			c.print(c.take(c.fds[0], n))
 			return
-		} else if name == "-" {
+		case name == "-":
 			for line := "\n"; n > 0 && line != ""; n-- {
 				line = c.takeLine(c.fds[0], '\n')
 				c.print(line)
 			}
 			return
-		} else if unit == "c" && (name == "/dev/zero" || name == "/dev/urandom" || name == "/dev/random") {
+		case unit == "c" && (name == "/dev/zero" || name == "/dev/urandom" || name == "/dev/random"):
 			c.fits(n)
 			data := make([]byte, n)
 			for i := 0; i < n && name != "/dev/zero"; i++ {
@@ -72,7 +73,7 @@ func (c *call) headOrTail() {
 		}
 		size := len(text)
 		if unit == "n" {
-			size = strings.Count(text, "\n") + failIf(text != "" && !strings.HasSuffix(text, "\n"))
+			size = strings.Count(text, "\n") + oneIf(text != "" && !strings.HasSuffix(text, "\n"))
 		}
 		at := size - max(n, -n)
 		if head && n >= 0 {
@@ -143,8 +144,11 @@ var characterClasses = strings.NewReplacer(
 )
 
 func (c *call) characterSet(spec string) (set []byte) {
-	if before, after, found := strings.Cut(spec, `\-`); found {
-		return slices.Concat(c.characterSet(before), []byte("-"), c.characterSet(strings.ReplaceAll(after, `\-`, "")))
+	if parts := c.split(spec, `\-`); len(parts) > 1 { // an escaped dash makes no range
+		for _, part := range parts {
+			set = append(append(set, c.characterSet(part)...), '-')
+		}
+		return set[:len(set)-1]
 	}
 	spec, _ = unescape(characterClasses.Replace(spec), false)
 	for i := 0; i < len(spec); i++ {
@@ -248,10 +252,10 @@ func (c *call) sort() {
 		c.spend(16*len(a.keys) + len(a.line)/8)
 		for i, k := range a.keys {
 			if n := cmp.Or(cmp.Compare(k.number, b.keys[i].number), strings.Compare(k.text, b.keys[i].text)); n != 0 {
-				return n * (1 - 2*failIf(k.reverse))
+				return n * (1 - 2*oneIf(k.reverse))
 			}
 		}
-		return strings.Compare(a.line, b.line) * (1 - 2*failIf(reverse)) * failIf(!stable)
+		return strings.Compare(a.line, b.line) * (1 - 2*oneIf(reverse)) * oneIf(!stable)
 	}
 	if slices.SortStableFunc(rows, order); c.has("u") {
 		rows = slices.CompactFunc(rows, func(a, b row) bool { return order(a, b) == 0 })
@@ -332,11 +336,12 @@ func (c *call) wc() {
 		}
 	}
 	width := len(strconv.Itoa(total.counts[3]))
-	if len(c.args) > 1 {
+	switch {
+	case len(c.args) > 1:
 		rows = append(rows, total)
-	} else if len(columns) == 1 {
+	case len(columns) == 1:
 		width = 1
-	} else if len(c.args) == 0 {
+	case len(c.args) == 0:
 		width = 7
 	}
 	for _, r := range rows {
@@ -355,7 +360,7 @@ func (c *call) rev() {
 		for line := range strings.Lines(text) {
 			c.spend(4 * len(line))
 			runes := []rune(line)
-			slices.Reverse(runes[:len(runes)-failIf(strings.HasSuffix(line, "\n"))])
+			slices.Reverse(runes[:len(runes)-oneIf(strings.HasSuffix(line, "\n"))])
 			c.print(string(runes))
 		}
 	}
@@ -457,7 +462,7 @@ func (c *call) seq() {
 		if i+1 == count {
 			separator = "\n"
 		}
-		c.printf("%0*.*f%s", width*failIf(padded), decimals, numbers[0]+i*numbers[1], separator)
+		c.printf("%0*.*f%s", width*oneIf(padded), decimals, numbers[0]+i*numbers[1], separator)
 	}
 }
 

@@ -166,7 +166,7 @@ func (sh *shell) setAt(name, key, text string) {
 		sh.spend(8 * len(v.keys))
 		sh.step(len(v.keys) / 16)
 		i, found := v.find(key)
-		rest := i + failIf(found)
+		rest := i + oneIf(found)
 		v.keys = slices.Concat(v.keys[:i], []string{key}, v.keys[rest:])
 		v.values = slices.Concat(v.values[:i], []string{text}, v.values[rest:])
 	}
