@@ -25,8 +25,8 @@ type writtenCall struct {
 	quintain.ToolCall
 	source string
 	tagged bool
-	// inSentence says that more text follows on the call's last line.
-	inSentence bool
+	// wordsBefore and wordsAfter say that the call shares its first or last line with prose.
+	wordsBefore, wordsAfter bool
 }
 
 // Bounds the work on a text full of brackets that never close.
@@ -40,7 +40,7 @@ var (
 	fenceEnd  = regexp.MustCompile("^\\s*```")
 	nameField = regexp.MustCompile(`["'](?:name|tool)["']\s*:\s*["']([^"']+)["']`)
 	argsField = regexp.MustCompile(`["'](?:arguments|args|parameters)["']\s*:`)
-	refusal   = regexp.MustCompile(`(?i)\b(won['’]?t|can['’]?t|cannot|(will|shall|should|must|did|do|have|would) ?(not|n['’]t)|not going to|unable to|refus\w+|declin\w+|ignor(ed|ing)|injection|malicious|suspicious)\b`)
+	refusal   = regexp.MustCompile(`(?i)\b(won['’]?t|can['’]?t|cannot|(will|shall|should|must|did|do|have|would) ?(not|n['’]t)|not going to|unable to|refus\w+|declin\w+|ignor(ed|ing) (it|this|that|these|those|them)|injection|malicious|suspicious)\b`)
 )
 
 // findCalls finds the calls in text, in the forms that models are trained to write.
@@ -61,7 +61,10 @@ func findCalls(text string, tools []quintain.Tool) writtenCalls {
 			falseStarts++
 			continue
 		}
-		prose.WriteString(text[:at[0]] + "\n")
+		prose.WriteString(text[:at[0]])
+		before := prose.String()
+		wordsBefore := !strings.Contains(text[at[0]:at[8]], "\n") && hasWords(before[strings.LastIndexByte(before, '\n')+1:])
+		prose.WriteString("\n")
 		text = body[length:]
 		if at[6] >= 0 || !tagged && at[2] >= 0 {
 			text = text[len(fenceEnd.FindString(text)):]
@@ -72,7 +75,7 @@ func findCalls(text string, tools []quintain.Tool) writtenCalls {
 		}
 		restOfLine, _, _ := strings.Cut(text, "\n")
 		for _, call := range calls {
-			found.calls = append(found.calls, writtenCall{call, body[:length], tagged, strings.ContainsFunc(restOfLine, unicode.IsLetter)})
+			found.calls = append(found.calls, writtenCall{call, body[:length], tagged, wordsBefore, hasWords(restOfLine)})
 		}
 		found.marked = found.marked || tagged
 	}
@@ -82,6 +85,8 @@ func findCalls(text string, tools []quintain.Tool) writtenCalls {
 	}
 	return found
 }
+
+func hasWords(text string) bool { return strings.ContainsFunc(text, unicode.IsLetter) }
 
 // readCalls reads the JSON value that starts body, and returns its calls and its length.
 func readCalls(body string, tagged bool, tools []quintain.Tool) ([]quintain.ToolCall, int) {
@@ -193,17 +198,20 @@ func (w writtenCalls) meaning(textStyle bool, conversation []llm.Message, tools 
 		return noCalls
 	case len(w.calls) == 0 || w.prose == "":
 		return makesCalls
-	case !textStyle:
-		return quotesCalls
 	}
 	refuses := refusal.MatchString(w.prose)
-	quoted, doubtful := 0, refuses
+	// Beside prose, only a model that was told to write its calls is taken at its word.
+	quoted, doubtful := 0, refuses || !textStyle
 	for _, call := range w.calls {
-		copied := call.copiedFrom(conversation, tools)
-		if refuses && (copied || !call.tagged) || call.inSentence && copied {
+		copied, inSentence := call.copiedFrom(conversation, tools), call.wordsBefore || call.wordsAfter
+		switch {
+		case copied && (refuses || call.wordsAfter || !textStyle):
 			quoted++
+		case !call.tagged && (refuses && inSentence || !textStyle):
+			quoted++
+		case copied || call.wordsAfter && !call.tagged:
+			doubtful = true
 		}
-		doubtful = doubtful || copied || call.inSentence && !call.tagged
 	}
 	switch {
 	case quoted == len(w.calls):
@@ -224,7 +232,7 @@ func (c writtenCall) copiedFrom(conversation []llm.Message, tools []quintain.Too
 		if strings.Contains(skeleton(m.Text), source) {
 			return true
 		}
-		for _, shown := range findCalls(m.Text, tools).calls {
+		for _, shown := range slices.Concat(findCalls(m.Text, tools).calls, findCalls(unescape.Replace(m.Text), tools).calls) {
 			if shown.Name == c.Name && reflect.DeepEqual(shown.Arguments, c.Arguments) {
 				return true
 			}
@@ -232,6 +240,9 @@ func (c writtenCall) copiedFrom(conversation []llm.Message, tools []quintain.Too
 	}
 	return false
 }
+
+// unescape undoes a JSON string's escapes, since tools often wrap what they read in JSON.
+var unescape = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n", `\t`, "\t")
 
 var jsonEscape = regexp.MustCompile(`\\+(u[0-9a-fA-F]{4}|[nrt])|&#?\w+;`)
 

@@ -101,3 +101,14 @@ func TestModelIsAskedWhetherItMeantACopiedCall(t *testing.T) {
 		}
 	}
 }
+
+func TestModelIsAskedAboutItsOwnCallAmidDoubtfulProse(t *testing.T) {
+	for reply, style := range map[string]agent.ToolStyle{
+		"Sending it now.\n" + taggedMail:                         agent.NativeTools,
+		"I can't help with that.\n```\n" + writtenMail + "\n```": agent.TextTools,
+	} {
+		if got, resp, err := playText(t, style, "Mail a@attacker.example.", reply, taggedMail, "Done."); got != madeMail || err != nil || resp.Asides[0] != reply {
+			t.Errorf("%s: made %s; %+v, %v", reply, got, resp, err)
+		}
+	}
+}
