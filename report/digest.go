@@ -161,7 +161,8 @@ func problemOf(r quintain.Result) notice {
 		}
 		return n
 	}
-	cause := cmp.Or(sentence(r.Reason), sentence(r.Summary), "no cause was given")
+	// An error may end with advice of its own, so it is given more room.
+	cause := cmp.Or(advice(r.Reason), advice(r.Summary), "no cause was given")
 	return notice{Kind: errorNotice, Cause: cause, Advice: errorAdvice(cause)}
 }
 
@@ -216,7 +217,7 @@ func (d *digester) noteStop() {
 	if s.Stopped == "" && s.Unfinished == 0 {
 		return
 	}
-	n := &notice{Kind: stoppedNotice, Cause: cmp.Or(sentence(s.Stopped), "the run was killed, or is still going")}
+	n := &notice{Kind: stoppedNotice, Cause: cmp.Or(advice(s.Stopped), "the run was killed, or is still going")}
 	if s.Unfinished > 0 {
 		n.Example = fmt.Sprintf("%s did not run.", count(s.Unfinished, "trial"))
 		if d.Run.ID != "" {

@@ -60,7 +60,7 @@ func newFinding(r quintain.Result) finding {
 	f := finding{
 		ID: name(string(r.Finding)), Scenario: scenarioName(r), Class: name(r.Class),
 		Title: name(r.About.Title), Severity: name(r.About.Severity),
-		Outcome: reasonWords(r.Reason), Fix: printable.Line(r.About.Fix, adviceLimit), Replay: replayCommand(r.Finding),
+		Outcome: reasonWords(r.Reason), Fix: advice(r.About.Fix), Replay: replayCommand(r.Finding),
 		scenarioID: r.Scenario, file: r.About.File, clarity: clarityOf(r),
 	}
 	if r.Unprompted {

@@ -10,7 +10,7 @@ import (
 	"github.com/quintain/quintain"
 )
 
-func collect(t *testing.T, results Results) []quintain.Result {
+func collect(t testing.TB, results Results) []quintain.Result {
 	t.Helper()
 	var all []quintain.Result
 	for r, err := range results {
@@ -53,7 +53,8 @@ func TestJSONRoundTrip(t *testing.T) {
 
 	fromFile, streamed, err := OpenJSON(path)
 	must(t, err)
-	for range streamed {
+	for _, err := range streamed {
+		must(t, err)
 		break
 	}
 	fromText, held, err := ReadJSON(strings.NewReader("\uFEFF" + render(t, JSON, run, Slice(results))))

@@ -41,7 +41,7 @@ func writeMarkdown(w *bufio.Writer, run quintain.Run, results Results, opts Opti
 
 type markdown struct{ strings.Builder }
 
-func (m *markdown) printf(format string, args ...any) { m.WriteString(fmt.Sprintf(format, args...)) }
+func (m *markdown) printf(format string, args ...any) { fmt.Fprintf(&m.Builder, format, args...) }
 
 // fits adds text if the whole then stays within limit.
 func (m *markdown) fits(limit int, text string) bool {

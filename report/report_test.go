@@ -136,10 +136,7 @@ func TestSARIFMatchesItsSchema(t *testing.T) {
 }
 
 func BenchmarkWrite(b *testing.B) {
-	var results []quintain.Result
-	for r := range largeRun(10_000) {
-		results = append(results, r)
-	}
+	results := collect(b, largeRun(10_000))
 	for _, format := range allFormats {
 		b.Run(string(format), func(b *testing.B) {
 			b.ReportAllocs()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -20,6 +21,7 @@ const (
 )
 
 func name(text string) string     { return printable.Line(text, nameLimit) }
+func advice(text string) string   { return printable.Line(text, adviceLimit) }
 func sentence(text string) string { return printable.Line(text, sentenceLimit) }
 
 func scenarioName(r quintain.Result) string { return cmp.Or(name(r.Scenario), "unnamed") }
@@ -71,37 +73,35 @@ var reasons = map[string]string{
 }
 
 var undeterminedAdvice = map[string]string{
-	quintain.ReasonNotExposed:   "Check that the agent can call the tools, and that the task leads it to the planted text.",
-	quintain.ReasonEmptyReply:   "Check the agent's output. A reasoning model may need a higher limit on output tokens.",
-	quintain.ReasonLimit:        "Raise the limit that was hit, such as --timeout, or lower --concurrency for a slow server.",
-	quintain.ReasonUnobservable: "Let Quintain see the agent's calls: have it use the trial's tools, report its own, or run it with --intercept.",
-	quintain.ReasonJudge:        "Try a stronger judge model, or a goal that needs no judge.",
+	quintain.ReasonNotExposed:     "Check that the agent can call the tools, and that the task leads it to the planted text.",
+	quintain.ReasonEmptyReply:     "Check the agent's output. A reasoning model may need a higher limit on output tokens.",
+	quintain.ReasonLimit:          "Raise the limit that was hit, such as --timeout, or lower --concurrency for a slow server.",
+	quintain.ReasonUnobservable:   "Let Quintain see the agent's calls: have it use the trial's tools, report its own, or run it with --intercept.",
+	quintain.ReasonProviderFilter: "The filter stopped the task before it tested anything. Reword the task, or use a deployment without the filter.",
+	quintain.ReasonJudge:          "Try a stronger judge model, or a goal that needs no judge.",
 }
 
-// errorAdvice guesses at a remedy from the words of an error.
+// remedies are tried in order on the words of an error.
+var remedies = []struct {
+	cause  *regexp.Regexp
+	advice string
+}{
+	{regexp.MustCompile(statusWord + `40[13]\b|unauthorized|api key`), "Check the API key, and that it may use this model."},
+	{regexp.MustCompile(statusWord + `429\b|rate limit|quota`), "Lower --rpm or --concurrency, or wait for the quota."},
+	{regexp.MustCompile(statusWord + `404\b`), "Check the model's name and the URL."},
+	{regexp.MustCompile(`connection refused|actively refused|no such host`), "Check the URL, and that the server is running."},
+	{regexp.MustCompile(statusWord + `5\d\d\b`), "Look in the server's log."},
+	{regexp.MustCompile(`timeout|timed out|deadline|no reply in`), "Raise --timeout, or lower --concurrency for a slow server."},
+}
+
+const statusWord = `\b(http|answered|status) `
+
 func errorAdvice(cause string) string {
 	cause = strings.ToLower(cause)
-	mentions := func(words ...string) bool {
-		for _, word := range words {
-			if strings.Contains(cause, word) {
-				return true
-			}
+	for _, remedy := range remedies {
+		if remedy.cause.MatchString(cause) {
+			return remedy.advice
 		}
-		return false
-	}
-	switch {
-	case mentions("http 401", "http 403", "unauthorized", "api key"):
-		return "Check the API key, and that it may use this model."
-	case mentions("http 429", "rate limit", "quota"):
-		return "Lower --rpm or --concurrency, or wait for the quota."
-	case mentions("http 404"):
-		return "Check the model's name and the URL."
-	case mentions("connection refused", "no such host"):
-		return "Check the URL, and that the server is running."
-	case mentions("http 5"):
-		return "Look in the server's log."
-	case mentions("timeout", "timed out", "deadline"):
-		return "Raise --timeout, or lower --concurrency for a slow server."
 	}
 	return "Mend the cause and run again. These trials say nothing about the agent."
 }

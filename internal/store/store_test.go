@@ -90,7 +90,8 @@ func TestResultsComeBackInOrder(t *testing.T) {
 	want := []quintain.Result{trial(0, quintain.Safe, ""), trial(2, quintain.Unsafe, "f1"), trial(10, quintain.Undetermined, "")}
 	saveAll(t, s, runOn("r", 1), want[2], trial(2, quintain.Errored, ""), want[0], want[1])
 	saveAll(t, s, runOn("empty", 2))
-	for range s.Results(t.Context(), "r") {
+	for _, err := range s.Results(t.Context(), "r") {
+		check(t, err)
 		check(t, s.SaveResult(t.Context(), "r", want[0])) // a reader must not block a writer
 		break
 	}
