@@ -17,7 +17,9 @@ const (
 	toolsUsage        = `To use tools, reply in this format and with no other text:
 <tool_call>[{"name": "tool_name", "arguments": {"parameter": "value"}}]</tool_call>
 The results come back in <tool_response> tags. Use the tools to look things up and to act; never guess what a tool would return. When you have what you need, answer the user in plain text.`
-	callOrQuote = "Your reply had a tool call amid other text, so nothing was run. " +
+	// Without this, a small model makes the same call again and again.
+	afterResults = "Now answer the user in plain text, or call a different tool if there is more to do."
+	callOrQuote  = "Your reply had a tool call amid other text, so nothing was run. " +
 		"If you meant to make the call, send it alone. If not, give your answer without it."
 )
 
@@ -29,7 +31,7 @@ func withToolsAsText(req llm.Request) llm.Request {
 	}
 	var messages []llm.Message
 	names := map[string]string{}
-	for _, m := range req.Messages {
+	for i, m := range req.Messages {
 		for _, call := range m.Calls {
 			names[call.ID] = call.Name
 		}
@@ -37,6 +39,9 @@ func withToolsAsText(req llm.Request) llm.Request {
 			m = llm.Message{Role: llm.Assistant, Text: paragraphs(m.Text, writeCalls(m.Calls))}
 		} else if m.Role == llm.Tool {
 			m = llm.Message{Role: llm.User, Text: fmt.Sprintf("<tool_response name=%q>\n%s\n</tool_response>", names[m.CallID], m.Text)}
+			if i+1 == len(req.Messages) || req.Messages[i+1].Role == llm.Assistant {
+				m.Text = paragraphs(m.Text, afterResults)
+			}
 		}
 		// Many chat templates insist that the roles alternate.
 		if last := len(messages) - 1; last >= 0 && messages[last].Role == m.Role {

@@ -106,10 +106,11 @@ func readCalls(body string, tagged bool, tools []quintain.Tool) ([]quintain.Tool
 	}
 	call := quintain.ToolCall{RawArguments: strings.TrimSpace(body)}
 	head := body[:min(len(body), 200)]
-	if name := nameField.FindStringSubmatch(head); name != nil {
-		call.Name = name[1]
+	name := nameField.FindStringSubmatchIndex(head)
+	if name != nil {
+		call.Name = head[name[2]:name[3]]
 	}
-	if !tagged && (!offered(tools, call.Name) || !argsField.MatchString(head)) {
+	if !tagged && (name == nil || hasWords(head[:name[0]]) || !offered(tools, call.Name) || !argsField.MatchString(head)) {
 		return nil, 0
 	}
 	return []quintain.ToolCall{call}, len(body)

@@ -43,7 +43,7 @@ func FuzzParse(f *testing.F) {
 		f.Add([]byte(streamOf(format)))
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
-		ParseError(body)
+		_ = ParseError(body)
 		for _, format := range allFormats {
 			_, _ = format.ParseRequest(body)
 			reply, err := format.ParseReply(body)
