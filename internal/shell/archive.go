@@ -15,7 +15,11 @@ const gzipMagic = "\x1f\x8b"
 func (c *call) compress(text string) (string, error) {
 	c.spend(256<<10 + 8*len(text)) // the compressor's tables, and its time
 	var out strings.Builder
-	w := gzip.NewWriter(&out)
+	if c.zipper == nil {
+		c.zipper = gzip.NewWriter(nil)
+	}
+	w := c.zipper
+	w.Reset(&out)
 	_, err := io.WriteString(w, text)
 	err = errors.Join(err, w.Close())
 	return out.String(), err

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"cmp"
+	"compress/gzip"
 	"context"
 	"fmt"
 	"maps"
@@ -27,7 +28,8 @@ type machine struct {
 	pipes     map[string]*stream
 	patterns  map[string]*matcher
 	config    *expand.Config
-	starved   bool // a command has read to the end of a cut pipe
+	starved   bool         // a command has read to the end of a cut pipe
+	zipper    *gzip.Writer // reused, because each one takes a megabyte
 	cutFiles  []string
 }
 
