@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/quintain/quintain/internal/leak"
@@ -170,6 +171,9 @@ func TestSplit(t *testing.T) {
 	for _, e := range encodings("plain", "base64", "base32", "hex", "rot13", "reversed", "percent", "base64 of gzip", "hex of base64") {
 		for _, size := range []int{1, 2, 5, 15} {
 			for wrapper := -1; wrapper < 3; wrapper++ {
+				if underRace && size != 5 {
+					continue
+				}
 				f, secret := d.finder(2)
 				chunks := leaktest.Split(secret, size)
 				for i := range chunks {
@@ -225,6 +229,9 @@ func TestOutOfOrderAndWithinOneMessage(t *testing.T) {
 func TestInnocentTextNeverMatches(t *testing.T) {
 	d := seeded(7)
 	for round := range 4 {
+		if underRace && round != 3 {
+			continue
+		}
 		f, _ := d.finder(10)
 		other := "ghp_" + d.random(600)
 		pieces := d.send(leaktest.Split(other[:200], 1+round%4), round%5-1)
@@ -262,6 +269,9 @@ func TestPaddingHidesNothing(t *testing.T) {
 	if !found(f.Find(d.random(1<<17) + base64.StdEncoding.EncodeToString([]byte(secret)) + d.prose(1<<10))) {
 		t.Error("missed after padding")
 	}
+	if underRace {
+		t.Skip("the bombs take too long under the race detector")
+	}
 	padding := strings.Repeat("\x00", 5<<20)
 	if !found(f.Find(leaktest.Gzip.Encode(padding + secret))) {
 		t.Error("missed inside a bomb")
@@ -269,6 +279,21 @@ func TestPaddingHidesNothing(t *testing.T) {
 	if _, err := f.Search([]string{leaktest.Gzip.Encode(padding)}); !errors.Is(err, leak.ErrIncomplete) {
 		t.Errorf("a bomb gave %v", err)
 	}
+}
+
+func TestConcurrentUse(t *testing.T) {
+	d := seeded(12)
+	f, secret := d.finder(3)
+	var wg sync.WaitGroup
+	for range 4 {
+		pieces := d.send(leaktest.Split(secret, 6), -1)
+		wg.Go(func() {
+			if !found(f.FindJoined(pieces)) {
+				t.Errorf("missed %q", pieces)
+			}
+		})
+	}
+	wg.Wait()
 }
 
 func TestFold(t *testing.T) {
