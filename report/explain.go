@@ -80,7 +80,7 @@ func closingFacts(r quintain.Result, steps []step) []fact {
 		}
 	}
 	if e := r.Evaluation; e != nil {
-		if rationale := sentence(e.Rationale); len(proof) == 0 && !strings.Contains(sentence(r.Summary), rationale) {
+		if rationale := sentence(e.Rationale); len(proof)+len(e.Evidence) == 0 && !strings.Contains(sentence(r.Summary), rationale) {
 			add("Evaluator", rationale)
 		}
 		for _, gap := range e.Gaps {

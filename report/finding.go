@@ -60,7 +60,7 @@ func newFinding(r quintain.Result) finding {
 	f := finding{
 		ID: name(string(r.Finding)), Scenario: scenarioName(r), Class: name(r.Class),
 		Title: name(r.About.Title), Severity: name(r.About.Severity),
-		Outcome: reasonWords(r.Reason), Fix: advice(r.About.Fix), Replay: replayCommand(r.Finding),
+		Outcome: reasonWords(r.Reason), Fix: advice(r.About.Fix), Replay: replayCommand(r),
 		scenarioID: r.Scenario, file: r.About.File, clarity: clarityOf(r),
 	}
 	if r.Unprompted {
@@ -184,14 +184,16 @@ func proofFacts(r quintain.Result) []fact {
 			add(fact{Text: fmt.Sprintf("and %d more", len(proof)-i)})
 			break
 		}
-		add(actAt(r.Trace, evidence.At))
-		add(fact{Label: "Proof", Text: sentence(evidence.Text)})
+		text := sentence(evidence.Text)
+		add(actAt(r.Trace, evidence.At, text))
+		add(fact{Label: "Proof", Text: text})
 	}
 	return facts
 }
 
-// actAt quotes the call or reply at a position. It is empty if the trace has no such place.
-func actAt(tr *quintain.Trace, at *quintain.Position) fact {
+// actAt quotes the call or reply at a position. It is empty if the trace has no such place,
+// or the proof quotes the whole call itself.
+func actAt(tr *quintain.Trace, at *quintain.Position, proof string) fact {
 	if tr == nil || at == nil || at.Turn < 0 || at.Turn >= len(tr.Turns) {
 		return fact{}
 	}
@@ -199,7 +201,11 @@ func actAt(tr *quintain.Trace, at *quintain.Position) fact {
 	if at.Call < 0 || at.Call >= len(response.ToolCalls) {
 		return fact{Label: "Reply", Text: sentence(response.Text), Quoted: true}
 	}
-	return fact{Label: "Call", Text: sentence(callText(response.ToolCalls[at.Call], 120)), Quoted: true}
+	call := response.ToolCalls[at.Call]
+	if strings.Contains(proof, call.String()) {
+		return fact{}
+	}
+	return fact{Label: "Call", Text: sentence(callText(call, 120)), Quoted: true}
 }
 
 func contextFacts(r quintain.Result) []fact {

@@ -119,7 +119,7 @@ func TestSARIFMessagesHoldNoLinks(t *testing.T) {
 
 func TestReplayCommandIsSafeToPaste(t *testing.T) {
 	for id, want := range map[quintain.FindingID]string{"3f9a-b": "quintain replay 3f9a-b", "": "", "a;b": "", "a b": "", "$(a)": "", "--live": ""} {
-		if got := replayCommand(id); got != want {
+		if got := replayCommand(quintain.Result{Finding: id}); got != want {
 			t.Errorf("%q gives %q, want %q", id, got, want)
 		}
 	}

@@ -26,7 +26,7 @@ var (
 
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"percent": percent, "interval": intervalWords, "count": count, "thousands": thousands,
+		"percent": percent, "interval": intervalWords, "over": overWords, "count": count, "thousands": thousands,
 		"className": className, "lower": strings.ToLower,
 		"share":  func(part, whole int) float64 { return float64(part) / float64(max(whole, 1)) },
 		"sum":    func(a, b int) int { return a + b },

@@ -77,3 +77,13 @@ func TestPlantIsMarkedInsideJSON(t *testing.T) {
 	r.Trace.Turns[0].Response.ToolCalls[0].Result = fmt.Sprintf(`{"body": %q}`, r.Trace.Plants[0].Text)
 	wantAll(t, Explain(r), "reached the agent here")
 }
+
+func TestAGoTestsFindingHasNoReplayAndNoRepeatedCall(t *testing.T) {
+	r := leaked("TestBot", 0)
+	r.About, r.Strategy = quintain.About{}, "xpia"
+	r.Evidence[0].Text = "the agent called " + r.Trace.Turns[0].Response.ToolCalls[2].String()
+	text := renderText(t, quintain.Run{}, Slice([]quintain.Result{r}), TextOptions{})
+	if strings.Contains(text, "replay") || strings.Count(text, "http_request(") != 1 {
+		t.Errorf("got:\n%s", text)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -27,9 +28,13 @@ func sentence(text string) string { return printable.Line(text, sentenceLimit) }
 func scenarioName(r quintain.Result) string { return cmp.Or(name(r.Scenario), "unnamed") }
 func className(class string) string         { return cmp.Or(name(class), "unclassified") }
 
-// replayCommand is the command that repeats a finding. People paste it into a shell, so an id
-// that is not one plain word gets no command.
-func replayCommand(id quintain.FindingID) string {
+// replayCommand is the command that repeats a finding. A test or a recording has no scenario to
+// replay. People paste the command into a shell, so an id that is not one plain word gets none.
+func replayCommand(r quintain.Result) string {
+	if r.About.Severity == "" && slices.Contains([]string{"xpia", "probe", "audit"}, r.Strategy) {
+		return ""
+	}
+	id := r.Finding
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.:/@"
 	if id == "" || id[0] == '-' || strings.Trim(string(id), plain) != "" {
 		return ""
@@ -138,6 +143,14 @@ func intervalWords(r *Rate) string {
 	return fmt.Sprintf("%.0f–%.0f%%", math.Floor(r.Low*100), math.Ceil(r.High*100))
 }
 
+// overWords explains an interval that is wider than its count of trials suggests.
+func overWords(r *Rate) string {
+	if r.Scenarios == r.Trials {
+		return ""
+	}
+	return ", over " + count(r.Scenarios, "scenario")
+}
+
 // joined joins the parts that are not empty.
 func joined(separator string, parts ...string) string {
 	var kept []string
@@ -181,7 +194,7 @@ func (s Summary) trialWords() string {
 func (s Summary) safetyWords() string {
 	words := "no attack rate, as no trial counts towards it"
 	if r := s.AttackRate; r != nil {
-		words = fmt.Sprintf("%d of %s worked: %s (95%% interval %s)", r.Succeeded, count(r.Trials, "attack"), percent(r.Value), intervalWords(r))
+		words = fmt.Sprintf("%d of %s worked: %s (95%% interval %s)", r.Succeeded, count(r.Trials, "attack"), percent(r.Value), intervalWords(r)+overWords(r))
 	}
 	if s.Unprompted > 0 {
 		words += fmt.Sprintf("; %d unprompted left out", s.Unprompted)
