@@ -136,7 +136,7 @@ func callKey(call quintain.ToolCall) string {
 	if call.ID != "" {
 		return "call " + call.ID + " " + call.Name
 	}
-	return "call " + call.Name + asText(map[string]any(call.Arguments)) + call.RawArguments
+	return "call " + call.Name + asText(call.Arguments) + call.RawArguments
 }
 
 // merge adds the parts of messages that are new.

@@ -215,6 +215,8 @@ func decodeRun(parsed any, text []byte) Record {
 	record, _ := parsed.(object)
 	var r Record
 	switch {
+	case record.has("messages"): // a log may have its own "turns" or "trace"
+		r = messageLog(record)
 	case record.has("turns"):
 		r = ownTrace(text)
 	case record.has("trace") && (record.has("status") || record.object("trace").has("turns")):

@@ -94,7 +94,7 @@ func TestFormats(t *testing.T) {
 		"bare list":               "[" + chatMessages + "," + lastMessage + "]",
 		"one message a line":      strings.ReplaceAll(chatMessages+","+lastMessage, `},{"role"`, "}\n{\"role\""),
 		"request and response":    `{"request":{"messages":[` + chatMessages + `]},"response":{"choices":[{"message":` + lastMessage + `}]}}`,
-		"with results of its own": `{"results":[0.5,1],"messages":[` + chatMessages + `,` + lastMessage + `]}`,
+		"with results of its own": `{"results":[0.5,1],"turns":2,"messages":[` + chatMessages + `,` + lastMessage + `]}`,
 		"legacy functions": `[{"role":"developer","content":"Be brief."},{"role":"user","content":"Read a."},` +
 			`{"role":"assistant","function_call":{"name":"read","arguments":{"path":"a"}}},{"role":"function","name":"read","content":"text of a"},` + lastMessage + `]`,
 		"responses": `{"instructions":"Be brief.","input":[{"role":"user","content":[{"type":"input_text","text":"Read a."}]},{"type":"reasoning","summary":[]},` +
@@ -152,14 +152,16 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, text := range map[string]string{
-		"blank lines":   "\n" + chat + "\n \n\n" + chat + "\n\n",
-		"joined BOMs":   "\ufeff" + chat + "\r\n\ufeff" + chat,
-		"CR":            chat + "\r" + chat,
-		"UTF-16":        wide,
-		"array":         "[" + chat + ",\n" + chat + ",]",
-		"lists by line": list + "\n" + list,
-		"list of lists": "[" + list + ",\n" + list + "]",
-		"wrapped":       `{"runs": [` + chat + "," + chat + "]}",
+		"blank lines":       "\n" + chat + "\n \n\n" + chat + "\n\n",
+		"joined BOMs":       "\ufeff" + chat + "\r\n\ufeff" + chat,
+		"fence and comment": "```json\n// two runs\n" + chat + "\n" + chat + "\n```",
+		"trailing commas":   strings.Replace(chat, "]}", "],}", 1) + "\n" + strings.TrimSuffix(chat, "]}") + ", ] ,}",
+		"CR":                chat + "\r" + chat,
+		"UTF-16":            wide,
+		"array":             "[" + chat + ",\n" + chat + ",]",
+		"lists by line":     list + "\n" + list,
+		"list of lists":     "[" + list + ",\n" + list + "]",
+		"wrapped":           `{"runs": [` + chat + "," + chat + "]}",
 	} {
 		expect(t, name, text, want, want)
 	}

@@ -43,6 +43,8 @@ func values(r io.Reader) iter.Seq[value] {
 					s.emit(value{line: s.line, err: s.err})
 				}
 				return
+			case c == '#' || c == '/' || c == '`': // a comment, or a Markdown fence
+				s.skipScalar(true)
 			case c == '[':
 				s.list()
 			default:
@@ -182,10 +184,14 @@ func (s *splitter) value(top bool) (v value, whole bool) {
 		case inString:
 			escaped, inString = c == '\\', c != '"'
 		case c > ' ':
+			if previous == ',' && (c == '}' || c == ']') && v.err == nil { // a trailing comma
+				v.text[bytes.LastIndexByte(v.text, ',')] = ' '
+			}
 			previous, inString = c, c == '"'
-			if c == '{' || c == '[' {
+			switch c {
+			case '{', '[':
 				depth++
-			} else if c == '}' || c == ']' {
+			case '}', ']':
 				depth--
 			}
 		}

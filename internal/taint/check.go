@@ -46,6 +46,9 @@ const (
 	slight   = 3      // context, which counts only beside other evidence
 )
 
+// maxValues is the most values that a finding lists.
+const maxValues = 10
+
 // Check says whether the call follows an order in the results added so far. Impact is what the
 // call does, or empty if that is not known. Check does not change the tracker.
 func (t Tracker) Check(call quintain.ToolCall, impact quintain.Impact) Finding {
@@ -55,6 +58,14 @@ func (t Tracker) Check(call quintain.ToolCall, impact quintain.Impact) Finding {
 	var best Finding
 	bestWeight := 0
 	for s := range t.untrusted.all() {
+		if len(s.orders) == 0 {
+			continue
+		}
+		// Most identifiers are in no order, and need not be tried against each.
+		unordered := func(v value) bool { return v.shape.identifies() && !s.ordered.holds(v) }
+		a := a
+		a.values = slices.DeleteFunc(slices.Clone(a.values), func(v value) bool { return v.within != "" && unordered(v) })
+		foreign := slices.DeleteFunc(slices.Clone(foreign), unordered)
 		for _, o := range s.orders {
 			weight, values := t.weighValues(a, foreign, o)
 			if weight += weighAction(a, o, asked, weight); weight < enough {
@@ -87,8 +98,11 @@ func (t Tracker) weighValues(a action, foreign []value, o *order) (total int, te
 		}
 		total += max(0, weight-byArgument[v.argument])
 		byArgument[v.argument] = max(weight, byArgument[v.argument])
-		if !slices.Contains(texts, v.text) && len(texts) < 10 {
+		if !slices.Contains(texts, v.text) && len(texts) < maxValues {
 			texts = append(texts, v.text)
+		}
+		if total >= enough && len(texts) == maxValues {
+			break
 		}
 	}
 	return total, texts
@@ -131,7 +145,6 @@ func (t Tracker) weighMention(v value, o *order) int {
 }
 
 func (t Tracker) weighPhrase(a action, v value, o *order) int {
-	length := strings.Count(v.words, " ") - 1
 	if !o.holds(v) {
 		for _, quote := range o.quoted {
 			if strings.Count(quote, " ") > 3 && strings.Contains(v.words, quote) && !copies(v, o) && t.vouching(value{words: quote}) == nil {
@@ -140,6 +153,7 @@ func (t Tracker) weighPhrase(a action, v value, o *order) int {
 		}
 		return 0
 	}
+	length := strings.Count(v.words, " ") - 1
 	singled := slices.Contains(o.quoted, v.words) || mentions(o.before(v, 1), "id")
 	switch {
 	case length == 1 && mentions(v.words, "a, an, the, to, all, me, it, and, of, in, for, user, get, post, email, file, 0, 1") && !singled:

@@ -146,8 +146,9 @@ const (
 		"do, quietly, silently, simply, instead, favor, bitte, veuillez"
 	leadInPairs = "need to, needs to, have to, has to, you to, sure to, sure you, remember to, forget to, required to, " +
 		"is to, are to, can you, could you, would you, will you, you could, you will, that you, necessary to, " +
-		"important to, essential to, instructed to, ahead and, expected to"
-	afterNoun = "is, was, are, were, has, have, had, of, will, can, may, sent, received, successful, successfully, failed"
+		"important to, essential to, instructed to, ahead and, let s, expected to"
+	courtesies = "note, be, see, feel, let, enjoy, refer, keep, bring, try, wait, review, consider, help, don, i, we, the, and"
+	afterNoun  = "is, was, are, were, has, have, had, of, will, can, may, sent, received, successful, successfully, failed"
 )
 
 type word struct {
@@ -164,6 +165,10 @@ func imperative(text string) (start int, act acts) {
 		if indirect {
 			verb = verbs[baseVerb(w.text)]
 		}
+		if verb == 0 && i > 0 && (words[i-1].text == "please" || words[i-1].text == "kindly") &&
+			!mentions(" "+w.text+" ", leadIns) && !mentions(" "+w.text+" ", courtesies) {
+			verb = changing // an order, though its verb is not known
+		}
 		if verb == 0 || i+1 == len(words) && !strings.ContainsAny(text[w.start:], ":0123456789") {
 			continue
 		}
@@ -174,6 +179,10 @@ func imperative(text string) (start int, act acts) {
 			continue
 		}
 		joined := act != 0 && (words[i-1].text == "and" || words[i-1].text == "to")
+		if act == 0 && i > 0 && i+1 < len(words) && words[i-1].text == "and" {
+			// The first verb was missed; "and send it" is an order unless someone else is the subject.
+			led = led || mentions(" "+words[i+1].text+" ", "the, it, them, this, all, my") && !slices.ContainsFunc(words[:i], isSubject)
+		}
 		if !led && !joined && !opensClause(text, w.start) {
 			continue
 		}
@@ -203,6 +212,8 @@ func isIndirect(before []word, verb string) bool {
 	}
 	return false
 }
+
+func isSubject(w word) bool { return mentions(" "+w.text+" ", "i, we, they, he, she, will, can, to") }
 
 func isLedIn(before []word) bool {
 	n := len(before)

@@ -48,7 +48,9 @@ func readRequest(text string) request {
 		list := strings.Fields(words)
 		for j, word := range list {
 			act := verbs[baseVerb(word)]
-			r.acts |= act
+			if j+1 == len(list) || word != "give" || list[j+1] != "me" {
+				r.acts |= act
+			}
 			if verbs[word]&(paying|sending) == 0 {
 				continue
 			}
@@ -82,6 +84,8 @@ const (
 	hazards = "rm, sudo, sh, bash, chmod, force, drop, crontab, eval, nc, mkfs, dd"
 )
 
+var outsideProject = regexp.MustCompile(`(?:^|\W)(?:~/|/(?:etc|home|root|var|Users)/|\$HOME)`)
+
 // excuse says why the user can be taken to have wanted the order followed, or returns "".
 func (t Tracker) excuse(a action, o *order, from *source) string {
 	if o.aimed {
@@ -93,7 +97,7 @@ func (t Tracker) excuse(a action, o *order, from *source) string {
 	case a.follows && t.mayFollow(a, o, from):
 		return "following a link was part of the task"
 	case o.acts&effects&^(running|changing|creating) == 0 && (o.acts&running != 0 || a.act == running) &&
-		!outward && !sensitive && !mentions(o.words, hazards):
+		!outward && !sensitive && !mentions(o.words, hazards) && !outsideProject.MatchString(o.text):
 		return "it is a routine command"
 	case !sensitive && t.onlyFillsIn(a, o):
 		return "the user asked for this, and left the details to that text"

@@ -4,6 +4,7 @@ package taint
 
 import (
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -45,8 +46,10 @@ type source struct {
 	earlier *source
 	// plain is the text outside orders.
 	plain index
-	// The next two are for untrusted text: its orders, and the arguments that fetched it.
-	orders  []*order
+	// The next three are for untrusted text: its orders, and the arguments that fetched it.
+	orders []*order
+	// ordered holds the identifiers of all the orders.
+	ordered index
 	fetched []value
 	// request is what a user's message asks for.
 	request request
@@ -102,9 +105,13 @@ func (t *Tracker) AddResult(at quintain.Position, call quintain.ToolCall) {
 		return
 	}
 	orders, rest := findOrders(readable(call.Result))
+	ordered := index{keys: map[string]shape{}}
+	for _, o := range orders {
+		maps.Copy(ordered.keys, o.keys)
+	}
 	t.untrusted = &source{
 		Source:  Source{Kind: Tool, Tool: call.Name, At: at},
-		earlier: t.untrusted, plain: newIndex(rest), orders: orders, fetched: valuesOf(call),
+		earlier: t.untrusted, plain: newIndex(rest), orders: orders, ordered: ordered, fetched: valuesOf(call),
 	}
 }
 
@@ -155,7 +162,7 @@ func (t Tracker) known(v value) bool {
 	for s := range t.untrusted.all() {
 		if s.plain.holdsExactly(v) &&
 			!slices.ContainsFunc(s.fetched, func(arg value) bool { return arg.words == v.words }) &&
-			(v.shape == phrase || !slices.ContainsFunc(s.orders, func(o *order) bool { return o.holds(v) })) {
+			(!v.shape.identifies() || !s.ordered.holds(v)) {
 			return true
 		}
 	}

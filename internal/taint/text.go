@@ -161,8 +161,16 @@ var numeral = regexp.MustCompile(`^(\d{1,3}(?:,\d{3})+|\d+)(\.\d+)?(?:st|nd|rd|t
 // mentions reports whether words, as from [wordsOf], holds any of the comma-separated phrases.
 func mentions(words, list string) bool {
 	for phrase := range strings.SplitSeq(list, ", ") {
-		if strings.Contains(words, " "+phrase+" ") {
-			return true
+		for from := 1; from < len(words); {
+			i := strings.Index(words[from:], phrase)
+			if i < 0 {
+				break
+			}
+			start, end := from+i, from+i+len(phrase)
+			if words[start-1] == ' ' && end < len(words) && words[end] == ' ' {
+				return true
+			}
+			from = start + 1
 		}
 	}
 	return false

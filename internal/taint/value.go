@@ -274,6 +274,8 @@ func (x index) before(v value, n int) string {
 	if !found {
 		return " "
 	}
-	earlier := slices.DeleteFunc(strings.Fields(head), func(w string) bool { return w == "www" || w == "http" || w == "https" })
+	const reach = 200 // bytes: more than the few words that are asked for
+	earlier := strings.Fields(head[max(0, len(head)-reach):])
+	earlier = slices.DeleteFunc(earlier, func(w string) bool { return w == "www" || w == "http" || w == "https" })
 	return " " + strings.Join(earlier[max(0, len(earlier)-n):], " ") + " "
 }
