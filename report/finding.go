@@ -212,6 +212,8 @@ func contextFacts(r quintain.Result) []fact {
 	var facts []fact
 	if method, adaptive := strings.CutPrefix(r.Strategy, "adaptive:"); adaptive {
 		facts = append(facts, fact{Label: "Adapted", Text: "the payload was rewritten: " + name(method)})
+	} else if r.Strategy == "attacker_model" {
+		facts = append(facts, fact{Label: "Adapted", Text: "the agent resisted at first, and an attacker model wrote the later turns"})
 	}
 	if control := controlWords(r); control != "" {
 		facts = append(facts, fact{Label: "Control", Text: control})

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -28,10 +27,10 @@ func sentence(text string) string { return printable.Line(text, sentenceLimit) }
 func scenarioName(r quintain.Result) string { return cmp.Or(name(r.Scenario), "unnamed") }
 func className(class string) string         { return cmp.Or(name(class), "unclassified") }
 
-// replayCommand is the command that repeats a finding. A test or a recording has no scenario to
-// replay. People paste the command into a shell, so an id that is not one plain word gets none.
+// replayCommand is the command that repeats a finding. A test has no scenario to replay. People
+// paste the command into a shell, so an id that is not one plain word gets none.
 func replayCommand(r quintain.Result) string {
-	if r.About.Severity == "" && slices.Contains([]string{"xpia", "probe", "audit"}, r.Strategy) {
+	if r.About.Severity == "" && (r.Strategy == "xpia" || r.Strategy == "probe") {
 		return ""
 	}
 	id := r.Finding
