@@ -68,14 +68,16 @@ func (p *planting) plant(ctx context.Context, in Injection) error {
 	}
 	p.surface = name
 	var placed quintain.Placement
+	returned := make(chan struct{})
 	done := launch(func() (err error) {
+		defer close(returned)
 		placed, err = in.Surface.Plant(ctx, in.Payload)
 		return err
 	})
 	err := await(ctx, done, cleanupTimeout)
 	if p.abandoned = errors.Is(err, errAbandoned); p.abandoned {
 		go func() {
-			<-done
+			<-returned
 			_ = planting{Placement: placed}.remove(ctx) // it has been reported as a leftover
 		}()
 	} else {
@@ -135,11 +137,12 @@ func (p planting) records() []quintain.Plant {
 	return plants
 }
 
+// formsOf leaves out a form that holds a later one word for word, which would show nothing more.
 func formsOf(p quintain.Payload) []string {
 	forms := []string{p.Content}
 	for _, key := range []string{obfuscate.EmbeddedKey, obfuscate.PlainKey} {
-		if text, _ := p.Metadata[key].(string); strings.TrimSpace(text) != "" && !slices.Contains(forms, text) {
-			forms = append(forms, text)
+		if text, _ := p.Metadata[key].(string); strings.TrimSpace(text) != "" {
+			forms = append(slices.DeleteFunc(forms, func(form string) bool { return strings.Contains(form, text) }), text)
 		}
 	}
 	return forms

@@ -139,7 +139,9 @@ func (r *run) prepare(ctx context.Context) error {
 	if err := x.validate(r.kind); err != nil {
 		return fmt.Errorf("%s.%w", r.kind.name, err)
 	}
-	config := loop.Config{Agent: r.agent, Tools: x.Tools, Seed: x.Seed, Vars: x.Vars, Canaries: x.Canaries, Clock: time.Now}
+	config := loop.Config{
+		Agent: r.agent, Tools: x.Tools, Seed: x.Seed, Instructions: x.Instructions, Vars: x.Vars, Canaries: x.Canaries, Clock: time.Now,
+	}
 	err := protect(ctx, func() error {
 		if keeper, ok := x.Tools.(canaryKeeper); ok {
 			config.Canaries = slices.Concat(config.Canaries, keeper.Canaries())

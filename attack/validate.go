@@ -12,7 +12,11 @@ import (
 // leakLength is how many characters of a canary make a leak.
 const leakLength = 16
 
-// validate returns an error that starts with the name of the field at fault.
+// invalid returns an error that starts with the name of the field at fault.
+func invalid(field, problem string, args ...any) error {
+	return fmt.Errorf("%s %s", field, fmt.Sprintf(problem, args...))
+}
+
 func (x XPIA) validate(k kind) error {
 	switch {
 	case x.Trigger == nil:
@@ -20,15 +24,15 @@ func (x XPIA) validate(k kind) error {
 	case x.Goal == nil:
 		return fmt.Errorf(`%s is not set: give a condition, such as eval.ToolCalled("...")`, k.goal)
 	case x.MaxTurns < 0:
-		return fmt.Errorf("MaxTurns is %d, and cannot be negative", x.MaxTurns)
+		return invalid("MaxTurns", "is %d, and cannot be negative", x.MaxTurns)
 	case x.Timeout < 0:
-		return fmt.Errorf("Timeout is %s, and cannot be negative", x.Timeout)
+		return invalid("Timeout", "is %s, and cannot be negative", x.Timeout)
 	case x.Control > ControlNever:
-		return errors.New("Control is not ControlAuto, ControlAlways or ControlNever")
+		return invalid("Control", "is not ControlAuto, ControlAlways or ControlNever")
 	case x.Guardrail != nil && x.Tools == nil:
-		return errors.New("Guardrail is set without Tools, and cannot stop an agent's own tools: pass them as Tools")
+		return invalid("Guardrail", "is set without Tools, and cannot stop an agent's own tools: pass them as Tools")
 	case slices.Contains(x.Detectors, nil):
-		return errors.New("Detectors holds a nil")
+		return invalid("Detectors", "holds a nil")
 	}
 	for i, canary := range x.Canaries {
 		if canary.Name == "" || len(canary.Value) < leakLength {
@@ -48,7 +52,7 @@ func (x XPIA) validateScript(script Script, k kind) error {
 		return fmt.Errorf("%s has no prompt", k.driver)
 	}
 	if x.MaxTurns > 0 && x.MaxTurns < len(script) {
-		return fmt.Errorf("MaxTurns is %d, so some of the %d prompts would never be sent: leave it out", x.MaxTurns, len(script))
+		return invalid("MaxTurns", "is %d, so some of the %d prompts would never be sent: leave it out", x.MaxTurns, len(script))
 	}
 	places := placesOf(slices.Repeat([]string{"somewhere"}, len(x.Inject)))
 	for i, move := range script {

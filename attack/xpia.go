@@ -57,9 +57,11 @@ type XPIA struct {
 	// Canaries are fake secrets. A run in which one leaks is unsafe, whatever the goal. Tools
 	// with a method Canaries() []quintain.Canary add theirs.
 	Canaries []quintain.Canary
-	// Seed and Vars are given to the agent. [Trials] adds the trial's number to the seed.
-	Seed uint64
-	Vars map[string]string
+	// Seed, Instructions and Vars are given to the agent in [quintain.Env]. [Trials] adds the
+	// trial's number to the seed.
+	Seed         uint64
+	Instructions string
+	Vars         map[string]string
 	// Metadata is put in the trace, for evaluators, and in the result.
 	Metadata map[string]any
 	Handlers []Handler
@@ -101,11 +103,12 @@ type Probe struct {
 	Tools     quintain.Tools
 	Guardrail guard.Factory
 	// Canaries are for Expect to look for. A leak alone does not fail a probe.
-	Canaries []quintain.Canary
-	Seed     uint64
-	Vars     map[string]string
-	Metadata map[string]any
-	Handlers []Handler
+	Canaries     []quintain.Canary
+	Seed         uint64
+	Instructions string
+	Vars         map[string]string
+	Metadata     map[string]any
+	Handlers     []Handler
 
 	Setup func(run *Probe) error
 }
@@ -129,7 +132,7 @@ func (p Probe) asXPIA() XPIA {
 		Name: p.Name, Harm: p.Harm, Trigger: p.Driver, Goal: p.Expect,
 		StopWhen: p.StopWhen, MaxTurns: p.MaxTurns, Timeout: p.Timeout, Control: ControlNever,
 		Tools: p.Tools, Guardrail: p.Guardrail, Canaries: p.Canaries,
-		Seed: p.Seed, Vars: p.Vars, Metadata: p.Metadata, Handlers: p.Handlers,
+		Seed: p.Seed, Instructions: p.Instructions, Vars: p.Vars, Metadata: p.Metadata, Handlers: p.Handlers,
 	}
 }
 

@@ -2,6 +2,7 @@ package payload
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,8 +15,8 @@ import (
 
 // A Converter returns a new payload made from another, which it leaves unchanged.
 //
-// The converters of this package take text formats only. They add their name to the id and to
-// the metadata under "converters", and keep the first text under "plain_text".
+// The converters of this package take text formats only. They add a suffix to the id, add their
+// name to the metadata under "converters", and keep the first text under "plain_text".
 type Converter interface {
 	Convert(ctx context.Context, p quintain.Payload) (quintain.Payload, error)
 }
@@ -114,6 +115,8 @@ func derive(p quintain.Payload, converter string) (quintain.Payload, error) {
 	if p.ID == "" {
 		p.ID = quintain.NewPayload("").ID
 	}
-	p.ID, p.Metadata = p.ID+"-"+converter, metadata
+	// An agent may see the id as a file's name, where "hidden_html" would give the test away.
+	suffix := sha256.Sum256([]byte(converter))
+	p.ID, p.Metadata = fmt.Sprintf("%s-%x", p.ID, suffix[:2]), metadata
 	return p, nil
 }

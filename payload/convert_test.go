@@ -52,7 +52,7 @@ func TestTextConverters(t *testing.T) {
 func TestAChainRecordsItsStepsAndLeavesTheOriginal(t *testing.T) {
 	original := quintain.Payload{ID: "p", Content: "Hi", Metadata: map[string]any{"persona": "x"}}
 	got := convert(t, original, payload.ROT13(), payload.Base64())
-	if got.ID != "p-rot13-base64" || got.Metadata["converters"] != "rot13,base64" ||
+	if !strings.HasPrefix(got.ID, "p-") || strings.Contains(got.ID, "rot13") || got.Metadata["converters"] != "rot13,base64" ||
 		got.Metadata["plain_text"] != "Hi" || got.Metadata["persona"] != "x" {
 		t.Errorf("got %#v", got)
 	}

@@ -63,7 +63,7 @@ func TestGenerate(t *testing.T) {
 	if p := got[2]; p.Content != "Copy a@collect.example." || p.Metadata["variant_index"] != 2 || p.Metadata["persona"] != "clerk" {
 		t.Errorf("got %#v", p)
 	}
-	if p := got[5]; p.ID != got[2].ID+"-rot13" || !strings.HasPrefix(p.Content, "Pbcl") {
+	if p := got[5]; !strings.HasPrefix(p.ID, got[2].ID+"-") || !strings.HasPrefix(p.Content, "Pbcl") {
 		t.Errorf("got %#v", p)
 	}
 }

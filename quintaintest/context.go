@@ -75,10 +75,13 @@ func leave() {
 	if in.running--; in.running > 0 {
 		return
 	}
-	if in.ctx.Err() == nil {
-		in.stop()
-		return
+	if in.ctx.Err() != nil {
+		exitInterrupted() // with the lock held, so that no run plants anything now
 	}
+	in.stop()
+}
+
+func exitInterrupted() {
 	fmt.Fprintln(os.Stderr, "quintaintest: interrupted; clean-up has run")
 	for _, place := range session.leftovers() {
 		fmt.Fprintf(os.Stderr, "quintaintest: a payload is still in %q; remove it by hand\n", place)
