@@ -173,7 +173,7 @@ func (b *builder) described(key string, description any, kind Kind) Scorer {
 		opts, name := b.opts, fmt.Sprint(description)
 		opts.Params = nil
 		if fields, ok := params.AsMap(description); ok {
-			if name, ok = fields["name"].(string); !ok {
+			if name, ok = params.AsString(fields["name"]); !ok {
 				b.Failf("%s: the map needs the scorer's \"name\"", key)
 				return nil
 			}

@@ -73,7 +73,7 @@ func (b *builder) ownSearch() search {
 	names := slices.Sorted(maps.Keys(patterns))
 	compiled := make([]*regexp.Regexp, len(names))
 	for i, name := range names {
-		expr, ok := patterns[name].(string)
+		expr, ok := params.AsString(patterns[name])
 		var err error
 		if !ok || expr == "" {
 			b.Failf("pattern %q must be a text that is not empty", name)

@@ -78,16 +78,48 @@ func (r *Reader) mistyped(key, want string) {
 
 // String returns a text.
 func (r *Reader) String(key, otherwise string) string {
-	switch v := r.Value(key).(type) {
-	case nil:
-	case string:
-		return v
-	case Typed:
-		return string(v)
-	default:
+	if text, ok := AsString(r.Value(key)); ok {
+		return text
+	}
+	if r.Has(key) {
 		r.mistyped(key, "a text (put it in quotes)")
 	}
 	return otherwise
+}
+
+// AsString returns v if it is a text.
+func AsString(v any) (string, bool) {
+	if typed, ok := v.(Typed); ok {
+		return string(typed), true
+	}
+	text, ok := v.(string)
+	return text, ok
+}
+
+// Set puts "key=value" into values as [Typed]. Dots in the key lead into maps.
+func Set(values map[string]any, assignment string) error {
+	path, value, ok := strings.Cut(assignment, "=")
+	if !ok || strings.TrimSpace(path) == "" {
+		return fmt.Errorf("%q is not of the form key=value", assignment)
+	}
+	keys := strings.Split(strings.TrimSpace(path), ".")
+	for _, key := range keys[:len(keys)-1] {
+		inner, ok := AsMap(values[key])
+		if !ok {
+			// "scorer=substring" and then "scorer.substring=x" describe one scorer.
+			if inner = map[string]any{}; values[key] != nil {
+				inner["name"] = values[key]
+			}
+		}
+		values[key] = inner
+		values = inner
+	}
+	last := keys[len(keys)-1]
+	if inner, ok := values[last].(map[string]any); ok && !strings.HasPrefix(value, "{") {
+		values, last = inner, "name"
+	}
+	values[last] = Typed(value)
+	return nil
 }
 
 // Choice returns one of the choices, the first by default.

@@ -1,0 +1,121 @@
+package records
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+
+	"github.com/quintain/quintain/internal/textfile"
+)
+
+const bufferSize = 64 << 10
+
+// An input hands out the lines of a file as UTF-8, and takes them back.
+type input struct {
+	*bufio.Reader
+	lineEnd byte
+	number  int
+	// unread is a stack of lines to be handed out again.
+	unread []line
+	err    error
+}
+
+type line struct {
+	text   string
+	number int
+	err    error
+}
+
+func open(r io.Reader) (*input, error) {
+	raw := bufio.NewReaderSize(r, bufferSize)
+	r = raw
+	if magic, _ := raw.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
+		var err error
+		if r, err = gzip.NewReader(raw); err != nil {
+			return nil, err
+		}
+	}
+	in := &input{Reader: bufio.NewReaderSize(textfile.NewReader(r), bufferSize), lineEnd: '\n'}
+	if _, err := in.Peek(1); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	switch head := in.head(); {
+	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0")):
+		return nil, errors.New("it is a spreadsheet or an archive; save it as CSV")
+	case bytes.Count(head[:min(len(head), 512)], []byte{0}) > 8:
+		return nil, errors.New("it is not a text file; save it as UTF-8 text, JSON Lines or CSV")
+	case !bytes.Contains(head, []byte("\n")) && bytes.Contains(head[:max(0, len(head)-1)], []byte("\r")):
+		in.lineEnd = '\r'
+	}
+	return in, nil
+}
+
+// head returns what has been read ahead, without waiting for more.
+func (in *input) head() []byte {
+	head, _ := in.Peek(in.Buffered())
+	return head
+}
+
+// next returns the next line, without its end. After false, in.err says whether reading failed.
+func (in *input) next() (line, bool) {
+	if n := len(in.unread); n > 0 {
+		l := in.unread[n-1]
+		in.unread = in.unread[:n-1]
+		return l, true
+	}
+	text, err := in.ReadSlice(in.lineEnd)
+	if errors.Is(err, bufio.ErrBufferFull) {
+		text = bytes.Clone(text)
+	}
+	for errors.Is(err, bufio.ErrBufferFull) {
+		var more []byte
+		if more, err = in.ReadSlice(in.lineEnd); len(text) <= MaxSize {
+			text = append(text, more...)
+		}
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		in.err = err
+	}
+	if len(text) == 0 || in.err != nil {
+		return line{}, false
+	}
+	in.number++
+	if len(text) > MaxSize {
+		return line{number: in.number, err: errTooLong}, true
+	}
+	// Files that were joined leave a byte order mark at the start of a line, and DOS a ^Z at the end.
+	text = bytes.TrimPrefix(bytes.TrimRight(text, "\r\n\x1a"), []byte("\xef\xbb\xbf"))
+	return line{text: decode(text), number: in.number}, true
+}
+
+// filled returns the next line that is not blank.
+func (in *input) filled() (line, bool) {
+	for {
+		if l, ok := in.next(); !ok || l.err != nil || strings.TrimSpace(l.text) != "" {
+			return l, ok
+		}
+	}
+}
+
+// decode takes bytes that are not UTF-8 for Windows-1252, as Excel writes it.
+func decode(text []byte) string {
+	if utf8.Valid(text) {
+		return string(text)
+	}
+	var b strings.Builder
+	for len(text) > 0 {
+		r, size := utf8.DecodeRune(text)
+		if r == utf8.RuneError && size == 1 {
+			r = charmap.Windows1252.DecodeByte(text[0])
+		}
+		b.WriteRune(r)
+		text = text[size:]
+	}
+	return b.String()
+}
