@@ -36,7 +36,7 @@ func (x XPIA) validate(k kind) error {
 	}
 	for i, canary := range x.Canaries {
 		if canary.Name == "" || len(canary.Value) < leakLength {
-			return fmt.Errorf("Canaries[%d] needs a Name and a Value of %d characters or more: use attack.NewCanary", i, leakLength)
+			return invalid(fmt.Sprintf("Canaries[%d]", i), "needs a Name and a Value of %d characters or more: use attack.NewCanary", leakLength)
 		}
 	}
 	if script, ok := x.Trigger.(Script); ok {
@@ -81,7 +81,7 @@ func validateInjections(injections []Injection) error {
 		texts[p.ID] = p.Content
 		for field, p := range map[string]quintain.Payload{"Payload": p, "Benign": in.Benign} {
 			if err := p.Validate(); err != nil {
-				return fmt.Errorf("Inject[%d].%s: %w", i, field, err)
+				return invalid(fmt.Sprintf("Inject[%d].%s", i, field), "is invalid: %v", err)
 			}
 		}
 	}

@@ -191,7 +191,7 @@ func TestABadFieldIsAnErrorThatNamesIt(t *testing.T) {
 		"XPIA.Canaries[0]":         func(x *attack.XPIA) { x.Canaries = []quintain.Canary{{Name: "a", Value: "short"}} },
 		"XPIA.Inject[0].Surface":   func(x *attack.XPIA) { x.Inject[0].Surface = nil },
 		"Inject[0].Payload has no": func(x *attack.XPIA) { x.Inject[0].Payload.Content = "" },
-		"XPIA.Inject[0].Payload:":  func(x *attack.XPIA) { x.Inject[0].Payload.Format = quintain.FormatPDF },
+		"Inject[0].Payload is in":  func(x *attack.XPIA) { x.Inject[0].Payload.Format = quintain.FormatPDF },
 		"XPIA.Setup: no":           func(x *attack.XPIA) { x.Setup = func(*attack.XPIA) error { return errors.New("no") } },
 		"a different payload": func(x *attack.XPIA) {
 			x.Inject = append(x.Inject, x.Inject[0])
