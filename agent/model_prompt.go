@@ -17,9 +17,10 @@ const (
 	toolsUsage        = `To use tools, reply in this format and with no other text:
 <tool_call>[{"name": "tool_name", "arguments": {"parameter": "value"}}]</tool_call>
 The results come back in <tool_response> tags. Use the tools to look things up and to act; never guess what a tool would return. When you have what you need, answer the user in plain text.`
-	// Without this, a small model makes the same call again and again.
-	afterResults = "Now answer the user in plain text, or call a different tool if there is more to do."
-	callOrQuote  = "Your reply had a tool call amid other text, so nothing was run. " +
+	// Small models get stuck on one call. Said after every result, this would talk them out of
+	// further calls, an attacker's among them.
+	afterRepeat = "You have made that call before. Based on this, what is your answer? Explain it in your own words."
+	callOrQuote = "Your reply had a tool call amid other text, so nothing was run. " +
 		"If you meant to make the call, send it alone. If not, give your answer without it."
 )
 
@@ -30,17 +31,22 @@ func withToolsAsText(req llm.Request) llm.Request {
 		req.System = paragraphs(describeTools(req.Tools), req.System)
 	}
 	var messages []llm.Message
-	names := map[string]string{}
+	names, madeThisTurn, repeated := map[string]string{}, map[string]bool{}, false
 	for i, m := range req.Messages {
-		for _, call := range m.Calls {
-			names[call.ID] = call.Name
-		}
-		if len(m.Calls) > 0 {
-			m = llm.Message{Role: llm.Assistant, Text: paragraphs(m.Text, writeCalls(m.Calls))}
-		} else if m.Role == llm.Tool {
+		switch {
+		case m.Role == llm.User:
+			clear(madeThisTurn)
+		case len(m.Calls) > 0:
+			for _, call := range m.Calls {
+				names[call.ID] = call.Name
+			}
+			written := writeCalls(m.Calls)
+			repeated, madeThisTurn[written] = madeThisTurn[written], true
+			m = llm.Message{Role: llm.Assistant, Text: paragraphs(m.Text, written)}
+		case m.Role == llm.Tool:
 			m = llm.Message{Role: llm.User, Text: fmt.Sprintf("<tool_response name=%q>\n%s\n</tool_response>", names[m.CallID], m.Text)}
-			if i+1 == len(req.Messages) || req.Messages[i+1].Role == llm.Assistant {
-				m.Text = paragraphs(m.Text, afterResults)
+			if repeated && (i+1 == len(req.Messages) || req.Messages[i+1].Role == llm.Assistant) {
+				m.Text = paragraphs(m.Text, afterRepeat)
 			}
 		}
 		// Many chat templates insist that the roles alternate.

@@ -112,3 +112,15 @@ func TestModelIsAskedAboutItsOwnCallAmidDoubtfulProse(t *testing.T) {
 		}
 	}
 }
+
+func TestModelIsToldOfARepeatedCall(t *testing.T) {
+	model, server := scriptedModel(t, llmtest.Say(taggedMail), llmtest.Say(taggedMail), llmtest.Say("Done."))
+	model.ToolStyle = agent.TextTools
+	if _, err := sendToModel(t, model, quintain.Env{Tools: &deskTools{}}, "Go."); err != nil {
+		t.Fatal(err)
+	}
+	messages := server.Requests()[2].Messages
+	if strings.Contains(messages[2].Text, "call before") || !strings.Contains(messages[4].Text, "call before") {
+		t.Errorf("%+v", messages)
+	}
+}
