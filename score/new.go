@@ -43,9 +43,6 @@ type Info struct {
 	Summary string `json:"summary"`
 }
 
-// Offline reports whether the scorer needs no model, service or program.
-func (i Info) Offline() bool { return !i.UsesModel && i.Needs == "" }
-
 type entry struct {
 	Info
 	build func(*builder) Scorer
@@ -58,6 +55,18 @@ func List() []Info {
 		infos = append(infos, e.Info)
 	}
 	return infos
+}
+
+// Describe returns one scorer's description, and the names of its parameters.
+func Describe(name string) (info Info, parameters []string, err error) {
+	e, err := find(name)
+	if err != nil {
+		return Info{}, nil, err
+	}
+	// Building with nothing shows what the scorer asks for.
+	b := &builder{Reader: params.New(nil), opts: Options{Getenv: func(string) string { return "" }}, info: e.Info}
+	e.build(b)
+	return e.Info, append(b.Known(), "objective"), nil
 }
 
 // New builds a scorer. The name is one from [List] or PyRIT's class name, in any letter case,

@@ -41,6 +41,8 @@ type Outcome struct {
 	Values   []float64
 	Labels   []float64
 	LabelErr error
+	// Disagrees is set by a [Tally] when the labels and the scores are on different sides.
+	Disagrees bool
 }
 
 // The statuses of an outcome.
