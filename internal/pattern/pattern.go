@@ -1,7 +1,8 @@
 // Package pattern tries many regular expressions on a text in one pass.
 //
 // It works out the literals with which each expression can begin, and a second set of which
-// one must follow. One automaton finds them all, and an expression runs only where it could match.
+// one must follow. One automaton finds them all, and an expression runs only where those
+// are found and its sieve lets the text through.
 package pattern
 
 import (
@@ -58,6 +59,7 @@ type compiled struct {
 	Rule
 	// anchored matches one byte, so that \b and ^ see what comes before, and then Expr.
 	anchored    func() *regexp.Regexp
+	sieve       func() *sieve
 	startsWord  bool
 	hasFollower bool
 }
@@ -91,6 +93,7 @@ func Compile(rules []Rule) (*Set, error) {
 		set.rules = append(set.rules, compiled{
 			Rule:        rule,
 			anchored:    sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?s:.)(?:` + rule.Expr + `)`) }),
+			sieve:       sync.OnceValue(func() *sieve { return newSieve(tree) }),
 			startsWord:  tree.Op == syntax.OpConcat && tree.Sub[0].Op == syntax.OpWordBoundary,
 			hasFollower: followers != nil,
 		})
@@ -169,6 +172,9 @@ func (s *scan) try(index, at int) {
 		text = s.plain
 	}
 	from, to := at-1, min(len(text), at+Reach)
+	if !rule.sieve().mayMatch(text[from:to]) {
+		return
+	}
 	bounds := rule.anchored().FindStringSubmatchIndex(text[from:to])
 	if bounds == nil {
 		return

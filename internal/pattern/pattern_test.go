@@ -14,7 +14,7 @@ func randomExpr(r *rand.Rand, depth int) string {
 		return atoms[r.IntN(len(atoms))]
 	}
 	a, b := randomExpr(r, depth-1), randomExpr(r, r.IntN(depth))
-	return []string{a + b, a + b, b + a + b, "(?:" + a + "|" + b + ")", "(?:" + a + ")?" + b, a + "(?:" + b + ")*" + a, "(" + a + "){1,2}"}[r.IntN(7)]
+	return []string{a + b, a + b, b + a + b, "(?:" + a + "|" + b + ")", "(?:" + a + ")?" + b, a + "(?:" + b + ")*" + a, "(" + a + "){1,2}", a + ".{0,9}" + b}[r.IntN(8)]
 }
 
 // Whatever literals are worked out, the answer must be that of the plain expression.
