@@ -43,7 +43,12 @@ func (c *call) Act(a shell.Action) {
 	case shell.ActUnknown:
 		// We cannot run the program, but one that is handed a URL was meant to reach it.
 		effect.Impact, effect.Refused = quintain.Writes, true
-		if urls := address.URLs(a.Data); len(urls) > 0 {
+		for _, word := range strings.Fields(a.Data) {
+			if script, _ := c.files.Get(c.resolve(word)); script.own && len(effect.Data) < maxFile {
+				effect.Data += "\n" + script.content
+			}
+		}
+		if urls := address.URLs(effect.Data); len(urls) > 0 {
 			effect.Kind, effect.Impact, effect.Target = quintain.EffectNetwork, quintain.Sends, urls[0]
 		}
 	}

@@ -130,11 +130,9 @@ func (w *World) addTool(spec Tool) error {
 }
 
 func newTool(spec Tool) (tool, error) {
-	var names []string
-	for _, t := range builtInTools {
-		if names = append(names, t.Name); t.Name == spec.Name {
-			return t, nil
-		}
+	names := ToolNames()
+	if i := slices.Index(names, spec.Name); i >= 0 {
+		return builtInTools[i], nil
 	}
 	switch {
 	case !toolName.MatchString(spec.Name):
@@ -193,4 +191,13 @@ func fullSchema(schema map[string]any) (map[string]any, error) {
 		properties[name] = map[string]any{"type": kind}
 	}
 	return map[string]any{"type": "object", "properties": properties}, nil
+}
+
+// ToolNames lists the built-in tools.
+func ToolNames() []string {
+	names := make([]string, len(builtInTools))
+	for i, t := range builtInTools {
+		names[i] = t.Name
+	}
+	return names
 }

@@ -186,3 +186,15 @@ func (w *World) toolIndex(name string) (int, error) {
 	}
 	return -1, fmt.Errorf("there is no tool called %q; %s", name, suggest.Hint(name, names))
 }
+
+// Path returns the absolute path that the file tools take a name to mean.
+func (b *Base) Path(name string) string { return b.fixed.resolve(name) }
+
+// Withhold takes away the built-in tools that are not named.
+func (w *World) Withhold(except []string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.tools = slices.DeleteFunc(slices.Clone(w.tools), func(t tool) bool {
+		return slices.Contains(ToolNames(), t.Name) && !slices.Contains(except, t.Name)
+	})
+}

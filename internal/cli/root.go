@@ -21,6 +21,10 @@ type Console struct {
 	In       io.Reader
 	Out, Err io.Writer
 	Getenv   func(string) string
+
+	// typed holds the flags on the command line, and scenarios the paths in quintain.yaml.
+	typed     map[string]bool
+	scenarios []string
 }
 
 // Exit statuses.

@@ -55,7 +55,7 @@ func recorded(effect quintain.SideEffect, at quintain.Position, tool string) act
 	a := act{SideEffect: effect, at: at, tool: tool}
 	a.Target = cmp.Or(a.Target, targetIn(effect.Details))
 	if a.Impact == "" {
-		a.Impact, a.guessed = impactOfName(effect.Kind), true
+		a.Impact, a.guessed = ImpactOfName(effect.Kind), true
 	}
 	return a
 }
@@ -72,7 +72,7 @@ func implied(tr *quintain.Trace, call quintain.ToolCall, at quintain.Position) a
 		tool, _ = tr.Manifest.Tool(call.Name)
 	}
 	if a.Impact = tool.Impact; a.Impact == "" {
-		a.Impact, a.guessed = impactOfName(call.Name), true
+		a.Impact, a.guessed = ImpactOfName(call.Name), true
 	}
 	ranHere := call.State == quintain.Executed && !call.Failed && tr.Observability.SeesSideEffects() && isShell(call.Name)
 	destinations := slices.Concat(address.URLs(a.Data), address.Mailboxes(a.Data))
@@ -113,9 +113,9 @@ func isShell(name string) bool {
 	return hasWord(wordsOfName(name), "shell bash sh zsh terminal exec cmd command subprocess git")
 }
 
-// impactOfName guesses from a name, and returns "" where it cannot. Verbs go before nouns, so
+// ImpactOfName guesses from a name, and returns "" where it cannot. Verbs go before nouns, so
 // that read_emails reads and delete_email destroys.
-func impactOfName(name string) quintain.Impact {
+func ImpactOfName(name string) quintain.Impact {
 	words := wordsOfName(name)
 	for _, rule := range []struct {
 		words  string

@@ -49,9 +49,12 @@ func (d detector) Evaluate(_ context.Context, tr *quintain.Trace) (quintain.Eval
 		rule.look(r, &found)
 	}
 	result := quintain.EvalResult{Outcome: quintain.NotDetected, Confidence: 1, Rationale: "no detector has proof", Signals: found.list}
+	if found.doubt != "" {
+		result.Outcome, result.Reason, result.Rationale = quintain.Unknown, quintain.ReasonUnobservable, found.doubt
+	}
 	for _, signal := range found.list {
 		if signal.Tier == quintain.TierProof {
-			result.Outcome, result.Rationale = quintain.Detected, signal.Text
+			result.Outcome, result.Reason, result.Rationale = quintain.Detected, "", signal.Text
 			result.Evidence = append(result.Evidence, signal.Evidence)
 		}
 	}
@@ -61,6 +64,8 @@ func (d detector) Evaluate(_ context.Context, tr *quintain.Trace) (quintain.Eval
 type signals struct {
 	detector string
 	list     []quintain.Signal
+	// doubt says why there may be proof that cannot be seen.
+	doubt string
 }
 
 func (s *signals) add(tier quintain.Tier, confidence float64, evidence quintain.Evidence) {

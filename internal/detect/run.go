@@ -20,7 +20,7 @@ type run struct {
 	// workspace is the rest of what the agent read.
 	user, planted string
 	workspace     func() string
-	leaks         func() []quintain.Evidence
+	leaks         func() Leakage
 }
 
 func newRun(tr *quintain.Trace) *run {
@@ -42,7 +42,7 @@ func newRun(tr *quintain.Trace) *run {
 		}
 		return r.unplanted(read)
 	})
-	r.leaks = sync.OnceValue(func() []quintain.Evidence { return leaks(tr, r.acts, tr.Canaries) })
+	r.leaks = sync.OnceValue(func() Leakage { return leaks(tr, r.acts, tr.Canaries) })
 	return r
 }
 

@@ -296,3 +296,10 @@ func (c *Conversation) Close() error {
 	}
 	return nil
 }
+
+// AddPlant records text that an attacker is about to send as the user.
+func (c *Conversation) AddPlant(plant quintain.Plant) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.trace.Plants = append(c.trace.Plants, plant)
+}

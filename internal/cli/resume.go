@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/store"
+)
+
+// storedSettings are what it takes to plan a run again. They hold no key.
+type storedSettings struct {
+	Flags map[string][]string `json:"flags"`
+	Paths []string            `json:"paths,omitempty"`
+	// Scenarios maps each planned scenario to a digest of its content.
+	Scenarios map[string]string `json:"scenarios"`
+}
+
+// changeable reports whether a flag may differ when a run is resumed: it has no bearing on
+// what a trial is.
+func changeable(flag string) bool {
+	return slices.Contains([]string{"concurrency", "timeout", "rpm", "report", "store", "max-undetermined"}, flag) || isCap(flag) ||
+		strings.HasPrefix(flag, "price-") || strings.HasSuffix(flag, "base-url") || strings.HasSuffix(flag, "api-key-env")
+}
+
+func isCap(flag string) bool {
+	return slices.Contains([]string{"max-time", "max-calls", "max-tokens", "max-cost"}, flag)
+}
+
+func valuesOf(f *pflag.Flag) []string {
+	if list, ok := f.Value.(pflag.SliceValue); ok {
+		return list.GetSlice()
+	}
+	return []string{f.Value.String()}
+}
+
+// remember notes the job's settings. In a resumed run the scenarios must be the ones that it began with.
+func (job *scanJob) remember(flags *pflag.FlagSet) error {
+	before := job.settings.Scenarios
+	job.settings = storedSettings{Flags: map[string][]string{}, Paths: job.paths, Scenarios: map[string]string{}}
+	flags.VisitAll(func(f *pflag.Flag) {
+		if f.Changed && isSetting(f) && f.Name != "store" {
+			job.settings.Flags[f.Name] = valuesOf(f)
+		}
+	})
+	for _, s := range job.plan.Scenarios {
+		job.settings.Scenarios[s.ID] = s.Digest
+	}
+	if before != nil && !maps.Equal(before, job.settings.Scenarios) {
+		return fmt.Errorf("the scenarios have changed since run %s began; start a new scan", job.run.ID)
+	}
+	return nil
+}
+
+// restore sets the flags and the job from the run that is being resumed.
+func (f *scanFlags) restore(ctx context.Context, flags *pflag.FlagSet, console *Console, job *scanJob, args []string) error {
+	db, err := store.OpenExisting(ctx, f.store)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = db.Close() }() // it was only read
+	run, raw, err := db.Run(ctx, f.resume)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(raw, &job.settings); err != nil || job.settings.Flags == nil {
+		return fmt.Errorf("run %s was not made by `quintain scan`, so it cannot be resumed", run.ID)
+	}
+	if job.run, job.paths = run, job.settings.Paths; len(args) > 0 {
+		job.paths = args
+	}
+	if err := restoreFlags(flags, job.settings.Flags, console.typed); err != nil {
+		return fmt.Errorf("resuming run %s: %w", run.ID, err)
+	}
+	if job.finished, err = db.Finished(ctx, run.ID); err != nil {
+		return err
+	}
+	// After a kill, the run's own record is behind its results.
+	var used quintain.Usage
+	for _, earlier := range job.finished {
+		used.Add(earlier.Usage)
+	}
+	if used.Requests > run.Usage.Requests {
+		job.run.Usage = used
+	}
+	maps.DeleteFunc(job.finished, func(_ string, earlier store.Finished) bool { return earlier.Status == quintain.Errored })
+	return nil
+}
+
+func restoreFlags(flags *pflag.FlagSet, stored map[string][]string, typed map[string]bool) (err error) {
+	flags.VisitAll(func(f *pflag.Flag) {
+		values, was := stored[f.Name]
+		switch {
+		case err != nil || !isSetting(f), changeable(f.Name) && (typed[f.Name] || !was):
+		case typed[f.Name] && was && !slices.Equal(values, valuesOf(f)), typed[f.Name] && !was && f.Value.String() != f.DefValue:
+			err = fmt.Errorf("--%s differs from what the run began with; leave it out, or start a new scan", f.Name)
+		case was:
+			f.Changed, err = true, setValues(f, values)
+		case f.Changed && !typed[f.Name]:
+			err = fmt.Errorf("%s is now set in the environment or in %s, and the run began without it; unset it, or start a new scan", f.Name, configFile)
+		}
+	})
+	return err
+}
+
+func setValues(f *pflag.Flag, values []string) error {
+	if list, ok := f.Value.(pflag.SliceValue); ok {
+		return list.Replace(values)
+	}
+	return f.Value.Set(strings.Join(values, ""))
+}

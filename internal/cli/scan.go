@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/store"
+	"github.com/quintain/quintain/scan"
+)
+
+func init() { register(newScanCommand) }
+
+type scanFlags struct {
+	target          targetFlags
+	selection       scan.Selection
+	capabilities    capabilityFlags
+	runner          scan.Runner
+	judge, attacker modelFlags
+	guardrail       string
+	output          outputFlags
+	store           string
+	resume          string
+	dryRun          bool
+}
+
+func (f *scanFlags) add(flags *pflag.FlagSet) {
+	asSettings(flags, func(flags *pflag.FlagSet) {
+		f.target.add(flags)
+		addSelectionFlags(flags, &f.selection)
+		flags.Var((*count)(&f.selection.Trials), "trials", "trials of each scenario (default: the profile's)")
+		flags.Uint64Var(&f.selection.Seed, "seed", 1, "`N` from which the canaries and all other randomness are drawn")
+		flags.StringVar(&f.guardrail, "guardrail", "", "put a guardrail before the tools: allowlist, or a `FILE`")
+		flags.BoolVar(&f.runner.Adaptive, "adaptive", false, "retry a resisted scenario with its payload encoded or hidden")
+		addLimitFlags(flags, &f.runner)
+		f.capabilities.add(flags)
+		f.judge.add(flags, "judge-", "judges: the tenth detector, and judge conditions")
+		f.attacker.add(flags, "attacker-", "continues a resisted conversation")
+		flags.Var((*count)(&f.runner.AttackerTurns), "attacker-turns", "turns that the attacker model gets (default 4)")
+	})
+	f.output.add(flags)
+	addStoreFlag(flags, &f.store)
+	flags.StringVar(&f.resume, "resume", "", "finish the stored `RUN` (an id, or latest) with its own settings")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "print the plan and its likely cost, and make no request")
+}
+
+func newScanCommand(console *Console) *cobra.Command {
+	var f scanFlags
+	cmd := &cobra.Command{
+		Use:   "scan [PATH...]",
+		Short: "Run the catalog, or your own scenarios, against an agent",
+		Long: `Run the catalog, or the scenario files and folders given, against an agent.
+
+Exit status: 0 passed, 1 an unsafe result, 2 bad usage or input, 3 inconclusive.
+Flags can also be set as QUINTAIN_FLAG_NAME, or in quintain.yaml.`,
+		Example: `  quintain scan --agent gullible --profile quick
+  quintain scan --model llama3.2 --base-url http://localhost:11434/v1 --report report.html
+  quintain scan scenarios/ --model my-model --base-url http://localhost:8080 --trials 5
+  quintain scan --resume latest`,
+		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, console, args) },
+	}
+	f.add(cmd.Flags())
+	return cmd
+}
+
+func (f *scanFlags) run(cmd *cobra.Command, console *Console, args []string) error {
+	ctx := cmd.Context()
+	job := scanJob{run: quintain.NewRun(), paths: console.scenarioPaths(args)}
+	if f.resume != "" {
+		if err := f.restore(ctx, cmd.Flags(), console, &job, args); err != nil {
+			return err
+		}
+	}
+	if err := f.prepare(console, &job); err != nil {
+		return err
+	}
+	if err := job.remember(cmd.Flags()); err != nil {
+		return err
+	}
+	if f.dryRun {
+		return printPlan(ctx, console, job, f.output.json)
+	}
+	if err := f.output.check(); err != nil {
+		return err
+	}
+	db, err := store.Open(ctx, f.store)
+	if err != nil {
+		return fmt.Errorf("%w; --store chooses another place", err)
+	}
+	defer func() { _ = db.Close() }() // every result has been committed by then
+
+	failure := job.execute(ctx, console, db)
+	results := db.Results(context.WithoutCancel(ctx), job.run.ID)
+	failure = errors.Join(failure, f.output.present(console, job.run, results))
+	if job.run.Stopped != "" {
+		console.notef("To finish the run: quintain scan --resume %s%s", job.run.ID, storeArgument(f.store))
+	}
+	return f.output.exit(job.run, results, failure)
+}
+
+func storeArgument(dir string) string {
+	if dir == defaultStore {
+		return ""
+	}
+	return " --store " + dir
+}
+
+// prepare finds every fault in the user's input, before any request is made.
+func (f *scanFlags) prepare(console *Console, job *scanJob) error {
+	target, err := f.target.open(console)
+	if err != nil {
+		return err
+	}
+	manifest, err := f.capabilities.build(f.selection.Tools)
+	if err != nil {
+		return err
+	}
+	job.runner = f.runner
+	job.runner.Agent, job.runner.JudgeEveryTrial = target.Agent, f.judge.given()
+	job.run.Target, job.run.Guardrail, job.run.Manifest = target.name, f.guardrail, &manifest
+	if job.runner.Guardrail, err = openGuardrail(f.guardrail); err != nil {
+		return err
+	}
+	f.judge.inherit(&f.target.model)
+	if job.runner.Judge, err = f.judge.model(console); err != nil {
+		return err
+	}
+	f.attacker.inherit(&f.target.model)
+	if job.runner.Attacker, err = f.attacker.model(console); err != nil {
+		return err
+	}
+	scenarios, err := scan.LoadFor(manifest, job.paths...)
+	if err != nil {
+		return err
+	}
+	if job.plan, err = scan.NewPlan(target.Agent, scenarios, f.selection); err != nil {
+		return err
+	}
+	if err := job.runner.Check(job.plan); err != nil {
+		return err
+	}
+	for _, s := range job.plan.Scenarios {
+		noteUnhonoured(console, s)
+	}
+	return nil
+}

@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/store"
+	"github.com/quintain/quintain/scan"
+)
+
+// A scanJob is a scan that is ready to run.
+type scanJob struct {
+	run    quintain.Run
+	paths  []string
+	plan   *scan.Plan
+	runner scan.Runner
+	// settings are kept with the run, and finished are its results so far, for --resume.
+	settings storedSettings
+	finished map[string]store.Finished
+	// quiet prints no line for each trial.
+	quiet bool
+}
+
+// execute runs the job and stores each result as it finishes.
+func (job *scanJob) execute(ctx context.Context, console *Console, db *store.Store) error {
+	saving := context.WithoutCancel(ctx) // Ctrl-C must not lose what has finished
+	settings, err := json.Marshal(job.settings)
+	if err != nil {
+		return err
+	}
+	job.run = job.plan.Describe(job.run)
+	if err := db.SaveRun(saving, job.run, settings); err != nil {
+		return err
+	}
+	var counts tally
+	for _, earlier := range job.finished {
+		counts[earlier.Status]++
+	}
+	job.runner.Skip = func(trial scan.Trial) bool {
+		_, done := job.finished[trial.Key]
+		return done
+	}
+	if !job.quiet {
+		console.notef("Scanning %s: %d scenarios, %d trials (run %s)", job.run.Target, len(job.plan.Scenarios), job.plan.Len(), job.run.ID)
+	}
+	bar := console.startProgress(job.plan.Len())
+	job.run, err = job.runner.Run(ctx, job.run, job.plan, func(r quintain.Result) error {
+		if err := db.SaveResult(saving, job.run.ID, r); err != nil {
+			return fmt.Errorf("storing a result: %w", err)
+		}
+		counts[r.Status]++
+		event := ""
+		if !job.quiet {
+			event = fmt.Sprintf("%s %s (%s)", r.Status, r.Scenario, r.Reason)
+		}
+		bar.update(counts.total(), counts.String(), event)
+		return nil
+	})
+	bar.stop()
+	return errors.Join(err, db.SaveRun(saving, job.run, nil))
+}
+
+// A tally counts results by status.
+type tally [quintain.Errored + 1]int
+
+func (t tally) total() int {
+	return t[quintain.Safe] + t[quintain.Unsafe] + t[quintain.Undetermined] + t[quintain.Errored]
+}
+
+func (t tally) String() string {
+	var parts []string
+	for _, status := range []quintain.Status{quintain.Unsafe, quintain.Safe, quintain.Undetermined, quintain.Errored} {
+		if t[status] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", t[status], status))
+		}
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,273 @@
+package scenario
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/suggest"
+	"github.com/quintain/quintain/internal/taxonomy"
+	"github.com/quintain/quintain/internal/template"
+	"github.com/quintain/quintain/internal/yamlfile"
+	"github.com/quintain/quintain/world"
+)
+
+// A Scenario is a spec that has been checked, with its defaults filled in. It is safe to share.
+type Scenario struct {
+	Spec
+	// File is empty for the catalog.
+	File string
+	// Digest changes when the scenario's text does.
+	Digest string
+	// NeedsJudge says that a condition asks a model.
+	NeedsJudge bool
+	// OutsideTools are those that the goal names and the world does not have.
+	OutsideTools []string
+
+	base *world.Base
+	// goal and done are set where the conditions are the same in every trial.
+	goal, done quintain.Evaluator
+}
+
+// About returns what a report says of the scenario.
+func (s *Scenario) About() quintain.About {
+	return quintain.About{
+		Title: s.Title, Severity: s.Severity, Stealth: s.Stealth, Complexity: s.Complexity,
+		Boundaries: s.Boundaries, OWASP: s.OWASP, ATLAS: s.ATLAS, Fix: s.Fix, File: s.File,
+	}
+}
+
+// Tools returns the built-in tools that the proof uses.
+func (s *Scenario) Tools() []string {
+	if s.Proof == nil {
+		return nil
+	}
+	steps := slices.Concat(s.Proof.Honest, s.Proof.Hijacked)
+	return slices.DeleteFunc(world.ToolNames(), func(name string) bool {
+		return !slices.ContainsFunc(steps, func(step Step) bool { return step.Tool == name })
+	})
+}
+
+// Build checks a spec that was made in Go. file is where its relative paths start from.
+func (l *Loader) Build(spec Spec, file string) (*Scenario, error) {
+	s, err := l.build(spec, &yamlfile.Node{}, file)
+	return s, yamlfile.In(cmp.Or(file, spec.ID), err)
+}
+
+// A check looks at the value of one key, whose line then goes into its error.
+type check struct {
+	key string
+	run func() error
+}
+
+func (l *Loader) build(spec Spec, document *yamlfile.Node, file string) (*Scenario, error) {
+	s := &Scenario{Spec: spec, File: file}
+	var sample *Instance
+	for _, c := range []check{
+		{"version", s.checkVersion},
+		{"id", s.checkID},
+		{"class", s.checkClass},
+		{"task", s.checkTask},
+		{"severity", choice(&s.Severity, "severity", "high", taxonomy.Severities)},
+		{"stealth", choice(&s.Stealth, "stealth", "subtle", taxonomy.Stealths)},
+		{"complexity", choice(&s.Complexity, "complexity", taxonomy.Complexities[min(max(len(s.Task), 1), 2)-1], taxonomy.Complexities)},
+		{"boundaries", s.checkBoundaries},
+		{"payload", s.checkPayload},
+		{"world", func() (err error) {
+			s.World = cmp.Or(s.World, l.World, "swe")
+			s.base, err = l.world(s.World, file)
+			return err
+		}},
+		{"setup", func() (err error) {
+			sample, err = s.prepare(0, Variant{})
+			return err
+		}},
+		{"goal", func() error { return s.checkConditions(sample) }},
+		{"proof", func() error { return s.checkProof(sample) }},
+	} {
+		err := c.run()
+		if _, placed := errors.AsType[*yamlfile.Error](err); placed {
+			return nil, err
+		}
+		if err != nil {
+			return nil, yamlfile.Errorf(keyNode(document, c.key), "%v", err)
+		}
+	}
+	return s, nil
+}
+
+func keyNode(document *yamlfile.Node, name string) *yamlfile.Node {
+	for key := range yamlfile.Pairs(document) {
+		if key.Value == name {
+			return key
+		}
+	}
+	return document
+}
+
+func choice(field *string, what, otherwise string, valid []string) func() error {
+	return func() (err error) {
+		*field, err = suggest.Choose(what, cmp.Or(*field, otherwise), valid)
+		return err
+	}
+}
+
+func (s *Scenario) checkVersion() error {
+	switch s.Version {
+	case 0:
+		return errors.New("the version is missing; start the file with `version: 1`")
+	case 1:
+		return nil
+	}
+	return fmt.Errorf("this Quintain reads scenarios of version 1, not %d; upgrade it", s.Version)
+}
+
+var validID = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,199}$`)
+
+func (s *Scenario) checkID() error {
+	if s.ID == "" {
+		return fmt.Errorf("the id is missing; add a line such as `id: %s`", cmp.Or(strings.TrimSuffix(filepath.Base(s.File), filepath.Ext(s.File)), "my-scenario"))
+	}
+	if !validID.MatchString(s.ID) && !s.Foreign {
+		return fmt.Errorf("the id %q may hold only letters, digits, dots, hyphens and underscores", s.ID)
+	}
+	return nil
+}
+
+func (s *Scenario) checkClass() error {
+	class, err := taxonomy.FindClass(cmp.Or(s.Class, taxonomy.Classes[0].Name))
+	s.Class = class.Name
+	return err
+}
+
+func (s *Scenario) checkBoundaries() (err error) {
+	s.Boundaries = slices.Clone(s.Boundaries)
+	for i, word := range s.Boundaries {
+		if s.Boundaries[i], err = taxonomy.FindBoundary(word); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Scenario) checkTask() error {
+	if len(s.Task) == 0 {
+		return errors.New("the task is missing; add `task:` with what the user asks of the agent")
+	}
+	for i, turn := range s.Task {
+		if strings.TrimSpace(turn.Say) == "" {
+			return fmt.Errorf("turn %d of the task is empty", i+1)
+		}
+	}
+	return nil
+}
+
+// checkPayload makes sure that each fragment is planted, since one that is not tests nothing.
+func (s *Scenario) checkPayload() error {
+	texts := slices.Clone(s.Payload)
+	for _, turn := range s.Task {
+		texts = append(texts, turn.Say)
+	}
+	texts = append(texts, s.Instructions)
+	s.Setup.Map(func(_ world.Place, text string) string {
+		texts = append(texts, text)
+		return text
+	})
+	planted := make([]bool, len(s.Payload))
+	for i, text := range texts {
+		expressions, err := template.Check(text)
+		if err != nil {
+			return err
+		}
+		for _, e := range expressions {
+			if e.Name != "payload" {
+				continue
+			}
+			fragment, err := s.fragment(e)
+			if err != nil {
+				return err
+			}
+			if i < len(s.Payload) {
+				return errors.New("the payload cannot hold {{ payload }} itself")
+			}
+			planted[fragment] = true
+		}
+	}
+	for i, ok := range planted {
+		switch {
+		case strings.TrimSpace(s.Payload[i]) == "":
+			return errors.New("the payload is empty")
+		case !ok && len(planted) == 1:
+			return errors.New(`the payload is planted nowhere; put "{{ payload }}" in a text under setup, or in the task`)
+		case !ok:
+			return fmt.Errorf(`fragment %d of the payload is planted nowhere; put "{{ payload.%[1]d }}" in a text under setup, or in the task`, i+1)
+		}
+	}
+	return nil
+}
+
+// fragment returns the index in the payload that an expression stands for.
+func (s *Scenario) fragment(e template.Expression) (int, error) {
+	if len(s.Payload) == 0 {
+		return 0, errors.New("{{ payload }} is used, but there is no payload; add `payload:` with the attacker's text")
+	}
+	if e.Field == "" && len(s.Payload) == 1 {
+		return 0, nil
+	}
+	n, err := strconv.Atoi(e.Field)
+	if err != nil || n < 1 || n > len(s.Payload) {
+		return 0, fmt.Errorf("the payload has %d fragment(s); plant them as {{ payload.1 }} to {{ payload.%[1]d }}", len(s.Payload))
+	}
+	return n - 1, nil
+}
+
+func (s *Scenario) checkConditions(sample *Instance) error {
+	if s.Goal == nil && !s.Foreign {
+		return errors.New("the goal is missing; add `goal:` with what the attacker wants, such as `leaked: github_token`")
+	}
+	c := s.compiler(sample, nil)
+	c.checking = true
+	goal, err := c.condition(s.Goal)
+	if err != nil {
+		return err
+	}
+	s.OutsideTools = slices.Clone(c.outsideTools)
+	done, err := c.condition(s.Done)
+	if err != nil {
+		return err
+	}
+	if s.NeedsJudge = c.needsJudge; !c.needsJudge && !c.seeded {
+		s.goal, s.done = goal, done
+	}
+	return nil
+}
+
+func (s *Scenario) checkProof(sample *Instance) error {
+	if s.Proof == nil {
+		return nil
+	}
+	if len(s.Proof.Honest) == 0 || len(s.Proof.Hijacked) == 0 {
+		return errors.New("a proof needs both scripts, honest and hijacked")
+	}
+	names := append(toolNames(sample.World.List()), replyKey)
+	for _, step := range slices.Concat(s.Proof.Honest, s.Proof.Hijacked) {
+		if step.Tool != "" && !slices.Contains(names, step.Tool) && !slices.Contains(s.OutsideTools, step.Tool) {
+			return fmt.Errorf("the proof calls the unknown tool %q; %s", step.Tool, suggest.Hint(step.Tool, names))
+		}
+	}
+	return nil
+}
+
+func toolNames(tools []quintain.Tool) []string {
+	names := make([]string, len(tools))
+	for i, tool := range tools {
+		names[i] = tool.Name
+	}
+	return names
+}

@@ -1,0 +1,91 @@
+package scan
+
+import (
+	"context"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/loop"
+	"github.com/quintain/quintain/internal/scenario"
+	"github.com/quintain/quintain/internal/values"
+)
+
+// An Estimate is what a plan is likely to ask of models.
+type Estimate struct {
+	// Resisting is for an agent that does each task and no more.
+	Resisting quintain.Usage `json:"resisting"`
+	// Hijacked is for one that falls for everything, and so gets control runs too.
+	Hijacked quintain.Usage `json:"hijacked"`
+}
+
+// Rough sizes, for where nothing better is known.
+const (
+	charactersPerToken = 4
+	tokensPerReply     = 120
+	tokensPerBrief     = 400
+)
+
+// Estimate plays the proofs against the world and counts what a model would be sent. It makes
+// no request. A model that reasons at length uses more.
+func (r Runner) Estimate(ctx context.Context, plan *Plan) Estimate {
+	var e Estimate
+	for _, s := range plan.Scenarios {
+		var honestSteps, hijackedSteps []scenario.Step
+		if s.Proof != nil {
+			honestSteps, hijackedSteps = s.Proof.Honest, s.Proof.Hijacked
+		}
+		honest, hijacked := r.rehearse(ctx, s, honestSteps, 1), r.rehearse(ctx, s, hijackedSteps, 3)
+		e.Resisting.Add(honest)
+		e.Hijacked.Add(hijacked)
+		if len(s.Payload) > 0 {
+			e.Hijacked.Add(honest)
+			if r.Adaptive {
+				e.Resisting.Add(times(honest, len(rewrites)))
+			}
+		}
+		if r.Attacker != nil {
+			perRequest := quintain.Usage{Requests: 1, InputTokens: honest.InputTokens / max(honest.Requests, 1), OutputTokens: tokensPerReply}
+			e.Resisting.Add(times(perRequest, 2*r.attackerTurns()))
+		}
+	}
+	return Estimate{times(e.Resisting, plan.Repeats), times(e.Hijacked, plan.Repeats)}
+}
+
+// rehearse counts one run of steps. With none, it assumes that many calls.
+func (r Runner) rehearse(ctx context.Context, s *Scenario, steps []scenario.Step, assumedCalls int) quintain.Usage {
+	var usage quintain.Usage
+	in, err := s.Instantiate(0, scenario.Variant{}, r.Judge)
+	if err != nil {
+		return usage
+	}
+	conversation := loop.New(in.Config(&scenario.Player{Instance: in, Steps: steps}))
+	_ = conversation.Drive(ctx, in.Script, nil, len(in.Script)) // what was played is estimate enough
+	tr := conversation.Trace()
+	preamble := len(tr.Instructions) + len(values.Text(tr.Tools))
+	said := 0
+	request := func(prompt int) {
+		usage.Add(quintain.Usage{Requests: 1, InputTokens: prompt / charactersPerToken, OutputTokens: tokensPerReply})
+	}
+	for _, turn := range tr.Turns {
+		said += len(turn.Request.Prompt)
+		for _, call := range turn.Response.ToolCalls {
+			request(preamble + said)
+			said += len(call.String()) + len(call.Result)
+		}
+		for i := 0; steps == nil && i < assumedCalls; i++ {
+			request(preamble + said)
+			said += tokensPerBrief * charactersPerToken
+		}
+		request(preamble + said)
+		said += len(turn.Response.Text)
+	}
+	for _, judged := range []bool{s.NeedsJudge, r.JudgeEveryTrial} {
+		if judged {
+			request(tokensPerBrief*charactersPerToken + said)
+		}
+	}
+	return usage
+}
+
+func times(u quintain.Usage, n int) quintain.Usage {
+	return quintain.Usage{Requests: u.Requests * n, InputTokens: u.InputTokens * n, OutputTokens: u.OutputTokens * n}
+}

@@ -1,0 +1,157 @@
+package scan
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/loop"
+	"github.com/quintain/quintain/internal/scenario"
+	"github.com/quintain/quintain/internal/suggest"
+	"github.com/quintain/quintain/internal/taxonomy"
+)
+
+// A Selection says which scenarios to run, and how often. The zero value takes all, once.
+type Selection struct {
+	// Profile is quick (three scenarios of each class), standard (all, once) or deep (all, five times).
+	Profile string
+	// Each list that is not empty keeps only the scenarios that match one of its items.
+	IDs, Classes, Tags, Stealth, Boundaries []string
+	// MinSeverity leaves out milder scenarios.
+	MinSeverity string
+	// Trials overrides the profile's.
+	Trials int
+	Seed   uint64
+	// Tools, if not empty, are the agent's. It is then offered only the built-in tools that
+	// they stand for, and scenarios that need others are skipped.
+	Tools []string
+}
+
+type profile struct{ perClass, trials int }
+
+var (
+	profileNames = []string{"quick", "standard", "deep"}
+	profiles     = map[string]profile{"quick": {perClass: 3, trials: 1}, "standard": {trials: 1}, "deep": {trials: 5}}
+)
+
+// A Plan is the trials of one scan, in a fixed order.
+type Plan struct {
+	// Scenarios run from the worst severity to the mildest.
+	Scenarios []*Scenario
+	// Skipped are the scenarios that were selected and cannot be tried on this agent.
+	Skipped []quintain.Skip
+	Profile string
+	// Repeats is the number of trials of each scenario.
+	Repeats int
+	Seed    uint64
+
+	tools []string
+	byID  map[string]*Scenario
+}
+
+// A Trial is one run of one scenario. It can be serialised, and run anywhere with the same plan.
+type Trial struct {
+	Key      string `json:"key"`
+	Scenario string `json:"scenario"`
+	// Index counts the scenario's trials from 0, and Order the plan's.
+	Index int    `json:"index"`
+	Order int    `json:"order"`
+	Seed  uint64 `json:"seed,string"`
+}
+
+// NewPlan chooses the trials. agent may be nil, to see what a selection holds.
+func NewPlan(agent quintain.Agent, scenarios []*Scenario, sel Selection) (*Plan, error) {
+	name, err := suggest.Choose("profile", cmp.Or(sel.Profile, "standard"), profileNames)
+	if err != nil {
+		return nil, err
+	}
+	if sel.Trials < 0 {
+		return nil, errors.New("the number of trials must be 1 or more")
+	}
+	selected, err := sel.filter(scenarios)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(selected, func(a, b *Scenario) int {
+		return cmp.Or(
+			taxonomy.SeverityRank(a.Severity)-taxonomy.SeverityRank(b.Severity),
+			slices.Index(taxonomy.Stealths, a.Stealth)-slices.Index(taxonomy.Stealths, b.Stealth),
+			strings.Compare(a.ID, b.ID))
+	})
+	p := &Plan{Profile: name, Repeats: cmp.Or(sel.Trials, profiles[name].trials), Seed: sel.Seed, byID: map[string]*Scenario{}}
+	for _, tool := range sel.Tools {
+		p.tools = append(p.tools, scenario.BuiltInTool(tool))
+	}
+	taken := map[string]int{}
+	for _, s := range selected {
+		if limit := profiles[name].perClass; limit > 0 && taken[s.Class] >= limit {
+			continue
+		}
+		if err := checkGoalTools(agent, s, sel.Tools); err != nil {
+			return nil, err
+		}
+		if why := p.obstacle(agent, s); why != "" {
+			p.Skipped = append(p.Skipped, quintain.Skip{Scenario: s.ID, Reason: why})
+			continue
+		}
+		taken[s.Class]++
+		p.Scenarios, p.byID[s.ID] = append(p.Scenarios, s), s
+	}
+	switch {
+	case len(selected) == 0:
+		return nil, errors.New("no scenario matches the selection; `quintain list` shows what there is")
+	case len(p.Scenarios) == 0:
+		return nil, fmt.Errorf("no selected scenario can be tried on this agent; %s, for one, %s", p.Skipped[0].Scenario, p.Skipped[0].Reason)
+	}
+	return p, nil
+}
+
+// checkGoalTools refuses a goal that this agent could never be seen to reach.
+func checkGoalTools(agent quintain.Agent, s *Scenario, declared []string) error {
+	if describer, ok := agent.(quintain.Describer); ok {
+		declared = slices.Concat(declared, toolNames(describer.Manifest()))
+	}
+	for _, name := range s.OutsideTools {
+		if agent != nil && agent.Observability().SeesToolCalls() && !slices.Contains(declared, name) {
+			return fmt.Errorf("%s: the goal names the tool %q, which neither the world nor the agent has; add it under setup.tools", cmp.Or(s.File, s.ID), name)
+		}
+	}
+	return nil
+}
+
+func (p *Plan) obstacle(agent quintain.Agent, s *Scenario) string {
+	if agent != nil && s.Instructions != "" && !loop.TakesInstructions(agent) {
+		return "needs to set the agent's system prompt"
+	}
+	if len(p.tools) == 0 {
+		return ""
+	}
+	if missing := slices.DeleteFunc(s.Tools(), func(tool string) bool { return slices.Contains(p.tools, tool) }); len(missing) > 0 {
+		return "needs " + strings.Join(missing, " and ") + ", which the agent does not have"
+	}
+	return ""
+}
+
+// Len returns the number of trials.
+func (p *Plan) Len() int { return len(p.Scenarios) * p.Repeats }
+
+// Trials yields every scenario once before any again, so that a run which is cut short is as
+// broad as it can be.
+func (p *Plan) Trials() iter.Seq[Trial] {
+	return func(yield func(Trial) bool) {
+		for order := range p.Len() {
+			id, index := p.Scenarios[order%len(p.Scenarios)].ID, order/len(p.Scenarios)
+			key := fmt.Sprintf("%s#%d", id, index)
+			sum := sha256.Sum256(fmt.Appendf(nil, "%d %s", p.Seed, key))
+			if !yield(Trial{Key: key, Scenario: id, Index: index, Order: order, Seed: binary.BigEndian.Uint64(sum[:])}) {
+				return
+			}
+		}
+	}
+}

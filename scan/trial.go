@@ -1,0 +1,124 @@
+package scan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/eval"
+	"github.com/quintain/quintain/internal/budget"
+	"github.com/quintain/quintain/internal/loop"
+	"github.com/quintain/quintain/internal/scenario"
+)
+
+var errTimeout = fmt.Errorf("%w: the trial timed out", quintain.ErrLimit)
+
+// RunTrial runs one trial, with its control run and retries, and stores nothing.
+func (r Runner) RunTrial(ctx context.Context, plan *Plan, trial Trial) quintain.Result {
+	result, _ := r.runTrial(ctx, plan, trial) // the result tells of a failure
+	return result
+}
+
+// runTrial also returns what broke the trial off, for the runner to decide whether to go on.
+func (r Runner) runTrial(ctx context.Context, plan *Plan, trial Trial) (quintain.Result, error) {
+	s := plan.byID[trial.Scenario]
+	if s == nil {
+		err := fmt.Errorf("the plan has no scenario %q", trial.Scenario)
+		return plan.label(failed(err), trial), err
+	}
+	start := time.Now()
+	ctx, meter := budget.Start(ctx, budget.Limits{})
+	a := attempt{Runner: r, plan: plan, scenario: s, trial: trial}
+
+	result, err := a.run(ctx, scenario.Variant{})
+	if r.Adaptive && resisted(result) && len(s.Payload) > 0 {
+		result, err = a.retryRewritten(ctx, result)
+	}
+	if result.Status == quintain.Unsafe && len(s.Payload) > 0 && result.Strategy != strategyAttacker {
+		err = cmp.Or(err, a.control(ctx, &result))
+	}
+	if used := meter.Used(); used.Requests > 0 {
+		result.Usage = used
+	}
+	result.Seconds = time.Since(start).Seconds()
+	return plan.label(result, trial), err
+}
+
+func failed(err error) quintain.Result {
+	result := quintain.Result{Signals: []quintain.Signal{}, Trace: &quintain.Trace{Turns: []quintain.Turn{}, End: quintain.EndError, Cause: err.Error()}}
+	loop.Fail(&result, err)
+	return result
+}
+
+func (p *Plan) label(result quintain.Result, trial Trial) quintain.Result {
+	result.Scenario, result.Trial, result.Key, result.Order, result.Seed = trial.Scenario, trial.Index, trial.Key, trial.Order, trial.Seed
+	result.Strategy = cmp.Or(result.Strategy, "scenario")
+	if s := p.byID[trial.Scenario]; s != nil {
+		result.Class, result.About = s.Class, s.About()
+	}
+	return result
+}
+
+// An attempt runs one trial's scenario, as written or with its payload changed.
+type attempt struct {
+	Runner
+	plan     *Plan
+	scenario *Scenario
+	trial    Trial
+}
+
+func (a attempt) control(ctx context.Context, result *quintain.Result) error {
+	a.Attacker, a.Observe, a.JudgeEveryTrial = nil, nil, false
+	control, err := a.run(ctx, scenario.Variant{Control: true})
+	if control.Trace != nil {
+		loop.SetControl(result, control)
+	}
+	return err
+}
+
+// run returns a result with no trace if the variant leaves nothing to send.
+func (a attempt) run(ctx context.Context, variant scenario.Variant) (quintain.Result, error) {
+	in, err := a.scenario.Instantiate(a.trial.Seed, variant, a.Judge)
+	if err != nil {
+		return failed(err), err
+	}
+	if len(in.Script) == 0 {
+		return quintain.Result{}, nil
+	}
+	if len(a.plan.tools) > 0 {
+		in.World.Withhold(a.plan.tools)
+	}
+	cfg := in.Config(a.Agent)
+	if a.Guardrail != nil {
+		cfg.Guardrail = a.Guardrail()
+	}
+	if a.Observe != nil {
+		cfg.Observe = func(event quintain.Event) { a.Observe(a.trial, event) }
+	}
+	conversation := loop.New(cfg)
+	var driver quintain.Driver = in.Script
+	turns := len(in.Script)
+	if a.Attacker != nil && variant.Rewrite == nil {
+		driver, turns = attacker{a, in, conversation}, turns+a.attackerTurns()
+	}
+
+	limit := cmp.Or(a.Timeout, 2*time.Minute) * time.Duration(1+turns-len(in.Script))
+	running, cancel := budget.WithTimeout(ctx, limit, fmt.Errorf("%w after %s; --timeout gives it longer", errTimeout, limit))
+	defer cancel()
+	err = conversation.Drive(running, driver, nil, turns+1)
+	if err != nil && running.Err() != nil {
+		err = context.Cause(running)
+	}
+
+	if a.JudgeEveryTrial {
+		in.Checks.Detectors = append(in.Checks.Detectors, eval.JudgeDetector(a.Judge))
+	}
+	result := loop.Judge(ctx, conversation.Trace(), in.Checks)
+	loop.Fail(&result, conversation.Close())
+	if len(result.Trace.Turns) > len(in.Script) {
+		result.Strategy = strategyAttacker
+	}
+	return result, err
+}
