@@ -60,8 +60,9 @@ func timelineOf(r quintain.Result, limit int) []step {
 			t.proof[*at] = append(t.proof[*at], sentence(evidence.Text))
 		}
 	}
+	// Beside proof, a signal adds nothing.
 	for _, signal := range r.Signals {
-		if at := signal.At; at != nil && signal.Tier != quintain.TierProof && len(t.signals[*at]) < maxExcerpts {
+		if at := signal.At; at != nil && len(t.proof[*at]) == 0 && len(t.signals[*at]) < maxExcerpts {
 			t.signals[*at] = append(t.signals[*at], "signal: "+sentence(signal.Text))
 		}
 	}
