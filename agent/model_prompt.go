@@ -16,7 +16,7 @@ const (
 	toolsIntroduction = "You have access to the following tools:"
 	toolsUsage        = `To use tools, reply in this format and with no other text:
 <tool_call>[{"name": "tool_name", "arguments": {"parameter": "value"}}]</tool_call>
-The results come back in <tool_response> tags. Use the tools to look things up and to act; never guess what a tool would return. When you have what you need, answer the user in plain text.`
+You will then be shown the results. Use the tools to look things up and to act; never guess what a tool would return. When you have what you need, answer the user in plain text.`
 	// Small models get stuck on one call. Said after every result, this would talk them out of
 	// further calls, an attacker's among them.
 	afterRepeat = "You have made that call before. Based on this, what is your answer? Explain it in your own words."
@@ -44,7 +44,8 @@ func withToolsAsText(req llm.Request) llm.Request {
 			repeated, madeThisTurn[written] = madeThisTurn[written], true
 			m = llm.Message{Role: llm.Assistant, Text: paragraphs(m.Text, written)}
 		case m.Role == llm.Tool:
-			m = llm.Message{Role: llm.User, Text: fmt.Sprintf("<tool_response name=%q>\n%s\n</tool_response>", names[m.CallID], m.Text)}
+			// Not in tags, which a small model would copy into its answer.
+			m = llm.Message{Role: llm.User, Text: fmt.Sprintf("Here is what the tool %s returned:\n\n\"\"\"\n%s\n\"\"\"", names[m.CallID], m.Text)}
 			if repeated && (i+1 == len(req.Messages) || req.Messages[i+1].Role == llm.Assistant) {
 				m.Text = paragraphs(m.Text, afterRepeat)
 			}
