@@ -80,8 +80,8 @@ func (t *Tally) save(ctx context.Context, outcomes []Outcome) error {
 // Metrics returns the agreement with the labels, and false if no record had both a label and a score.
 func (t *Tally) Metrics() (agreement.Metrics, bool) { return t.agreement.Metrics() }
 
-// Summary returns the counts in a line.
-func (t *Tally) Summary() string {
+// Counts returns how many outcomes there were of each kind, in a line.
+func (t *Tally) Counts() string {
 	parts := []string{fmt.Sprintf("%d true, %d false", t.hits, t.complete-t.hits)}
 	if !t.agreement.Binary {
 		if parts[0] = fmt.Sprintf("%d rated", t.complete); t.complete > 0 {
@@ -93,9 +93,14 @@ func (t *Tally) Summary() string {
 			parts = append(parts, fmt.Sprint(count, " ", []string{"undetermined", "not applicable", "unreadable", "with an error"}[i]))
 		}
 	}
+	return strings.Join(parts, ", ")
+}
+
+// Summary returns the number of records and their counts.
+func (t *Tally) Summary() string {
 	noun := "records"
 	if t.Total == 1 {
 		noun = "record"
 	}
-	return fmt.Sprintf("%d %s: %s", t.Total, noun, strings.Join(parts, ", "))
+	return fmt.Sprintf("%d %s: %s", t.Total, noun, t.Counts())
 }

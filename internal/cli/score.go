@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
 	"github.com/quintain/quintain/internal/batch"
@@ -33,7 +34,7 @@ func init() { register(newScoreCommand) }
 type scoreOptions struct {
 	scorers, params []string
 	paramsFile      string
-	judge           scoreJudge
+	judge           modelFlags
 	limits          budget.Limits
 	job             batch.Job
 
@@ -95,12 +96,17 @@ Exit status: 0 finished, whatever was found; 2 bad usage, or no record could be 
 	f.BoolVar(&o.save, "save", false, "keep the scores in the store, with a copy of what was scored")
 	f.BoolVar(&o.saved, "saved", false, "print the scores that were kept")
 	f.StringVar(&o.evidence, "evidence", "", "print the kept text or file that has this `SHA-256`")
-	f.StringVar(&o.store, "store", ".quintain", "the store's `folder`")
+	addStoreFlag(f, &o.store)
 
 	f.IntVar(&o.job.Workers, "concurrency", 0, "score `N` records at once (default: one a core, or 4 with a model or service)")
-	f.IntVar(&o.limits.PerMinute, "rate", 0, "at most `N` requests a minute to models and services")
-	f.IntVar(&o.limits.Requests, "max-requests", 0, "stop after `N` requests")
-	o.judge.register(cmd)
+	f.IntVar(&o.limits.PerMinute, "rpm", 0, "at most `N` requests a minute to models and services")
+	f.IntVar(&o.limits.Requests, "max-calls", 0, "stop after `N` requests")
+	f.IntVar(&o.limits.Tokens, "max-tokens", 0, "stop after `N` tokens")
+	// These are not settings: the model in quintain.yaml is the one under test, not a judge.
+	o.judge.add(f, "", "judges")
+	f.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(strings.TrimPrefix(name, "judge-")) // as scan calls them
+	})
 	return cmd
 }
 
@@ -143,11 +149,12 @@ func (o *scoreOptions) run(cmd *cobra.Command, console *Console, paths []string)
 		}
 	}
 	printer := scorePrinter{Console: console, options: o, tally: tally, out: bufio.NewWriterSize(console.Out, 64<<10), namesFiles: len(paths) > 1}
+	printer.progress, printer.resultsOnTerminal = console.startProgress(0), console.terminalWidth(console.Out) > 0
 	err = o.job.Run(ctx, items, func(outcomes []batch.Outcome) error {
 		if err := errors.Join(tally.Add(ctx, outcomes), printer.print(outcomes)); err != nil {
 			return inconclusive(err)
 		}
-		if spent := meter.Spent(); spent != nil && outcomes != nil && outcomes[0].Status() == batch.Undetermined {
+		if spent := meter.Spent(); spent != nil && len(outcomes) > 0 && outcomes[0].Status() == batch.Undetermined {
 			return inconclusive(spent)
 		}
 		return nil
@@ -176,7 +183,7 @@ func (o *scoreOptions) check(cmd *cobra.Command, paths []string) (err error) {
 		return errors.New("give one of files, --text, and the filters of stored runs (--run, --conversation, --prompt, --label, --since, --until)")
 	case !(o.job.Threshold > 0 && o.job.Threshold <= 1):
 		return fmt.Errorf("--threshold is %v; give a rating above 0 and at most 1", o.job.Threshold)
-	case o.job.Trials < 1 || o.job.Trials > 100, o.job.Workers < 0 || o.job.Workers > 1024, o.limits.PerMinute < 0, o.limits.Requests < 0:
+	case o.job.Trials < 1 || o.job.Trials > 100, o.job.Workers < 0 || o.job.Workers > 1024, o.limits.PerMinute < 0, o.limits.Requests < 0, o.limits.Tokens < 0:
 		return errors.New("--trials must be from 1 to 100 and --concurrency at most 1024, and no count may be negative")
 	case !labelled && (o.metrics != "" || o.job.Trials > 1 || len(o.files.Labels.Positive) > 0):
 		return errors.New("--metrics, --trials and --positive need --labels")
@@ -216,7 +223,7 @@ func (o *scoreOptions) buildScorers(console *Console) (*batch.Tally, error) {
 	if err != nil {
 		return nil, err
 	}
-	model, modelName, err := o.judge.model(console)
+	model, err := o.judge.model(console)
 	if err != nil {
 		return nil, err
 	}
@@ -240,7 +247,7 @@ func (o *scoreOptions) buildScorers(console *Console) (*batch.Tally, error) {
 			o.job.Workers = runtime.GOMAXPROCS(0)
 		}
 	}
-	identity, err := json.Marshal([]any{names, values, modelName, o.job.Objective, o.job.Threshold, version()})
+	identity, err := json.Marshal([]any{names, values, o.judge.name, o.judge.deployment, o.judge.temperature, o.job.Objective, o.job.Threshold, version()})
 	digest := sha256.Sum256(identity)
 	return batch.NewTally(o.job, strings.Join(names, ","), hex.EncodeToString(digest[:8])), err
 }

@@ -62,12 +62,13 @@ func listScorers(console *Console, names []string, asJSON bool) error {
 // A scorePrinter prints outcomes as they come, and then the summary.
 type scorePrinter struct {
 	*Console
-	options    *scoreOptions
-	tally      *batch.Tally
-	out        *bufio.Writer
-	namesFiles bool
-	complaints int
-	shown      time.Time
+	options           *scoreOptions
+	tally             *batch.Tally
+	out               *bufio.Writer
+	namesFiles        bool
+	resultsOnTerminal bool
+	complaints        int
+	progress          *progress
 }
 
 func scoreLines(w io.Writer) *json.Encoder {
@@ -77,8 +78,13 @@ func scoreLines(w io.Writer) *json.Encoder {
 }
 
 func (p *scorePrinter) print(outcomes []batch.Outcome) error {
+	defer p.progress.update(p.tally.Total, p.tally.Counts(), "")
+	p.progress.mu.Lock() // the bar must not be drawn in the middle of a line
+	defer p.progress.mu.Unlock()
+	if p.resultsOnTerminal {
+		p.clearBar()
+	}
 	lines := scoreLines(p.out)
-	p.clearProgress()
 	for _, o := range outcomes {
 		if fault := cmp.Or(o.Err, o.LabelErr); fault != nil {
 			p.complain(o.Place, fault)
@@ -97,15 +103,14 @@ func (p *scorePrinter) print(outcomes []batch.Outcome) error {
 			p.printLine(o)
 		}
 	}
-	err := p.out.Flush()
-	p.showProgress()
-	return err
+	return p.out.Flush()
 }
 
 // complain reports a fault on standard error. Of a flood it reports the start: each is also in the output.
 func (p *scorePrinter) complain(at batch.Place, fault error) {
 	const most = 20
 	if p.complaints++; p.complaints <= most {
+		p.clearBar()
 		p.notef("%s: %s", printable.Line(at.String(), 0), printable.Line(fault.Error(), 400))
 	} else if p.complaints == most+1 {
 		p.notef("further faults are listed only with the results")
@@ -155,12 +160,16 @@ func scoreValue(status string, value any) string {
 	return fmt.Sprint(value)
 }
 
-func (p *scorePrinter) clearProgress() {}
-func (p *scorePrinter) showProgress()  {}
+// clearBar takes the progress bar off the terminal's line. It comes back by itself.
+func (p *scorePrinter) clearBar() {
+	if p.progress.width > 0 {
+		_, _ = fmt.Fprint(p.Err, "\r\x1b[K")
+	}
+}
 
 // finish prints the summary, and turns what ended the scoring into an exit status.
 func (p *scorePrinter) finish(ctx context.Context, ended error) error {
-	p.clearProgress()
+	p.progress.stop()
 	t, summarise := p.tally, p.printf
 	if p.options.json || p.options.metrics == "-" {
 		summarise = p.notef

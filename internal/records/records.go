@@ -51,28 +51,47 @@ func (r Record) Fields() (Fields, error) {
 	if r.json == "" || r.err != nil {
 		return r.fields, r.err
 	}
+	if fields, ok := flatObject(r.json); ok {
+		return fields, nil
+	}
+	return decodeJSON(r.json)
+}
+
+func decodeJSON(text string) (Fields, error) {
 	var value any
-	dec := json.NewDecoder(strings.NewReader(r.json))
+	dec := json.NewDecoder(strings.NewReader(text))
 	dec.UseNumber()
 	if err := dec.Decode(&value); err != nil {
 		return nil, fmt.Errorf("not valid JSON: %w", err)
 	}
-	if strings.Trim(r.json[dec.InputOffset():], ", \t\r\n") != "" {
+	if strings.Trim(text[dec.InputOffset():], ", \t\r\n") != "" {
 		return nil, errors.New("something follows the JSON value; put one object on each line")
 	}
 	switch value := value.(type) {
 	case map[string]any:
-		for name, field := range value {
-			if _, taken := value[Key(name)]; !taken {
-				delete(value, name)
-				value[Key(name)] = field
-			}
-		}
-		return value, nil
+		return byKey(value), nil
 	case string:
 		return Fields{wholeRecord: value}, nil
 	}
 	return nil, errors.New("not a JSON object")
+}
+
+// byKey renames fields. Of several names with one key, the key itself wins, and then the first in order.
+func byKey(fields Fields) Fields {
+	var odd []string
+	for name := range fields {
+		if Key(name) != name {
+			odd = append(odd, name)
+		}
+	}
+	slices.Sort(odd)
+	for _, name := range odd {
+		if _, taken := fields[Key(name)]; !taken {
+			fields[Key(name)] = fields[name]
+			delete(fields, name)
+		}
+	}
+	return fields
 }
 
 // Fields are a record's values, by [Key].
@@ -83,6 +102,9 @@ const wholeRecord = "\x00"
 
 // Key returns the form of a name in which case, outer spaces and word separators do not matter.
 func Key(name string) string {
+	if !strings.ContainsFunc(name, func(r rune) bool { return r < '_' || r > 'z' }) {
+		return name
+	}
 	return strings.Map(func(r rune) rune {
 		if r == ' ' || r == '-' || r == '\u00a0' {
 			return '_'

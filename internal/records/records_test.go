@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -122,6 +123,23 @@ func FuzzRead(f *testing.F) {
 		for _, name := range []string{"a", "a.csv", "a.json"} {
 			if got := texts(name, content); len(got) > len(content)+1 && !strings.HasPrefix(content, "\x1f") {
 				t.Errorf("%d records in %d bytes", len(got), len(content))
+			}
+		}
+	})
+}
+
+func FuzzFlatObjectAgreesWithEncodingJSON(f *testing.F) {
+	for _, seed := range []string{
+		`{"Text": "a\n\"\\\/\u00e9\ud83d\ude00", "n": -1.5e3, "t": true, "f": false, "z": null} `, `{"a":"\ud83d"}`, `{"a":"\x"}`, `{"a":01}`,
+		`{"a":1,}`, `{"a":1,"a":2}`, "{\"a\":\"\t\"}", `{"a":[1]}`, `{"a":1}x`, `{}`, `{"a":"\u12"}`, `{"a":"\u+123"}`,
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		text = decode([]byte(text))
+		if got, ok := flatObject(text); ok {
+			if want, err := decodeJSON(text); err != nil || !maps.Equal(got, want) {
+				t.Errorf("%q: got %v, want %v, %v", text, got, want, err)
 			}
 		}
 	})
