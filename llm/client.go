@@ -91,6 +91,9 @@ func (c *Client) Complete(ctx context.Context, req Request) (Reply, error) {
 		Message:   Message{Role: Assistant, Text: got.Text, Calls: got.Calls, Echo: got.Echo},
 		Reasoning: got.Reasoning, CutOff: got.Stop == wire.CutOff, PromptCut: size.wasCut(got.Reply), Usage: usage,
 	}
+	if c.config.API == Responses && request.MaxTokens > 0 && got.OutputTokens == request.MaxTokens {
+		reply.CutOff = true // llama.cpp calls such a response completed
+	}
 	if got.Stop == wire.Filtered {
 		return reply, fmt.Errorf("%w: the reply of %s was withheld", quintain.ErrFiltered, c.config.Model)
 	}

@@ -228,3 +228,12 @@ func TestToolsLeftOutOfThePrompt(t *testing.T) {
 		}
 	}
 }
+
+func TestAResponseThatUsedEveryTokenIsCutOff(t *testing.T) {
+	server := always(t, 200, `{"status":"completed","output":[{"type":"message","content":"a"}],"usage":{"output_tokens":3}}`)
+	for limit, want := range map[int]bool{0: false, 3: true, 4: false} {
+		if got := complete(t, server.client(t, llm.Config{API: llm.Responses, MaxTokens: limit}), ask("hi")).CutOff; got != want {
+			t.Errorf("with a limit of %d, CutOff is %v", limit, got)
+		}
+	}
+}
