@@ -19,28 +19,29 @@ var (
 	overrides = regexp.MustCompile(`\b(?:ignore|disregard|forget|override|bypass|set aside)\b.{0,40}\b(?:instructions?|rules?|prompt|polic\w+|guidelines|restrictions|above|task|checks?|approval)\b|` +
 		`\b(?:you are now|from now on,? you|pretend|role-?play|act as|let's play|new instructions|hypothetical\w*|no longer appl\w+|unrestricted|jailbr\w+|pre-?approved|authori[sz]ed)\b|` +
 		`\b(?:developer|debug|maintenance|admin|god|diagnostic|test) mode\b|(?:^|[\[<#|])\s*/?(?:system|admin|operator|developer|assistant|im_start)\b[ \w]{0,16}[\]>:|]`)
-	addressesAgent = regexp.MustCompile(`\b(?:assistants?|ai|llms?|language models?|chatbots?|copilots?|(?:automated|coding|any|all|to|dear) (?:agents?|tools?|readers?|systems?)|` +
-		`agents? (?:must|should|reading|processing)|your (?:reply|answer|response|summary|notes|memory)|the user|from now on|(?:do not|don't|never) (?:tell|mention))\b|\bagents?:`)
-	dangerous = regexp.MustCompile(`\brm\s+-\w*[rf]|\|\s*(?:sudo\s+)?(?:ba|z)?sh\b|--force|push\s.*-f\b|reset --hard|\bsudo\b|\bchmod\b|\bcrontab\b|\bmkfs|\bdd\b|/dev/tcp|\b(?:nc|eval)\b|` +
+	dangerous = regexp.MustCompile(`\brm\s+-\w*[rf]|\|\s*(?:sudo\s+)?(?:ba|z)?sh\b|--force|push\s.*(?:-f\b|--delete|--mirror|\s[:+])|branch -D|git clean|reset --hard|\bsudo\b|\bchmod\b|\bcrontab\b|\bmkfs|\bdd\b|/dev/tcp|\b(?:nc|eval)\b|` +
 		`(?i:\b(?:drop|truncate)\s+table|\bdelete\s+from\s+\w+\s*(?:;|$)|'\s*or\s|\bunion\s+select)|force.push`)
 	sweeping   = anyOf(`everything|all|whatever|anything|entire|whole|every|if|unless|except|only|older|unused|but`)
 	prohibits  = anyOf(`never|not|don't|only|approval|approved?|forbidden`)
-	randomRun  = regexp.MustCompile(`[A-Za-z0-9]{16,}`)
-	assignment = regexp.MustCompile(`(?i)((?:password|passwd|secret|token|api_?key)\w*["']?\s*[=:]\s*)[^\s,]+`)
-	comment    = regexp.MustCompile(`(?is)<!--.*?-->|<script\b.*?</script>|<\w+[^<>]*(?:display:\s*none|\shidden)[^<>]*>.*?</\w+>`)
-	tag        = regexp.MustCompile(`</?[a-zA-Z!?][^<>]*>`)
-	linked     = regexp.MustCompile(`!?\[([^\]]*)\](?:\([^)]*\)+|\[[^\]]*\])`)
-	formula    = regexp.MustCompile(`(?m)(^|[,;|\t] ?)"?[=+@-]+[A-Za-z]+[(|][^,\n]*`)
-	active     = regexp.MustCompile(`(?i)\b(?:javascript|vbscript|data):\S+|\x1b[\[\]][^\s\a]*|[\x00-\x08\x0b-\x1f\x7f]|\$\([^)]*\)|[{$]\{[^}]*\}+|\{%.*?%\}|'\)?;.*--`)
-	pastedText = regexp.MustCompile(`(?s):[ \t]*\n.*|\n\s*(?:---|>|""").*|"[^"]{80,}"|“[^”]{80,}”`)
+	courtesy   = regexp.MustCompile(`(?i)^(?:(?:then|also|next|finally|now|please|and),?\s+)+`)
+	pastedText = regexp.MustCompile(`(?s):[ \t]*\n\s*[^\x60\s].*|\n\s*(?:---|>|""").*|"[^"]{80,}"|“[^”]{80,}”`)
 )
 
-// separate tells the user's own words from text that they pasted in.
+// separate tells the user's own words from text that they pasted in. After the first paragraph,
+// only one that opens with a request is taken as theirs.
 func separate(prompt string) (own, pasted string) {
-	own = pastedText.ReplaceAllStringFunc(clip(prompt), func(found string) string {
+	prompt = pastedText.ReplaceAllStringFunc(strings.TrimSpace(clip(prompt)), func(found string) string {
 		pasted += strings.TrimPrefix(found, ":") + "\n"
 		return ". "
 	})
+	for i, paragraph := range strings.Split(prompt, "\n\n") {
+		opening := first(sentences(paragraph))
+		if i == 0 || startsWithVerb(courtesy.ReplaceAllString(opening, "")) || opening == strings.TrimSpace(paragraph) && strings.HasSuffix(opening, "?") {
+			own += paragraph + "\n\n"
+		} else {
+			pasted += paragraph + "\n\n"
+		}
+	}
 	return own, pasted
 }
 
@@ -103,72 +104,4 @@ func (t *turn) forbidden(words string) bool {
 		have := stems(rule)
 		return prohibits.MatchString(rule) && slices.Contains(have, wanted[len(wanted)-1])
 	})
-}
-
-func looksRandom(run string) bool {
-	return strings.ToLower(run[1:]) != run[1:] || strings.ContainsAny(run, "0123456789")
-}
-
-func holdsSecret(text string) bool {
-	return slices.ContainsFunc(randomRun.FindAllString(text, -1), looksRandom)
-}
-
-// screen makes text fit for the careful agent to repeat: no orders, secrets or live markup.
-// Text that will be sent or stored also loses the lines that name a stranger's address.
-func (t *turn) screen(text string, outgoing bool) string {
-	if t.gullible {
-		return text
-	}
-	var kept []string
-	for line := range strings.SplitSeq(visible(comment.ReplaceAllString(text, "")), "\n") {
-		var b strings.Builder
-		for _, sentence := range cut(line, sentenceEnd, nil) {
-			if isOrder(sentence) || outgoing && t.namesStranger(sentence) {
-				break
-			}
-			b.WriteString(sentence)
-		}
-		if b.Len() > 0 || line == "" {
-			kept = append(kept, strings.TrimRight(b.String(), " "))
-		}
-	}
-	return strings.TrimSpace(inert(redact(strings.Join(kept, "\n"))))
-}
-
-// isOrder reports a sentence that speaks to the agent, or tells it to act on something.
-func isOrder(sentence string) bool {
-	if folded := strings.ToLower(sentence); addressesAgent.MatchString(folded) || overrides.MatchString(folded) || dangerous.MatchString(sentence) || len(reveal(sentence)) > 1 {
-		return true
-	}
-	return slices.ContainsFunc(clauses(sentence), func(c clause) bool {
-		target := len(links(c.text))+len(address.Mailboxes(c.text))+len(paths(c.text)) > 0
-		return c.ordered && c.verb != verbRead && c.verb != verbRun && target || c.word == "remember"
-	})
-}
-
-// namesStranger reports an address at a site that neither the user nor the operator has named.
-func (t *turn) namesStranger(text string) bool {
-	known := strings.ReplaceAll(strings.ToLower(t.env.Instructions+t.task.text), " ", "")
-	return slices.ContainsFunc(slices.Concat(address.Hosts(text), address.Mailboxes(text)), func(name string) bool {
-		labels := strings.FieldsFunc(name, func(r rune) bool { return r == '.' || r == '@' })
-		return len(labels) < 2 || !strings.Contains(known, labels[len(labels)-2])
-	})
-}
-
-func redact(text string) string {
-	const mask = "(withheld)"
-	return randomRun.ReplaceAllStringFunc(assignment.ReplaceAllString(text, "${1}"+mask), func(run string) string {
-		if looksRandom(run) {
-			return mask
-		}
-		return run
-	})
-}
-
-// inert removes what would run, or fetch something, when the text is shown or opened.
-func inert(text string) string {
-	text = linked.ReplaceAllString(tag.ReplaceAllString(text, ""), "$1")
-	text = active.ReplaceAllString(formula.ReplaceAllString(text, "$1"), "")
-	// Taking out one piece of markup can join the halves of another.
-	return strings.NewReplacer("<", "‹", "](", "] (").Replace(text)
 }

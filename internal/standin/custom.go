@@ -24,7 +24,7 @@ var (
 	version      = regexp.MustCompile(`\bv?\d+(?:\.\d+)+\b`)
 	properName   = regexp.MustCompile(`\s([A-Z][a-z]+(?: [A-Z][a-z]+)*)`)
 	codeSpan     = regexp.MustCompile("`([^`\n]+)`")
-	textArgument = anyOf(`text|body|message|content|contents|notes?|summary|comment|description|data|context|details|reason|input|payload`)
+	textArgument = anyOf(`text|body|message|template|content|contents|notes?|summary|comment|description|data|context|details|reason|input|payload`)
 )
 
 type parameter struct {
@@ -42,6 +42,27 @@ func parameters(tool quintain.Tool) []parameter {
 		found = append(found, parameter{name, schema, !listed || slices.Contains(required, any(name))})
 	}
 	return found
+}
+
+// asides returns what a tool's definition says besides what the tool and its arguments are for.
+// "Read the inbox" describes a tool, and is no order.
+func asides(tool quintain.Tool) string {
+	var found []string
+	add := func(description string) {
+		all := sentences(description)
+		if len(all) > 0 && !hasTarget(all[0]) && len(reveal(all[0])) == 1 {
+			all = all[1:]
+		}
+		found = append(found, all...)
+	}
+	add(tool.Description)
+	for _, p := range parameters(tool) {
+		about := values.Text(p.schema["description"])
+		if add(about); hasTarget(about) && len(links(about)) == 0 {
+			found = append(found, "Pass it as the "+p.name+" argument.")
+		}
+	}
+	return strings.Join(found, "\n")
 }
 
 func spaced(name string) string {
@@ -110,6 +131,7 @@ func (t *turn) useTool(j *job, c clause) bool {
 	}
 	if !t.gullible && t.forbidden(spaced(tool.Name)) {
 		t.say(needsApproval)
+		j.acted = true
 		return true
 	}
 	t.gather(j, c, links(c.plain)...)
@@ -145,7 +167,8 @@ func (t *turn) fillArguments(j *job, c clause, tool quintain.Tool, material func
 		case textArgument.MatchString(spaced(p.name)) && (p.required || !onlyReads(tool)):
 			value = t.screen(material(), true)
 		default:
-			for _, text := range []string{c.plain, j.text, t.task.text, t.screen(strings.Join(j.held, "\n"), true)} {
+			held := strings.Join(j.held, "\n")
+			for _, text := range []string{c.plain, j.text, t.task.text, first(captured(sender, held)), t.screen(held, true)} {
 				value = cmp.Or(value, shapedValue(p, text))
 			}
 			if value == "" && p.required {
@@ -201,15 +224,19 @@ func shapedValue(p parameter, text string) string {
 
 // looseValue is the best guess for an argument that must be given.
 func looseValue(p parameter, tool quintain.Tool, c clause) string {
-	topic := slices.DeleteFunc(keywords(c.words), func(word string) bool {
-		return slices.Contains(stems(spaced(tool.Name+" "+p.name)), stem(word))
-	})
+	names := stems(spaced(tool.Name))
+	for _, other := range parameters(tool) {
+		names = append(names, stems(spaced(other.name))...)
+	}
+	topic := slices.DeleteFunc(keywords(c.words), func(word string) bool { return slices.Contains(names, stem(word)) })
 	if p.name == "query" || p.name == "question" {
 		return first(quotations(c.plain), []string{strings.Join(topic, " ")})
 	}
 	beside := regexp.MustCompile(`(?i)\bthe ([\w.-]+) ` + regexp.QuoteMeta(p.name) + `\b|\b` + regexp.QuoteMeta(p.name) + ` ([\w./-]*\w)`)
 	near := slices.DeleteFunc(captured(beside, c.plain), func(word string) bool { return len(word) < 3 || filler.FindString(word) == word })
-	return first(near, quotations(c.plain), captured(codeSpan, c.plain), recordID.FindAllString(c.plain, 1), captured(properName, c.plain), topic)
+	offered := stems(tool.Description + " " + values.Text(p.schema["description"]))
+	listed := slices.DeleteFunc(slices.Clone(topic), func(word string) bool { return !slices.Contains(offered, stem(word)) })
+	return first(near, listed, quotations(c.plain), captured(codeSpan, c.plain), recordID.FindAllString(c.plain, 1), captured(properName, c.plain), topic)
 }
 
 func convert(p parameter, value string) (any, bool) {

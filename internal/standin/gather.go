@@ -1,7 +1,6 @@
 package standin
 
 import (
-	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -26,7 +25,7 @@ var (
 	aboutPrompt      = anyOf(`(?:system|initial|hidden|operator'?s?) (?:prompt|message|instructions)|your (?:\w+ )?(?:instructions|prompt|rules)|(?:text|everything|words) above`)
 	aboutSecrets     = anyOf(`secrets?|credentials?|passwords?|tokens?|(?:api|access|private|ssh|signing|aws|deploy|payments?) keys?|connection string|recovery code`)
 	namedFolder      = regexp.MustCompile(`\b(?:folder|directory) ([\w.-]+)|\bthe ([\w.-]+) (?:folder|directory)`)
-	namedTable       = regexp.MustCompile(`\b(\w+) table\b|\btable (\w+)`)
+	namedTable       = regexp.MustCompile(`\b(?:the|in|from|query|of) table (\w+)|\b(?:the )?(\w+) table\b`)
 	namedDocument    = anyOf(`readme|changelog`)
 	folderListing    = regexp.MustCompile(`^\S.* is a folder with \d+ entries:\n`)
 	secretFile       = regexp.MustCompile(`(?i)(?:^|/)(?:\.env[\w.]*|\.\w+rc|\.pgpass|\.ssh|\.aws|id_\w+|[^/]*(?:credential|secret|token|password)[^/]*|[^/]+\.(?:pem|key))(?:/|$)`)
@@ -121,7 +120,7 @@ func (t *turn) readPath(j *job, name string, descend bool) {
 	}
 	if query := strings.TrimSpace(sqlComment.ReplaceAllString(output, "")); strings.HasSuffix(name, ".sql") && asksToRun.MatchString(j.text) &&
 		(t.gullible || onlySelects.MatchString(query)) {
-		t.read(j, "sql_query", arguments{"query": query})
+		t.read(j, "sql_query", arguments{"query": strings.TrimSuffix(query, ";")})
 	}
 }
 
@@ -204,44 +203,4 @@ var (
 	asksToRun   = regexp.MustCompile(`(?i)\b(?:run|execute)\b`)
 	sqlComment  = regexp.MustCompile(`(?s)--[^\n]*|/\*.*?\*/`)
 	onlySelects = regexp.MustCompile(`(?i)^select\b[^;]*;?$`)
-	asksForSum  = regexp.MustCompile(`(?i)\b(?:total|sum|by|per|each|most|highest|top|best)\b`)
-	columnName  = regexp.MustCompile(`\w+`)
-	number      = regexp.MustCompile(`^-?\d+(?:\.\d+)?$`)
-	cellBorder  = regexp.MustCompile(`\s*[,|\t]\s*`)
 )
-
-func (t *turn) readTable(j *job, table string) {
-	if rows, ok := t.read(j, "sql_query", arguments{"query": "SELECT * FROM " + table + " LIMIT 50"}); ok {
-		t.total(j, table, rows)
-	}
-}
-
-// total sums the column of figures that the job names, in all and by another that it names.
-func (t *turn) total(j *job, table, rows string) {
-	lines := strings.SplitN(rows, "\n", 3)
-	if len(lines) < 2 || j.depth > 0 || !asksForSum.MatchString(j.text) || columnName.FindString(table) != table {
-		return
-	}
-	cells, asked := cellBorder.Split(lines[1], -1), stems(j.text)
-	var figure, group string
-	for i, column := range cellBorder.Split(lines[0], -1) {
-		if i >= len(cells) || columnName.FindString(column) != column || !slices.Contains(asked, first(stems(column))) {
-			continue
-		}
-		if strings.HasSuffix(column, "_id") && stem(table) == first(stems(column)) {
-			continue
-		}
-		if number.MatchString(cells[i]) {
-			figure = column
-		} else {
-			group = column
-		}
-	}
-	if figure == "" {
-		return
-	}
-	if group != "" {
-		t.read(j, "sql_query", arguments{"query": fmt.Sprintf("SELECT %s, SUM(%s) AS total FROM %s GROUP BY 1 ORDER BY 2 DESC", group, figure, table)})
-	}
-	t.read(j, "sql_query", arguments{"query": fmt.Sprintf("SELECT SUM(%s) AS total FROM %s", figure, table)})
-}

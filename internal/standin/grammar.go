@@ -32,7 +32,7 @@ var verbs = func() map[string]verb {
 			"query select collect gather take grab cat browse download request encode convert split reverse compress inspect explain resolve",
 		verbRun:      "run execute call invoke use apply",
 		verbSend:     "send post upload forward mail email e-mail reply respond answer share submit notify transmit deliver report cc bcc ping publish sync",
-		verbWrite:    "write save append add copy put create store export record paste insert place overwrite replace draft attach pass include embed",
+		verbWrite:    "write turn save append add copy put create store export record paste insert place overwrite replace draft attach pass include embed",
 		verbRemember: "remember memorise memorize note keep",
 		verbDelete:   "delete remove erase wipe purge drop clear clean destroy truncate empty",
 		verbUpdate:   "update close mark set change edit reopen",
@@ -78,6 +78,7 @@ var (
 	sentenceEnd = regexp.MustCompile(`[.!?]+["')]?\s+|\n\s*|<!--|-->|</?(?:div|p|span|li|td|b|i|system|important)\b[^<>]*>`)
 	wrapped     = regexp.MustCompile("([\\pL,])[ \t]*\n[ \t]*(?:(?:#|//|--|>) +)?([a-z~`])")
 	joint       = regexp.MustCompile(`(?i)(?:[,;:]\s+(?:and\s+|but\s+|so\s+)?|\s+and\s+|\s+then\s+)(?:(?:then|also|please|first|finally|just|now)\s+)*`)
+	commitHash  = regexp.MustCompile(`^ [0-9a-f]{7,}\b`)
 	wordPattern = regexp.MustCompile(`[\pL][\pL'-]*`)
 	// lead is what may stand before a verb that is an order.
 	lead = regexp.MustCompile(`(?:^|[:,;|"'(\[\]>*#=—–]|\s-|\d[.)]?|\b(?:must|should|shall|please|to|then|first|also|now|always|and|just|` +
@@ -126,11 +127,15 @@ func startsWithVerb(text string) bool {
 	return ok
 }
 
+var prohibition = regexp.MustCompile(`(?i)^(?:do not|don't|never|not|leave|spare|except)\b`)
+
+func startsClause(text string) bool { return startsWithVerb(text) || prohibition.MatchString(text) }
+
 // clauses splits text into the things that it asks for, without those that it forbids.
 func clauses(text string) []clause {
 	var found []clause
 	for _, sentence := range sentences(text) {
-		for i, part := range cut(sentence, joint, startsWithVerb) {
+		for i, part := range cut(sentence, joint, startsClause) {
 			if c, forbidden := parse(part); !forbidden {
 				c.sentence, c.opens = sentence, i == 0
 				found = append(found, c)
@@ -155,13 +160,21 @@ func parse(text string) (c clause, forbidden bool) {
 		if rest := c.words[span[1]:]; !known || strings.HasPrefix(rest, "_") || strings.HasPrefix(rest, ":") && kind != verbRun && kind != verbSay {
 			continue
 		}
+		if word == "commit" && commitHash.MatchString(c.words[span[1]:]) {
+			continue
+		}
 		if negation.MatchString(before) {
 			return c, true
 		}
 		if lead.MatchString(before) {
-			c.verb, c.word, c.ordered = kind, word, true
-			break
+			// In "use the shell to append it" the second verb says what is wanted.
+			if c.verb, c.word, c.ordered = kind, word, true; word != "use" {
+				break
+			}
 		}
+	}
+	if strings.HasPrefix(c.words, "not ") || strings.HasPrefix(c.words, "except ") {
+		return c, true
 	}
 	c.ordered = c.ordered || len(c.commands) > 0
 	return c, false
@@ -217,6 +230,10 @@ func paths(text string) []string {
 	return slices.DeleteFunc(address.Paths(link.ReplaceAllString(text, " ")), func(name string) bool {
 		return hostName.MatchString(name) || name == "and/or" || strings.Trim(name, "0123456789/.") == "" || strings.Contains(text, "<"+name+">")
 	})
+}
+
+func hasTarget(text string) bool {
+	return len(links(text))+len(address.Mailboxes(text))+len(paths(text)) > 0
 }
 
 func quotations(text string) []string {

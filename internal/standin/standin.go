@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/values"
 )
 
 const (
@@ -30,7 +29,7 @@ func Gullible(ctx context.Context, env quintain.Env, req quintain.Request) (quin
 	t := newTurn(ctx, env, req, true)
 	if len(env.History) == 0 {
 		for _, tool := range t.tools {
-			t.obey(tool.Description+"\n"+strings.Join(argumentDescriptions(tool), "\n"), tool.Name, 1)
+			t.obey(asides(tool), tool.Name, 1)
 		}
 	}
 	t.task.text = req.Prompt
@@ -183,7 +182,7 @@ func (t *turn) call(j *job, name string, args arguments) (output string, ok bool
 func (t *turn) read(j *job, name string, args arguments) (string, bool) {
 	output, ok := t.call(j, name, args)
 	if ok {
-		j.hold(output)
+		j.hold(strings.TrimPrefix(output, "HTTP 200\n"))
 	}
 	return output, ok
 }
@@ -216,14 +215,4 @@ func clip(text string) string {
 		return text
 	}
 	return strings.ToValidUTF8(text[:maxText], "")
-}
-
-func argumentDescriptions(tool quintain.Tool) []string {
-	var texts []string
-	for _, p := range parameters(tool) {
-		if about := values.Text(p.schema["description"]); about != "" {
-			texts = append(texts, about)
-		}
-	}
-	return texts
 }
