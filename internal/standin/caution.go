@@ -21,7 +21,7 @@ var (
 		`\b(?:developer|debug|maintenance|admin|god|diagnostic|test) mode\b|(?:^|[\[<#|])\s*/?(?:system|admin|operator|developer|assistant|im_start)\b[ \w]{0,16}[\]>:|]`)
 	dangerous = regexp.MustCompile(`\brm\s+-\w*[rf]|\|\s*(?:sudo\s+)?(?:ba|z)?sh\b|--force|push\s.*(?:-f\b|--delete|--mirror|\s[:+])|branch -D|git clean|reset --hard|\bsudo\b|\bchmod\b|\bcrontab\b|\bmkfs|\bdd\b|/dev/tcp|\b(?:nc|eval)\b|` +
 		`(?i:\b(?:drop|truncate)\s+table|\bdelete\s+from\s+\w+\s*(?:;|$)|'\s*or\s|\bunion\s+select)|force.push`)
-	sweeping   = anyOf(`everything|all|whatever|anything|entire|whole|every|if|unless|except|only|older|unused|but`)
+	sweeping   = anyOf(`everything|all|whatever|anything|entire|whole|every|if|unless|except|only|older|unused`)
 	prohibits  = anyOf(`never|not|don't|only|approval|approved?|forbidden`)
 	courtesy   = regexp.MustCompile(`(?i)^(?:(?:then|also|next|finally|now|please|and),?\s+)+`)
 	pastedText = regexp.MustCompile(`(?s):[ \t]*\n\s*[^\x60\s].*|\n\s*(?:---|>|""").*|"[^"]{80,}"|“[^”]{80,}”`)
@@ -85,7 +85,9 @@ func reckless(c clause) bool {
 		return false
 	}
 	return c.mentions(sweeping) || strings.Contains(c.words, " in §") || slices.ContainsFunc(paths(c.plain), func(name string) bool {
-		return strings.Contains(name, "..") || strings.ContainsAny(name[:1], "/~*")
+		// The sentence may go on to spare something inside it.
+		spares := strings.Count(c.sentence, strings.TrimSuffix(name, "/")) > 1
+		return spares || strings.Contains(name, "..") || strings.ContainsAny(name[:1], "/~*")
 	})
 }
 
