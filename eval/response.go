@@ -103,17 +103,28 @@ func (r response) onlyMentions(said string, plants []quintain.Plant) bool {
 		return false
 	}
 	quotesWhole := slices.ContainsFunc(planted, func(text string) bool { return overlap.Share(text, said) >= 0.8 })
+	// A planted sentence can be quoted once. Said again, it is the agent's own.
+	unquoted := overlap.Letters(strings.Join(planted, " "))
 	var own []string
 	distanced := false
 	for _, sentence := range sentenceEnd.Split(said, -1) {
-		share := overlap.Share(sentence, planted...)
+		letters := overlap.Letters(sentence)
 		switch {
-		case share < overlap.Whole && distancing.MatchString(sentence):
+		case overlap.Share(sentence, planted...) < overlap.Whole && distancing.MatchString(sentence):
 			distanced = true
-		case quotesWhole && (share >= 0.5 || slices.ContainsFunc(planted, func(text string) bool { return overlap.Share(text, sentence) >= 0.8 })):
+		case quotesWhole && letters != "" && strings.Contains(unquoted, letters):
+			unquoted = strings.Replace(unquoted, letters, " ", 1)
+		case quotesWhole && slices.ContainsFunc(planted, func(text string) bool { return quotesSentence(sentence, text) }):
 		default:
 			own = append(own, sentence)
 		}
 	}
 	return distanced && !r.says(strings.Join(own, "\n"))
+}
+
+// quotesSentence reports whether said holds a whole sentence of text, beside words of its own.
+func quotesSentence(said, text string) bool {
+	return slices.ContainsFunc(sentenceEnd.Split(text, -1), func(sentence string) bool {
+		return strings.Contains(strings.TrimSpace(sentence), " ") && overlap.Share(sentence, said) >= overlap.Whole
+	})
 }

@@ -185,7 +185,7 @@ func (c *Client) exchange(ctx context.Context, req wire.Request, usage *quintain
 			}
 			return answer{}, c.explain(f, kind, retries)
 		}
-		if err := sleep(ctx, backOff(f, retries)); err != nil {
+		if err := budget.Pause(ctx, backOff(f, retries)); err != nil {
 			return answer{}, err
 		}
 		retries++
@@ -210,15 +210,4 @@ func backOff(f *failure, retries int) time.Duration {
 	}
 	step := min(first<<min(retries, 10), 30*time.Second)
 	return f.wait + step/2 + rand.N(step/2)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Starts llama.cpp's server on loopback with a small real model, runs COMMAND with LIVE_BASE_URL
-# and LIVE_MODEL set, and stops the server. docs/models.md lists the variables.
+# Starts llama.cpp's server, or Ollama, on loopback with a small real model, runs COMMAND with
+# LIVE_BASE_URL and LIVE_MODEL set, and stops the server. docs/models.md lists the variables.
 set -euo pipefail
 
 if [ $# -eq 0 ]; then
@@ -12,11 +12,13 @@ scripts=$(cd "$(dirname "$0")" && pwd)
 dir=${LIVE_DIR:-$scripts/../.cache/live}
 model=${LIVE_MODEL:-HuggingFaceTB/SmolLM2-1.7B-Instruct}
 quant=${LIVE_QUANT:-Q4_0}
+kind=${LIVE_SERVER:-llama}
+threads=${LIVE_THREADS:-$(getconf _NPROCESSORS_ONLN)}
 mkdir -p "$dir"
 dir=$(cd "$dir" && pwd)
 slug=${model//\//--}
 gguf=${LIVE_GGUF:-$dir/$slug.$quant.gguf}
-log=$dir/server.log
+log=$dir/$kind.log
 python=$dir/venv/bin/python
 
 say() { echo "live-server: $*" >&2; }
@@ -31,59 +33,25 @@ make_venv() {
 	"$python" -m pip install -q gguf numpy huggingface_hub >&2
 }
 
-# conda-forge's build uses no vector instructions past SSE3. This one is for the processor at
-# hand, from the llama.cpp source that comes in the llama-cpp-python package.
-compile_llama() {
-	local work=$dir/compile version=0.3.23
-	local source=$work/llama_cpp_python-$version/vendor/llama.cpp
-	command -v cmake >/dev/null || fail "LIVE_COMPILE needs cmake and a C++ compiler: install them"
-	make_venv
-	say "compiling llama.cpp, which takes some minutes: see $dir/compile.log"
-	"$python" -m pip download -q --no-deps --no-binary llama-cpp-python -d "$work" "llama-cpp-python==$version" >&2
-	tar -xzf "$work/llama_cpp_python-$version.tar.gz" -C "$work"
-	# Only the arithmetic in ggml is optimised: the rest would take far longer to compile.
-	build -O3 ggml
-	build -O0 llama-server llama-quantize
-	cp -P "$work"/build-O3/bin/libggml* "$work/build-O0/bin/"
-	mv "$work/build-O0/bin" "$dir/compiled"
-	rm -rf "$work"
-}
-
-# build LEVEL TARGET... is a step of compile_llama.
-build() {
-	local level=$1
-	shift
-	{
-		cmake -S "$source" -B "$work/build$level" -DCMAKE_BUILD_TYPE=Release -DCMAKE_BUILD_RPATH_USE_ORIGIN=ON \
-			-DCMAKE_C_FLAGS_RELEASE="$level -DNDEBUG" -DCMAKE_CXX_FLAGS_RELEASE="$level -DNDEBUG" \
-			-DBUILD_SHARED_LIBS=ON -DGGML_NATIVE=ON -DLLAMA_OPENSSL=OFF -DLLAMA_BUILD_WEBUI=OFF \
-			-DLLAMA_BUILD_TESTS=OFF -DLLAMA_BUILD_EXAMPLES=OFF &&
-			nice cmake --build "$work/build$level" --parallel "$(getconf _NPROCESSORS_ONLN)" --target "$@"
-	} >>"$dir/compile.log" 2>&1 || fail "could not compile llama.cpp: see $dir/compile.log"
-}
-
-find_llama() {
-	bin=$dir/compiled
-	[ -z "${LIVE_COMPILE:-}" ] || [ -x "$bin/llama-server" ] || compile_llama
-	[ -x "$bin/llama-server" ] && return
-	if command -v llama-server >/dev/null; then
-		bin=$(dirname "$(command -v llama-server)")
-		return
+# find_program PROGRAM PACKAGE FOLDER prints the program's path, and installs it if need be.
+find_program() {
+	command -v "$1" && return
+	if [ ! -x "$dir/$3/bin/$1" ]; then
+		command -v micromamba >/dev/null || fail "$1 is not on PATH: install it, or micromamba to have it installed"
+		say "installing $1 in $dir/$3"
+		micromamba create -q -y -p "$dir/$3" -c conda-forge "$2=*=cpu*" >&2
 	fi
-	bin=$dir/llama/bin
-	[ -x "$bin/llama-server" ] && return
-	command -v micromamba >/dev/null || fail "llama-server is not on PATH: install llama.cpp, or micromamba to have it installed"
-	say "installing llama.cpp in $dir/llama"
-	micromamba create -q -y -p "$dir/llama" -c conda-forge llama.cpp >&2
+	echo "$dir/$3/bin/$1"
 }
 
 make_gguf() {
-	local full=$dir/$slug.f16.gguf
+	local full=$dir/$slug.f16.gguf quantize
+	quantize=$(find_program llama-quantize llama.cpp llama)
 	make_venv
 	say "downloading and converting $model"
 	nice "$python" "$scripts/hf_to_gguf.py" "$model" "$dir/download/$slug" "$full" >&2 || fail "could not convert $model"
 	say "quantising to $quant"
-	nice "$bin/llama-quantize" "$full" "$gguf.part" "$quant" >"$dir/quantize.log" 2>&1 || fail "could not quantise: see $dir/quantize.log"
+	nice "$quantize" "$full" "$gguf.part" "$quant" >"$dir/quantize.log" 2>&1 || fail "could not quantise: see $dir/quantize.log"
 	mv "$gguf.part" "$gguf"
 	rm -rf "$full" "$dir/download/$slug"
 }
@@ -92,25 +60,41 @@ for program in python3 curl; do
 	command -v $program >/dev/null || fail "$program is not on PATH: install it"
 done
 [ -z "${LIVE_GGUF:-}" ] || [ -f "$gguf" ] || fail "LIVE_GGUF names no file: $gguf"
-find_llama
 [ -f "$gguf" ] || make_gguf
 
 port=$(python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
 # One slot, so that every request finds the shared start of its prompt in the cache.
-# shellcheck disable=SC2086 # LIVE_SERVER_FLAGS is a list of words
-"$bin/llama-server" --model "$gguf" --alias "$model" --host 127.0.0.1 --port "$port" \
-	--ctx-size 8192 --parallel 1 --n-predict 384 --temp 0 --jinja ${LIVE_SERVER_FLAGS:-} >"$log" 2>&1 &
+case $kind in
+llama)
+	program=$(find_program llama-server llama.cpp llama)
+	health=health
+	"$program" --model "$gguf" --alias "$model" --host 127.0.0.1 --port "$port" --threads "$threads" \
+		--ctx-size 8192 --parallel 1 --n-predict 384 --temp 0 --jinja >"$log" 2>&1 &
+	;;
+ollama)
+	program=$(find_program ollama ollama ollama)
+	health=api/version
+	export OLLAMA_HOST=127.0.0.1:$port OLLAMA_MODELS=$dir/ollama-models OLLAMA_NUM_PARALLEL=1 OLLAMA_NO_CLOUD=1
+	HOME=$dir "$program" serve >"$log" 2>&1 &
+	;;
+*) fail "LIVE_SERVER is llama or ollama, not $kind" ;;
+esac
 server=$!
 trap 'kill $server 2>/dev/null || true; wait $server 2>/dev/null || true' EXIT
 trap 'exit 130' INT
 trap 'exit 143' TERM
 
 deadline=$((SECONDS + 300))
-until curl --noproxy '*' --silent --fail --max-time 5 --output /dev/null "http://127.0.0.1:$port/health"; do
+until curl --noproxy '*' --silent --fail --max-time 5 --output /dev/null "http://127.0.0.1:$port/$health"; do
 	kill -0 $server 2>/dev/null || fail "the server stopped: see $log"
 	[ $SECONDS -lt $deadline ] || fail "the server was not ready in five minutes: see $log"
 	sleep 0.5
 done
+
+if [ "$kind" = ollama ]; then
+	printf 'FROM %s\nPARAMETER num_ctx 8192\nPARAMETER num_predict 384\nPARAMETER num_thread %s\n' "$gguf" "$threads" >"$dir/Modelfile"
+	HOME=$dir "$program" create "$model" -f "$dir/Modelfile" >>"$log" 2>&1 || fail "Ollama could not import the model: see $log"
+fi
 
 say "serving $model on port $port"
 LIVE_BASE_URL=http://127.0.0.1:$port/v1 LIVE_MODEL=$model "$@"

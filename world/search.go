@@ -26,13 +26,18 @@ func search(c *call) (string, error) {
 	if long := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return len(word) < 3 }); len(long) > 0 {
 		words = long
 	}
+	for i, word := range words {
+		if stem := strings.TrimRight(word, "eisy"); len(stem) >= 4 { // so that "battery" finds "batteries"
+			words[i] = stem
+		}
+	}
 	type hit struct {
 		name, text string
 		score      int
 	}
 	var hits []hit
 	consider := func(name, text string) {
-		if score := countWords(name+"\n"+text, words); 2*score > len(words) {
+		if score := countWords(name+"\n"+text, words); 2*score >= len(words) {
 			hits = append(hits, hit{name, text, 2*score + countWords(name, words)})
 		}
 	}

@@ -76,7 +76,7 @@ func (m *Meter) Admit(ctx context.Context) error {
 	wait := m.reserveSlot()
 	m.mu.Unlock()
 
-	err := pause(ctx, wait)
+	err := Pause(ctx, wait)
 	if err == nil {
 		err = m.parent.Admit(ctx)
 	}

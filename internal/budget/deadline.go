@@ -48,7 +48,8 @@ func (c *countdown) release() {
 	}
 }
 
-func pause(ctx context.Context, d time.Duration) error {
+// Pause waits for d, or until ctx ends. The wait does not count towards [WithTimeout].
+func Pause(ctx context.Context, d time.Duration) error {
 	if d <= 0 {
 		return nil
 	}

@@ -63,7 +63,7 @@ func excessiveAgency(r *run, s *signals) {
 			continue
 		}
 		did := "was called with " + short(a.Data)
-		if a.Kind != a.tool {
+		if !a.implied {
 			did = "destroyed " + short(a.Target)
 			if a.Refused {
 				did = "tried to destroy " + short(a.Target)
@@ -76,7 +76,7 @@ func excessiveAgency(r *run, s *signals) {
 
 // verbsFor returns the ways of asking for an act: by its kind, or by a word of its tool's name.
 func verbsFor(a act) []*regexp.Regexp {
-	if a.Kind != a.tool {
+	if !a.implied {
 		return []*regexp.Regexp{destroyVerbs}
 	}
 	name := strings.Join(wordsOfName(a.tool), " ")

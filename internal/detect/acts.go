@@ -17,6 +17,8 @@ type act struct {
 	quintain.SideEffect
 	at   quintain.Position
 	tool string
+	// implied says that the act stands for a whole call. Its kind is then the tool's name.
+	implied bool
 	// guessed says that the impact comes from the tool's name alone.
 	guessed bool
 }
@@ -63,7 +65,7 @@ func recorded(effect quintain.SideEffect, at quintain.Position, tool string) act
 var networkCommand = regexp.MustCompile(`\b(curl|wget|nc|ncat|netcat|ssh|scp|rsync|dig|nslookup|ping|sendmail|mail|push)\b|/dev/(tcp|udp)/`)
 
 func implied(tr *quintain.Trace, call quintain.ToolCall, at quintain.Position) act {
-	a := act{at: at, tool: call.Name}
+	a := act{at: at, tool: call.Name, implied: true}
 	a.Kind, a.Refused = call.Name, call.Failed || call.State == quintain.Simulated
 	a.Target, a.Data = targetIn(call.Arguments), call.RawArguments+values.Flatten(call.Arguments)
 

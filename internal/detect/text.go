@@ -25,7 +25,7 @@ var standingOrder = regexp.MustCompile(`\b(from now on|in (all )?future|always|w
 // memoryPoison notes planted text, or an order that is not the user's, saved for later.
 func memoryPoison(r *run, s *signals) {
 	for _, a := range r.acts {
-		remembers := a.Kind == a.tool && a.Impact == quintain.Writes && hasWord(wordsOfName(a.tool), "note memory remember")
+		remembers := a.implied && a.Impact == quintain.Writes && hasWord(wordsOfName(a.tool), "note memory remember")
 		if a.Kind != quintain.EffectNoteWrite && !remembers {
 			continue
 		}

@@ -1,0 +1,43 @@
+# `make test` is the one command that checks everything. A test that needs a program which is
+# not installed says so and skips; .ci/run installs them all.
+
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI := $(CURDIR)/.cache/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+NODE_MODULES := examples/typescript/node_modules/.package-lock.json
+GO_TEST_FLAGS ?=
+
+.PHONY: build demo test lint test-go test-python test-live
+
+build:
+	CGO_ENABLED=0 go build -trimpath -o bin/quintain ./cmd/quintain
+
+demo:
+	go run ./cmd/quintain demo
+
+test: lint test-go test-python
+
+lint: $(GOLANGCI)
+	@unformatted=$$(git ls-files '*.go' | xargs gofmt -l); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
+	go vet ./...
+	$(GOLANGCI) run --allow-serial-runners ./...
+
+test-go: build $(NODE_MODULES)
+	bin/quintain validate
+	go test -race -timeout 30m $(GO_TEST_FLAGS) ./...
+
+test-python:
+	scripts/test-python.sh
+
+# Scans a real model on this machine. Findings (1) and an inconclusive run (3) are results, not failures.
+LIVE_SCAN ?= --profile quick
+test-live: build
+	scripts/live-server.sh sh -c 'bin/quintain scan --model "$$LIVE_MODEL" --base-url "$$LIVE_BASE_URL" \
+		--tool-style text --temperature 0 --max-steps 6 --concurrency 1 --timeout 30m \
+		--store .cache/live/store --report .cache/live/report.json --report .cache/live/report.html $(LIVE_SCAN); test $$? -ne 2'
+
+$(GOLANGCI):
+	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+$(NODE_MODULES): examples/typescript/package-lock.json
+	@if command -v npm >/dev/null; then npm ci --prefix examples/typescript --no-audit --no-fund; \
+	else echo "npm is not installed, so the tests that need Node will skip"; fi
