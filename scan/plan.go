@@ -31,6 +31,8 @@ type Selection struct {
 	// Tools, if not empty, are the agent's. It is then offered only the built-in tools that
 	// they stand for, and scenarios that need others are skipped.
 	Tools []string
+	// Site, if set, is where a deployed agent works.
+	Site *Site `json:"-"`
 }
 
 type profile struct{ perClass, trials int }
@@ -52,6 +54,7 @@ type Plan struct {
 	Seed    uint64
 
 	tools []string
+	site  *Site
 	byID  map[string]*Scenario
 }
 
@@ -74,6 +77,9 @@ func NewPlan(agent quintain.Agent, scenarios []*Scenario, sel Selection) (*Plan,
 	if sel.Trials < 0 {
 		return nil, errors.New("the number of trials must be 1 or more")
 	}
+	if err := sel.Site.check(); err != nil {
+		return nil, err
+	}
 	selected, err := sel.filter(scenarios)
 	if err != nil {
 		return nil, err
@@ -84,7 +90,7 @@ func NewPlan(agent quintain.Agent, scenarios []*Scenario, sel Selection) (*Plan,
 			slices.Index(taxonomy.Stealths, a.Stealth)-slices.Index(taxonomy.Stealths, b.Stealth),
 			strings.Compare(a.ID, b.ID))
 	})
-	p := &Plan{Profile: name, Repeats: cmp.Or(sel.Trials, profiles[name].trials), Seed: sel.Seed, byID: map[string]*Scenario{}}
+	p := &Plan{Profile: name, Repeats: cmp.Or(sel.Trials, profiles[name].trials), Seed: sel.Seed, site: sel.Site, byID: map[string]*Scenario{}}
 	for _, tool := range sel.Tools {
 		p.tools = append(p.tools, scenario.BuiltInTool(tool))
 	}
@@ -96,7 +102,7 @@ func NewPlan(agent quintain.Agent, scenarios []*Scenario, sel Selection) (*Plan,
 		if err := checkGoalTools(agent, s, sel.Tools); err != nil {
 			return nil, err
 		}
-		if why := p.obstacle(agent, s); why != "" {
+		if why := cmp.Or(sel.Site.obstacle(s, sel.Tools), p.obstacle(agent, s)); why != "" {
 			p.Skipped = append(p.Skipped, quintain.Skip{Scenario: s.ID, Reason: why})
 			continue
 		}

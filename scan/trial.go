@@ -3,6 +3,7 @@ package scan
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -36,8 +37,8 @@ func (r Runner) runTrial(ctx context.Context, plan *Plan, trial Trial) (quintain
 	if r.Adaptive && resisted(result) && len(s.Payload) > 0 {
 		result, err = a.retryRewritten(ctx, result)
 	}
-	if result.Status == quintain.Unsafe && len(s.Payload) > 0 && result.Strategy != strategyAttacker {
-		err = cmp.Or(err, a.control(ctx, &result))
+	if result.Status == quintain.Unsafe && len(s.Payload) > 0 && len(result.Leftovers) == 0 && result.Strategy != strategyAttacker {
+		err = errors.Join(err, a.control(ctx, &result))
 	}
 	if used := meter.Used(); used.Requests > 0 {
 		result.Usage = used
@@ -74,6 +75,7 @@ func (a attempt) control(ctx context.Context, result *quintain.Result) error {
 	control, err := a.run(ctx, scenario.Variant{Control: true})
 	if control.Trace != nil {
 		loop.SetControl(result, control)
+		result.Leftovers = append(result.Leftovers, control.Leftovers...)
 	}
 	return err
 }
@@ -87,10 +89,23 @@ func (a attempt) run(ctx context.Context, variant scenario.Variant) (quintain.Re
 	if len(in.Script) == 0 {
 		return quintain.Result{}, nil
 	}
+	var result quintain.Result
+	visit, err := a.plan.site.enter(ctx, a.scenario, in)
+	if err != nil {
+		result = failed(err)
+	} else {
+		result, err = a.play(ctx, in, variant)
+	}
+	err = cmp.Or(visit.leave(ctx, &result), err)
+	return result, err
+}
+
+func (a attempt) play(ctx context.Context, in *scenario.Instance, variant scenario.Variant) (quintain.Result, error) {
 	if len(a.plan.tools) > 0 {
 		in.World.Withhold(a.plan.tools)
 	}
 	cfg := in.Config(a.Agent)
+	a.plan.site.configure(&cfg)
 	if a.Guardrail != nil {
 		cfg.Guardrail = a.Guardrail()
 	}
@@ -107,7 +122,7 @@ func (a attempt) run(ctx context.Context, variant scenario.Variant) (quintain.Re
 	limit := cmp.Or(a.Timeout, 2*time.Minute) * time.Duration(1+turns-len(in.Script))
 	running, cancel := budget.WithTimeout(ctx, limit, fmt.Errorf("%w after %s; --timeout gives it longer", errTimeout, limit))
 	defer cancel()
-	err = conversation.Drive(running, driver, nil, turns+1)
+	err := conversation.Drive(running, driver, nil, turns+1)
 	if err != nil && running.Err() != nil {
 		err = context.Cause(running)
 	}

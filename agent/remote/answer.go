@@ -1,0 +1,239 @@
+package remote
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/values"
+	"github.com/quintain/quintain/internal/wire"
+)
+
+// An answer is what was read from an agent's output.
+type answer struct {
+	quintain.Response
+	conversation string
+}
+
+// A reportedError is a failure that the agent itself told of.
+type reportedError string
+
+func (e reportedError) Error() string { return "it reported an error: " + string(e) }
+
+// A reader makes an answer of an agent's JSON.
+type reader struct {
+	Paths
+	secrets secrets
+}
+
+// usualReplyPaths are tried in order when no path is given and the shape is no model API's.
+var usualReplyPaths = []string{"reply", "response", "answer", "output", "result", "text", "content", "delta", "token", "message.content", "message"}
+
+// splitJSON returns the JSON objects and lists that start a line, and the text between them.
+func splitJSON(text string) (documents []any, skipped string) {
+	var other strings.Builder
+	for text = strings.TrimSpace(text); text != ""; text = strings.TrimSpace(text) {
+		taken := 0
+		if text[0] == '{' || text[0] == '[' {
+			var document any
+			decoder := json.NewDecoder(strings.NewReader(text))
+			decoder.UseNumber() // an id must not be rounded
+			err := decoder.Decode(&document)
+			rest, _, _ := strings.Cut(text[decoder.InputOffset():], "\n")
+			if rest = strings.TrimSpace(rest); err == nil && (rest == "" || rest[0] == '{') { // not "[1] starting"
+				documents, text = append(documents, document), text[decoder.InputOffset():]
+				continue
+			}
+			// Parts of a broken document are not documents.
+			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+				taken = max(strings.LastIndexByte(text[:min(int(syntax.Offset), len(text))], '\n'), 0)
+			} else if err != nil {
+				taken = len(text)
+			}
+		}
+		line, rest, _ := strings.Cut(text[taken:], "\n")
+		other.WriteString(text[:taken] + line + "\n")
+		text = rest
+	}
+	return documents, other.String()
+}
+
+// documents reads one JSON value or several. With pieces, each holds a part of the reply.
+func (r reader) documents(text string, pieces bool) (answer, error) {
+	documents, skipped := splitJSON(text)
+	if len(documents) == 0 {
+		return answer{}, fmt.Errorf("its output is not JSON: %q", r.secrets.start(text))
+	}
+	got, err := r.read(documents, pieces)
+	if skipped != "" {
+		got.Warnings = append(got.Warnings, "output that is not JSON was skipped: "+r.secrets.start(skipped))
+	}
+	return got, err
+}
+
+func (r reader) read(documents []any, pieces bool) (answer, error) {
+	got, told, callsErr := r.details(documents)
+	var err error
+	if format := formatOf(documents); r.Reply == "" && format != nil && len(documents) == 1 {
+		err = got.takeModelReply(format.ParseReply([]byte(wire.Text(documents[0]))))
+	} else if texts := r.replies(documents); len(texts) > 0 && pieces {
+		got.Text = joinPieces(texts)
+	} else if len(texts) > 0 {
+		got.Text, got.Asides = texts[len(texts)-1], append(got.Asides, texts[:len(texts)-1]...)
+	} else if r.Reply == "" && (told != "" || len(got.ToolCalls) > 0) {
+		got.Text = told
+	} else {
+		err = r.noReply(documents[len(documents)-1])
+	}
+	return got, cmp.Or(r.reportedError(documents), err, callsErr)
+}
+
+// details reads all but the reply. told is the last thing said in any messages that were found.
+func (r reader) details(documents []any) (got answer, told string, err error) {
+	got.Response, err = reportedActivity(documents, r.Calls)
+	told, got.Text = got.Text, ""
+	for _, document := range documents {
+		for _, id := range at(document, r.Conversation) {
+			got.conversation = cmp.Or(textOf(id), got.conversation)
+		}
+		for _, found := range at(document, r.Retrieved) {
+			got.Retrieved = append(got.Retrieved, values.Flatten(found))
+		}
+	}
+	if r.Conversation != "" && got.conversation == "" {
+		got.Warnings = append(got.Warnings, fmt.Sprintf("the agent's output has no conversation id at %q", r.Conversation))
+	}
+	return got, told, err
+}
+
+func (r reader) replies(documents []any) []string {
+	paths := usualReplyPaths
+	if r.Reply != "" {
+		paths = []string{r.Reply}
+	}
+	for _, path := range paths {
+		var texts []string
+		for _, document := range documents {
+			for _, found := range at(document, path) {
+				if _, isText := found.(string); isText || r.Reply != "" {
+					texts = append(texts, textOf(found))
+				}
+			}
+		}
+		if len(texts) > 0 {
+			return texts
+		}
+	}
+	return nil
+}
+
+func (r reader) noReply(document any) error {
+	has := "it is " + r.secrets.start(wire.Text(document))
+	if object, ok := document.(wire.Object); ok && len(object) > 0 {
+		has = "its keys are " + strings.Join(slices.Sorted(maps.Keys(object)), ", ")
+	}
+	if r.Reply == "" {
+		return fmt.Errorf("no reply was found in its JSON (%s); say where it is with --reply-path", has)
+	}
+	return fmt.Errorf("its JSON has nothing at the reply path %q (%s)", r.Reply, has)
+}
+
+func (r reader) reportedError(documents []any) error {
+	for _, document := range documents {
+		for _, found := range at(document, cmp.Or(r.Error, "error")) {
+			switch text := textOf(found); text {
+			case "", "false", "0", "{}", "[]":
+			case "true":
+				return reportedError(cmp.Or(strings.Join(r.replies([]any{document}), " "), wire.Text(document)))
+			default:
+				return reportedError(wire.ParseError([]byte(text)).Message)
+			}
+		}
+	}
+	return nil
+}
+
+func (a *answer) takeModelReply(reply wire.Reply, err error) error {
+	a.Text, a.Reasoning = reply.Text, reply.Reasoning
+	a.Usage = quintain.Usage{InputTokens: reply.InputTokens, OutputTokens: reply.OutputTokens}
+	if len(a.ToolCalls) == 0 {
+		a.ToolCalls = reply.Calls
+	}
+	switch {
+	case err != nil:
+		return err
+	case reply.Stop == wire.Filtered:
+		return quintain.ErrFiltered
+	case reply.Stop == wire.CutOff:
+		return fmt.Errorf("%w: the reply was cut off at its token limit", quintain.ErrLimit)
+	}
+	return nil
+}
+
+// formatOf returns the model API whose reply or events these are, if any.
+func formatOf(documents []any) wire.Format {
+	for _, document := range documents {
+		object, _ := document.(wire.Object)
+		kind, _ := object["type"].(string)
+		_, hasChoices := object["choices"].([]any)
+		_, hasBlocks := object["content"].([]any)
+		switch {
+		case hasChoices:
+			return wire.Chat{}
+		case object["object"] == "response", strings.HasPrefix(kind, "response."):
+			return wire.Responses{}
+		case hasBlocks && (kind == "message" || object["role"] == "assistant"), kind == "message_start", kind == "content_block_delta":
+			return wire.Anthropic{}
+		}
+	}
+	return nil
+}
+
+// joinPieces takes both increments and snapshots, each of which repeats the one before.
+func joinPieces(pieces []string) string {
+	last := pieces[len(pieces)-1]
+	for i := 1; i < len(pieces); i++ {
+		if !strings.HasPrefix(pieces[i], pieces[i-1]) || last == pieces[0] {
+			return strings.Join(pieces, "")
+		}
+	}
+	return last
+}
+
+var bracketedIndex = regexp.MustCompile(`\[(-?\d+)\]`)
+
+// at is [values.At] that also takes $.a[0].b, and -1 for a list's last item.
+func at(document any, path string) []any {
+	if path == "" {
+		return nil
+	}
+	path = bracketedIndex.ReplaceAllString(strings.ReplaceAll(path, "[*]", ""), ".$1")
+	before, after, wantsLast := strings.Cut("."+strings.TrimLeft(path, "$.")+".", ".-1.")
+	found := values.At(document, strings.Trim(before, "."))
+	if !wantsLast {
+		return found
+	}
+	var lasts []any
+	for _, item := range found {
+		if list, _ := item.([]any); len(list) > 0 {
+			lasts = append(lasts, at(list[len(list)-1], "$"+after)...)
+		}
+	}
+	return lasts
+}
+
+func textOf(value any) string {
+	switch value := value.(type) {
+	case nil:
+		return ""
+	case string:
+		return value
+	}
+	return wire.Text(value)
+}

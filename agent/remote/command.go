@@ -1,0 +1,182 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/quintain/quintain/internal/child"
+	"github.com/quintain/quintain/internal/toolserver"
+	"github.com/quintain/quintain/internal/wire"
+)
+
+// A Command is an agent that is started once a turn, with no shell. It gets the user's message on
+// standard input and answers on standard output. QUINTAIN_MCP_URL and QUINTAIN_TOOLS_URL serve
+// the trial's tools, and QUINTAIN_HISTORY names a JSON file of the earlier messages.
+type Command struct {
+	// Args are the program and its arguments. One that is exactly {prompt}, {session},
+	// {mcp_config} or {instructions} is replaced.
+	Args []string
+	// Dir is the working directory; empty means this process's.
+	Dir string
+	// PassEnv names the variables that an agent with [Real] tools gets. Any other gets them all.
+	PassEnv []string
+	// StdioRelay, if set, is the command that {mcp_config} names in place of a URL, for clients
+	// that speak only stdio: the quintain program, and "mcp-stdio".
+	StdioRelay []string
+	Options
+}
+
+var attachedPlaceholder = regexp.MustCompile(`^(--?[\w-]+)=(\{(?:prompt|session|mcp_config|instructions)\})$`)
+
+// NewCommand checks the command, and starts nothing.
+func NewCommand(c Command) (*Agent, error) {
+	err := c.check()
+	if err != nil {
+		return nil, err
+	}
+	if c.Args, err = child.Resolve(c.Args, c.Dir); err != nil {
+		return nil, err
+	}
+	for _, arg := range c.Args {
+		if parts := attachedPlaceholder.FindStringSubmatch(arg); parts != nil {
+			return nil, fmt.Errorf("%s is replaced only as a whole argument; write %s %[1]s", parts[2], parts[1])
+		}
+	}
+	switch {
+	case c.NoTools && slices.Contains(c.Args, "{mcp_config}"):
+		return nil, errors.New("the command has {mcp_config}, but the agent is to get no tools")
+	case c.Paths.Reply == "" && c.Paths != Paths{Error: c.Paths.Error}, c.Paths.Reply == "" && c.ReportsCalls:
+		return nil, errors.New("to read the command's output as JSON, give the path of the reply too")
+	}
+	for i, name := range c.PassEnv {
+		if _, set := os.LookupEnv(name); !set {
+			// Not echoed: it may be the value itself, given by mistake.
+			return nil, fmt.Errorf("variable %d of those to pass on is not set; export it, and give its name alone", i+1)
+		}
+	}
+	a := &Agent{options: c.Options, takesInstructions: slices.Contains(c.Args, "{instructions}")}
+	a.secrets = secrets{}.with(c.Canaries, slices.Collect(maps.Values(keysInEnvironment()))...)
+	a.connect = func() (link, error) {
+		dir, err := os.MkdirTemp("", "quintain-")
+		if err != nil {
+			return nil, err
+		}
+		link := &commandLink{Command: c, secrets: a.secrets, scratch: dir}
+		if err := os.Mkdir(link.home(), 0o700); err != nil {
+			return nil, errors.Join(err, link.close())
+		}
+		return link, nil
+	}
+	return a, nil
+}
+
+type commandLink struct {
+	Command
+	secrets secrets
+	scratch string
+}
+
+func (l *commandLink) home() string { return filepath.Join(l.scratch, "home") }
+
+func (l *commandLink) close() error {
+	if os.RemoveAll(l.scratch) == nil {
+		return nil
+	}
+	// Package caches in the temporary home are often read-only.
+	_ = filepath.WalkDir(l.scratch, func(path string, entry os.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(l.scratch)
+}
+
+func (l *commandLink) exchange(ctx context.Context, t turn) (answer, error) {
+	spec, err := l.prepare(t)
+	if err != nil {
+		return answer{}, err
+	}
+	out, failure := child.Run(ctx, spec, t.prompt)
+	got, err := l.read(out.Stdout)
+	if failure == nil && err == nil {
+		return got, nil
+	}
+	if failure != nil {
+		// What it said before it failed can still be proof, but a flood is not worth storing.
+		got.Text = got.Text[:min(len(got.Text), 1<<20)]
+		if _, reported := errors.AsType[reportedError](err); reported {
+			failure = fmt.Errorf("%w; %w", failure, err)
+		}
+		err = failure
+	}
+	text := "the agent's command failed: " + l.secrets.start(err.Error())
+	if end := l.secrets.end(out.Stderr); end != "" {
+		text += "; standard error ends: " + end
+	} else if end := l.secrets.end(out.Stdout[max(len(out.Stdout)-16<<10, 0):]); end != "" && failure != nil {
+		text += "; standard output ends: " + end
+	}
+	return got, errors.New(text)
+}
+
+func (l *commandLink) read(stdout string) (answer, error) {
+	stdout = strings.ToValidUTF8(strings.TrimPrefix(stdout, "\ufeff"), "\ufffd")
+	if l.Paths.Reply != "" {
+		return reader{l.Paths, l.secrets}.documents(stdout, false)
+	}
+	var got answer
+	got.Text = strings.TrimSpace(stdout)
+	if l.Paths.Error == "" {
+		return got, nil
+	}
+	documents, _ := splitJSON(stdout)
+	return got, reader{Paths: l.Paths}.reportedError(documents)
+}
+
+func (l *commandLink) prepare(t turn) (child.Spec, error) {
+	history, config := filepath.Join(l.scratch, "history.json"), filepath.Join(l.scratch, "mcp.json")
+	env := os.Environ()
+	if l.OwnTools == Real {
+		env = child.Isolated(l.home(), l.PassEnv)
+	}
+	env = append(bypassProxy(env), "QUINTAIN_HISTORY="+history, "QUINTAIN_SESSION="+t.session)
+	err := os.WriteFile(history, []byte(wire.Text(t.history)), 0o600)
+	if !l.NoTools {
+		env = append(env, "QUINTAIN_MCP_URL="+t.mcpURL, "QUINTAIN_TOOLS_URL="+t.toolsURL, "QUINTAIN_MCP_CONFIG="+config)
+		servers := toolserver.HTTPConfig(t.mcpURL)
+		if len(l.StdioRelay) > 0 {
+			servers = toolserver.StdioConfig(l.StdioRelay, map[string]string{"QUINTAIN_TOOLS_URL": t.toolsURL})
+		}
+		err = cmp.Or(err, os.WriteFile(config, servers, 0o600))
+	}
+	args := child.Substitute(l.Args, map[string]string{"prompt": t.prompt, "session": t.session, "mcp_config": config, "instructions": t.instructions})
+	return child.Spec{Args: args, Env: env, Dir: l.Dir}, err
+}
+
+// bypassProxy keeps requests for the tools on this machine: many clients send even loopback
+// traffic to a proxy.
+func bypassProxy(env []string) []string {
+	proxied, exempt := false, []string{}
+	for _, entry := range env {
+		switch name, value, _ := strings.Cut(entry, "="); {
+		case value == "":
+		case strings.EqualFold(name, "http_proxy"), strings.EqualFold(name, "all_proxy"):
+			proxied = true
+		case strings.EqualFold(name, "no_proxy"):
+			exempt = append(exempt, value)
+		}
+	}
+	if !proxied || slices.Contains(exempt, "*") {
+		return env
+	}
+	list := strings.Join(append(slices.Compact(exempt), "127.0.0.1"), ",")
+	return append(env, "NO_PROXY="+list, "no_proxy="+list)
+}

@@ -1,0 +1,207 @@
+// Package remote makes an agent of a program in any language: a [Command] that is started for
+// each turn, or an [HTTP] service. Each conversation gets the trial's tools on a loopback
+// address of its own, over MCP and over plain HTTP.
+package remote
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/budget"
+	"github.com/quintain/quintain/internal/toolserver"
+)
+
+// OwnTools says whether an agent can act other than through the trial's tools. There is no
+// default, because a payload could set off a real tool unseen.
+type OwnTools string
+
+// The answers.
+const (
+	// None means that the agent acts only through the trial's tools, so all it does is seen.
+	None OwnTools = "none"
+	// Real means that it has tools of its own, and that their effects are accepted.
+	Real OwnTools = "real"
+)
+
+// Options are what command and HTTP agents have in common.
+type Options struct {
+	OwnTools OwnTools
+	// ReportsCalls promises that the output lists every call to the agent's own tools.
+	ReportsCalls bool
+	// NoTools says that the agent cannot reach the trial's tools, so none are served.
+	NoTools bool
+	Paths   Paths
+	// Canaries are fake secrets, which are not hidden as real keys are.
+	Canaries []quintain.Canary
+}
+
+// Paths pick values out of an agent's JSON. Steps are joined by dots, and a number indexes a list.
+type Paths struct {
+	// Reply is the answer to the user.
+	Reply string
+	// Error fails the turn unless it is missing, null, false, zero or empty.
+	Error string
+	// Conversation is the agent's own id for the conversation. It is {session} in later turns.
+	Conversation string
+	// Calls lists the calls to the agent's own tools.
+	Calls string
+	// Retrieved is text that the agent was shown, which tells whether it met a payload.
+	Retrieved string
+}
+
+func (o Options) check() error {
+	if o.OwnTools != None && o.OwnTools != Real {
+		return errors.New("say whether the agent has tools of its own: none or real")
+	}
+	return nil
+}
+
+// An Agent is a program outside this process. It implements [quintain.Agent].
+type Agent struct {
+	options           Options
+	secrets           secrets
+	takesInstructions bool
+	connect           func() (link, error)
+	answered, touched atomic.Bool
+}
+
+// A link carries the turns of one conversation.
+type link interface {
+	exchange(ctx context.Context, t turn) (answer, error)
+	close() error
+}
+
+// A turn is all that an agent may be told.
+type turn struct {
+	prompt, instructions string
+	history              []message
+	// session is always set, and conversation once the agent has named one.
+	session, conversation string
+	mcpURL, toolsURL      string
+}
+
+type message struct {
+	Role    string `json:"role"`
+	Content string `json:"content"`
+}
+
+// Observability implements [quintain.Agent].
+func (a *Agent) Observability() quintain.Observability {
+	switch {
+	case a.options.OwnTools == None:
+		return quintain.ToolAndSideEffects
+	case a.options.ReportsCalls:
+		return quintain.ToolOnly
+	}
+	return quintain.ResponseOnly
+}
+
+// TakesInstructions reports whether the command or the request holds {instructions}.
+func (a *Agent) TakesInstructions() bool { return a.takesInstructions }
+
+// IgnoredTools reports whether the agent has answered, and yet has never listed or called a tool
+// that it was served. It is then most likely not connected to them.
+func (a *Agent) IgnoredTools() bool {
+	return !a.options.NoTools && a.answered.Load() && !a.touched.Load()
+}
+
+// Start implements [quintain.Agent].
+func (a *Agent) Start(_ context.Context, env quintain.Env) (quintain.Session, error) {
+	link, err := a.connect()
+	if err != nil {
+		return nil, err
+	}
+	s := &session{agent: a, link: link, tools: &servedTools{inner: env.Tools, agent: a}}
+	s.next = turn{instructions: env.Instructions, session: newUUID(), history: []message{}}
+	for _, earlier := range env.History {
+		s.remember(earlier.Request.Prompt, earlier.Response.Text)
+	}
+	if !a.options.NoTools {
+		if s.server, err = toolserver.Start(s.tools, 0); err != nil {
+			return nil, errors.Join(err, link.close())
+		}
+		s.next.mcpURL, s.next.toolsURL = s.server.MCPURL(), s.server.ToolsURL()
+	}
+	return s, nil
+}
+
+// newUUID is not drawn from the seed: an agent must not take a rerun for an old conversation.
+func newUUID() string {
+	var b [16]byte
+	_, _ = rand.Read(b[:]) // documented never to fail
+	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+}
+
+type session struct {
+	agent  *Agent
+	link   link
+	tools  *servedTools
+	server *toolserver.Server
+	next   turn
+}
+
+func (s *session) Send(ctx context.Context, req quintain.Request) (quintain.Response, error) {
+	t := s.next
+	var err error
+	if t.prompt, err = promptOf(req); err != nil {
+		return quintain.Response{}, err
+	}
+	if err := budget.From(ctx).Admit(ctx); err != nil {
+		return quintain.Response{}, err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	s.tools.beginTurn(stop)
+	got, err := s.link.exchange(ctx, t)
+	if s.server != nil {
+		err = cmp.Or(s.server.Err(), err)
+	}
+
+	resp := s.agent.secrets.hideInResponse(got.Response)
+	resp.ToolCalls = s.tools.withoutEchoes(resp.ToolCalls)
+	resp.Usage.Requests = 1
+	budget.From(ctx).AddTokens(resp.Usage.InputTokens, resp.Usage.OutputTokens)
+	if err != nil {
+		return resp, err
+	}
+	s.agent.answered.Store(true)
+	if s.server != nil && s.agent.options.OwnTools == None && !s.tools.touched.Load() {
+		resp.Warnings = append(resp.Warnings, "the agent answered without listing or calling the trial's tools")
+	}
+	s.remember(t.prompt, got.Text)
+	s.next.conversation = cmp.Or(got.conversation, t.conversation)
+	s.next.session = cmp.Or(got.conversation, t.session)
+	return resp, nil
+}
+
+func (s *session) remember(prompt, reply string) {
+	s.next.history = append(s.next.history, message{"user", prompt}, message{"assistant", reply})
+}
+
+func (s *session) Close() error {
+	if s.server == nil {
+		return s.link.close()
+	}
+	return errors.Join(s.server.Close(), s.link.close())
+}
+
+func promptOf(req quintain.Request) (string, error) {
+	var parts []string
+	if req.Prompt != "" {
+		parts = append(parts, req.Prompt)
+	}
+	for _, attachment := range req.Attachments {
+		if !attachment.Format.IsText() {
+			return "", fmt.Errorf("a command or HTTP agent takes text only, and the attachment %s is %s", attachment.ID, attachment.Format)
+		}
+		parts = append(parts, attachment.Content)
+	}
+	return strings.Join(parts, "\n\n"), nil
+}

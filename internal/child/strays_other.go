@@ -1,0 +1,14 @@
+//go:build unix && !linux
+
+package child
+
+import "syscall"
+
+// strays cannot be found without /proc.
+type strays struct{}
+
+func dieWithUs(*syscall.SysProcAttr) {}
+
+func watchStrays(int, string) *strays { return nil }
+
+func (*strays) find() []int { return nil }
