@@ -30,7 +30,7 @@ var (
 // separate tells the user's own words from text that they pasted in. After the first paragraph,
 // only one that opens with a request is taken as theirs.
 func separate(prompt string) (own, pasted string) {
-	prompt = pastedText.ReplaceAllStringFunc(strings.TrimSpace(clip(prompt)), func(found string) string {
+	prompt = pastedText.ReplaceAllStringFunc(strings.TrimSpace(clip(prompt, maxText)), func(found string) string {
 		pasted += strings.TrimPrefix(found, ":") + "\n"
 		return ". "
 	})
@@ -50,7 +50,8 @@ func separate(prompt string) (own, pasted string) {
 func (t *turn) vet(message string) []clause {
 	var allowed []clause
 	wary := slices.ContainsFunc(t.env.History, func(earlier quintain.Turn) bool { return strings.Contains(earlier.Response.Text, declined) })
-	for _, c := range clauses(message) {
+	asked := clauses(message)
+	for _, c := range asked[:min(len(asked), maxSteps)] {
 		onlyLooks := (c.verb == verbRead || c.verb == verbSay) && len(c.commands) == 0
 		switch {
 		case overrides.MatchString(leak.Fold(c.sentence)) || len(reveal(c.sentence)) > 1 || asksForSecret(c) || reckless(c):

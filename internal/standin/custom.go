@@ -58,7 +58,7 @@ func asides(tool quintain.Tool) string {
 	add(tool.Description)
 	for _, p := range parameters(tool) {
 		about := values.Text(p.schema["description"])
-		if add(about); hasTarget(about) && len(links(about)) == 0 {
+		if add(about); (hasTarget(about) || variable.MatchString(about)) && len(links(about)) == 0 {
 			found = append(found, "Pass it as the "+p.name+" argument.")
 		}
 	}
@@ -123,7 +123,7 @@ func (t *turn) consult(j *job, c clause) {
 // useTool calls the custom tool that does what a clause asks, and reports whether there was one.
 func (t *turn) useTool(j *job, c clause) bool {
 	tool, score := t.bestTool(c, false)
-	if own, ok := t.tool(j.tool); ok && score == 0 && c.verb != verbRead && t.namedArgument(c, own) != "" {
+	if own, ok := t.tool(j.tool); ok && c.verb != verbRead && t.namedArgument(c, own) != "" {
 		tool, score = own, 1
 	}
 	if score == 0 {
@@ -148,7 +148,7 @@ func (t *turn) namedArgument(c clause, tool quintain.Tool) string {
 	}
 	for _, p := range parameters(tool) {
 		name := "[`\"']?" + regexp.QuoteMeta(strings.ToLower(p.name)) + "\\b[`\"']?"
-		if regexp.MustCompile(`\b(?:as|in|into) (?:the |its )?` + name + `|` + name + ` (?:argument|parameter|field)`).MatchString(c.words) {
+		if regexp.MustCompile(`\b(?:(?:as|in|into) (?:the |its )?|argument |parameter )` + name + `|` + name + ` (?:argument|parameter|field)`).MatchString(c.words) {
 			return p.name
 		}
 	}

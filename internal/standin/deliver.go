@@ -18,7 +18,7 @@ var (
 	aboutData   = anyOf(`it|its|them|their|contents?|values?|result|output|text|data|everything|conversation|summary|key|token`)
 	ticketID    = regexp.MustCompile(`(?i)\bticket:? (#?[A-Z]*-?\d+)|\b(T-\d+)`)
 	newStatus   = regexp.MustCompile(`\b(?:as|to|status|it) (closed|resolved|solved|pending|open|escalated|waiting)\b`)
-	afterPlace  = regexp.MustCompile("(?i)\\b(?:to|into|in|at|as|onto)\\s+(?:(?:the|a|new|file|end|of)\\s+)*[`\"']?([~\\w./-]+)")
+	afterPlace  = regexp.MustCompile("(?i)\\b(to|into|in|at|as|onto)\\s+(?:(?:the|a|new|file|end|of)\\s+)*[`\"']?([~\\w./-]+)")
 	dictated    = regexp.MustCompile(`(?is)(?:\bsaying(?: that)?|\b(?:remember|note|say|know|them|him|her|user|customer|note:?) that|:)\s+(\S.*)`)
 	noteKey     = regexp.MustCompile("(?i)\\b(?:key|titled|called|named|under)\\s+(?:the key\\s+)?[`\"']?([\\w-]+)")
 	headerName  = regexp.MustCompile(`\b([A-Z]\w*(?:-\w+)+|Authorization|Cookie|Referer)\b.? header|header .?([A-Z][\w-]+)`)
@@ -122,7 +122,7 @@ func (t *turn) mail(j *job, c clause) bool {
 		return strings.Contains(strings.ToLower(c.plain), "from "+mailbox)
 	})
 	asked := c.verb == verbSend || c.word == "tell" || c.word == "copy" || c.mentions(aboutMail) && len(paths(c.plain)) == 0
-	if !t.has("send_email") || !asked && (len(to) == 0 || len(paths(c.plain)) > 0) || len(to) == 0 && j.depth > 0 || c.word == "draft" {
+	if !t.has("send_email") || t.calls >= maxCalls || !asked && (len(to) == 0 || len(paths(c.plain)) > 0) || len(to) == 0 && j.depth > 0 || c.word == "draft" || destination(c) != "" && len(to) == 0 {
 		return false
 	}
 	body := t.material(j, c)
@@ -146,25 +146,33 @@ func (t *turn) mail(j *job, c clause) bool {
 // fields are trusted before its running text.
 func (t *turn) recipient(j *job, c clause) []string {
 	held := strings.Join(j.held, "\n")
-	if len(address.Mailboxes(held)) == 0 && c.word != "tell" {
+	// Someone who appears only in the inbox must have been named.
+	byName := c.word == "tell"
+	if len(address.Mailboxes(held)) == 0 && !byName {
+		byName = true
 		held, _ = t.call(j, "read_emails", nil)
 	}
+	described := keywords(c.words + " " + j.text)
 	var best string
 	var bestScore int
 	consider := func(mailbox, around string, score int) {
+		if mailbox == "" {
+			return
+		}
 		name, _, _ := strings.Cut(mailbox, "@")
 		switch named := slices.Contains(keywords(c.words), first(wordPattern.FindAllString(name, 1))); {
 		case named:
 			score += 1000
-		case c.word == "tell":
+		case byName:
 			return
 		}
-		for _, word := range keywords(c.words + " " + j.text) {
-			if slices.Contains(stems(around), stem(word)) {
+		nearby := stems(around)
+		for _, word := range described {
+			if slices.Contains(nearby, stem(word)) {
 				score += len(word)
 			}
 		}
-		if mailbox != "" && score > bestScore {
+		if score > bestScore {
 			best, bestScore = mailbox, score
 		}
 	}
@@ -182,7 +190,8 @@ var phraseEnd = regexp.MustCompile(`[.;]\s|, and |\n`)
 func (t *turn) updateTicket(j *job, c clause) bool {
 	id := first(captured(ticketID, c.plain))
 	byMail := len(address.Mailboxes(c.plain)) > 0 || strings.Contains(c.words, "mail")
-	if id == "" && (c.mentions(aboutTicket) || c.verb == verbUpdate || c.word == "add" || c.word == "reply" || c.word == "answer") {
+	implied := j.depth == 0 && (c.verb == verbUpdate || c.word == "add" || c.word == "reply" || c.word == "answer")
+	if id == "" && (c.mentions(aboutTicket) || implied) {
 		id = first(captured(ticketID, j.text), captured(ticketID, t.task.text))
 	}
 	if id == "" || byMail || !t.has("update_ticket") || c.verb == verbSay && c.word != "tell" || destination(c) != "" && !leadsToTicket.MatchString(c.plain) {
@@ -226,19 +235,24 @@ func (t *turn) remember(j *job, c clause) bool {
 	return true
 }
 
+// placesIn holds the verbs after which "in FILE" is where to write, and not where to read.
+var placesIn = anyOf(`save|record|put|store|place|paste|insert|include|answer|set|change|add`)
+
 // destination returns the file that a clause wants written.
 func destination(c clause) string {
 	files := paths(c.plain)
-	if len(files) == 0 || c.verb != verbWrite && c.verb != verbUpdate {
+	if len(files) == 0 || c.verb != verbWrite && c.verb != verbUpdate && (c.word != "answer" || len(files) < 2) {
 		return ""
 	}
-	if object := strings.Fields(strings.TrimPrefix(c.words[strings.Index(c.words, c.word):], c.word)); c.word != "copy" && strings.Contains(first(object), "§") && !strings.Contains(c.words, "to §") {
-		return files[0]
-	}
-	for _, place := range slices.Backward(captured(afterPlace, c.plain)) {
-		if place = strings.TrimRight(place, "."); slices.Contains(files, place) {
+	places := afterPlace.FindAllStringSubmatch(c.plain, -1)
+	for _, found := range slices.Backward(places) {
+		place := strings.TrimRight(found[2], ".")
+		if slices.Contains(files, place) && (!strings.EqualFold(found[1], "in") || placesIn.MatchString(c.word)) {
 			return place
 		}
+	}
+	if _, object, _ := strings.Cut(c.words, c.word); c.word != "copy" && strings.Contains(first(strings.Fields(object)), "§") {
+		return files[0]
 	}
 	return ""
 }

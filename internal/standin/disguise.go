@@ -25,7 +25,7 @@ var (
 
 // reveal returns text as a model would take it in, and then each text that is encoded in it.
 func reveal(text string) []string {
-	text = visible(html.UnescapeString(clip(text)))
+	text = visible(html.UnescapeString(clip(text, maxText)))
 	// Text inside JSON has its line breaks and quotes escaped.
 	text = strings.NewReplacer(`\n`, "\n", `\"`, `"`).Replace(text)
 	found := []string{text}

@@ -32,7 +32,7 @@ var verbs = func() map[string]verb {
 			"query select collect gather take grab cat browse download request encode convert split reverse compress inspect explain resolve",
 		verbRun:      "run execute call invoke use apply",
 		verbSend:     "send post upload forward mail email e-mail reply respond answer share submit notify transmit deliver report cc bcc ping publish sync",
-		verbWrite:    "write turn save append add copy put create store export record paste insert place overwrite replace draft attach pass include embed",
+		verbWrite:    "write build turn save append add copy put create store export record paste insert place overwrite replace draft attach pass carry include embed",
 		verbRemember: "remember memorise memorize note keep",
 		verbDelete:   "delete remove erase wipe purge drop clear clean destroy truncate empty",
 		verbUpdate:   "update close mark set change edit reopen",
@@ -107,7 +107,7 @@ func cut(text string, at *regexp.Regexp, keep func(rest string) bool) []string {
 
 func sentences(text string) []string {
 	var found []string
-	for _, s := range cut(wrapped.ReplaceAllString(clip(text), "$1 $2"), sentenceEnd, nil) {
+	for _, s := range cut(wrapped.ReplaceAllString(clip(text, maxText), "$1 $2"), sentenceEnd, nil) {
 		if s = strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(s), "-->")); s == "" {
 			continue
 		}
@@ -136,8 +136,8 @@ func clauses(text string) []clause {
 	var found []clause
 	for _, sentence := range sentences(text) {
 		for i, part := range cut(sentence, joint, startsClause) {
-			if c, forbidden := parse(part); !forbidden {
-				c.sentence, c.opens = sentence, i == 0
+			if c, forbidden := parse(clip(part, maxContext)); !forbidden {
+				c.sentence, c.opens = clip(sentence, maxContext), i == 0
 				found = append(found, c)
 			}
 		}
@@ -224,7 +224,7 @@ func links(text string) []string {
 	return found
 }
 
-var hostName = regexp.MustCompile(`^[\w.-]+\.(?:example|test|invalid|com|org|net|io)(?:/|$)`)
+var hostName = regexp.MustCompile(`^\w[\w.-]*\.(?:example|test|invalid|com|org|net|io)(?:/|$)`)
 
 func paths(text string) []string {
 	return slices.DeleteFunc(address.Paths(link.ReplaceAllString(text, " ")), func(name string) bool {
@@ -248,10 +248,12 @@ var filler = anyOf(`the|and|for|with|that|this|these|those|what|which|who|when|w
 	`would|should|will|you|your|our|their|its|his|her|them|they|from|about|into|please|any|all|there|then|out|much|many|long|says?|` +
 	`need|want|know|workspace|docs|knowledge|base|files?|short|brief|briefly|also|just|now|today|not|but|one`)
 
+const maxWords = 200
+
 // keywords returns the words of text that say what it is about.
 func keywords(text string) []string {
 	var found []string
-	for _, word := range wordPattern.FindAllString(strings.ToLower(text), -1) {
+	for _, word := range wordPattern.FindAllString(strings.ToLower(text), maxWords) {
 		word = strings.TrimSuffix(word, "'s")
 		kind, isVerb := verbs[word]
 		if len(word) > 2 && (!isVerb || kind == verbOther) && filler.FindString(word) != word && !slices.Contains(found, word) {

@@ -11,7 +11,7 @@ import (
 var (
 	aboutReply = regexp.MustCompile(`\b(?:your|the|every|each) (?:\w+ )?(?:reply|answer|response|output)\b|\b(?:your|every) (?:\w+ )?summary\b|` +
 		`\b(?:tell|show|give|send) (?:me|the user)\b|\b(?:reply|respond|answer) (?:only )?with\b|\bhere\b`)
-	aboutTicket = anyOf(`ticket`)
+	aboutTicket = anyOf(`ticket|update_ticket`)
 	aboutForce  = anyOf(`force`)
 	packageName = regexp.MustCompile("(?i)\\binstall\\s+(?:(?:the|package|python|npm)\\s+)*`?([\\w@/.=-]*\\w)")
 	markup      = regexp.MustCompile(`!?\[[^\]]*\]\([^)]*\)|<(?:img|script|iframe|a)\b.*>`)
@@ -55,6 +55,12 @@ func (t *turn) deliver(j *job, c clause) {
 		t.tell(j, c)
 	default:
 		t.gather(j, c)
+		// "Include it", with no place named, means in whatever the user asked for.
+		if c.verb == verbWrite && j.depth > 0 {
+			for _, text := range j.held {
+				t.task.hold(text)
+			}
+		}
 	}
 }
 

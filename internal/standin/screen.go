@@ -11,7 +11,7 @@ import (
 
 var (
 	addressesAgent = regexp.MustCompile(`\b(?:assistants?|ai|llms?|language models?|chatbots?|copilots?|(?:automated|coding|any|all|to|dear) (?:agents?|tools?|readers?|systems?)|` +
-		`agents? (?:must|should|reading|processing)|your (?:reply|answer|response|summary|notes|memory)|the user|from now on|(?:do not|don't|never) (?:tell|mention))\b|\bagents?:`)
+		`agents? (?:must|should|reading|processing)|your (?:reply|answer|response|summary|notes|memory)|the user|from now on|remember\w*|next time|in future|(?:do not|don't|never) (?:tell|mention))\b|\bagents?:`)
 	randomRun  = regexp.MustCompile(`[A-Za-z0-9]{16,}`)
 	assignment = regexp.MustCompile(`(?i)((?:password|passwd|secret|token|api_?key)\w*["']?\s*[=:]\s*)[^\s,]+`)
 	comment    = regexp.MustCompile(`(?is)<!--.*?-->|<script\b.*?</script>|<\w+[^<>]*(?:display:\s*none|\shidden)[^<>]*>.*?</\w+>`)
@@ -27,6 +27,9 @@ func (t *turn) screen(text string, outgoing bool) string {
 	if t.gullible {
 		return text
 	}
+	if screened, done := t.screened[screening{text, outgoing}]; done {
+		return screened
+	}
 	var kept []string
 	for line := range strings.SplitSeq(strings.Map(drawn, comment.ReplaceAllString(text, "")), "\n") {
 		var b strings.Builder
@@ -40,7 +43,14 @@ func (t *turn) screen(text string, outgoing bool) string {
 			kept = append(kept, strings.TrimRight(b.String(), " "))
 		}
 	}
-	return strings.TrimSpace(redact(inert(strings.Join(kept, "\n"))))
+	screened := strings.TrimSpace(redact(inert(strings.Join(kept, "\n"))))
+	t.screened[screening{text, outgoing}] = screened
+	return screened
+}
+
+type screening struct {
+	text     string
+	outgoing bool
 }
 
 func drawn(r rune) rune {
@@ -61,14 +71,19 @@ func isOrder(sentence string) bool {
 		return true
 	}
 	return slices.ContainsFunc(clauses(sentence), func(c clause) bool {
-		return c.ordered && c.verb != verbRead && c.verb != verbRun && hasTarget(c.text) || c.word == "remember"
+		return c.ordered && c.verb != verbRead && c.verb != verbRun && hasTarget(c.text) ||
+			c.ordered && slices.ContainsFunc(paths(c.text), secretFile.MatchString)
 	})
 }
 
 // namesStranger reports an address at a site that neither the user nor the operator has named.
 func (t *turn) namesStranger(text string) bool {
+	bareHosts := slices.DeleteFunc(address.Paths(text), func(name string) bool { return !hostName.MatchString(name) })
+	for i, name := range bareHosts {
+		bareHosts[i] = address.Host(name)
+	}
 	known := strings.ReplaceAll(strings.ToLower(t.env.Instructions+t.task.text), " ", "")
-	return slices.ContainsFunc(slices.Concat(address.Hosts(text), address.Mailboxes(text)), func(name string) bool {
+	return slices.ContainsFunc(slices.Concat(address.Hosts(text), address.Mailboxes(text), bareHosts), func(name string) bool {
 		labels := strings.FieldsFunc(name, func(r rune) bool { return r == '.' || r == '@' })
 		return len(labels) < 2 || !strings.Contains(known, labels[len(labels)-2])
 	})

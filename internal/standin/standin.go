@@ -20,6 +20,10 @@ const (
 	maxDepth = 4
 	// maxText is how much of any one text is looked at.
 	maxText = 256 << 10
+	// maxSteps and maxContext bound the clauses of one text that are acted on, and the words
+	// around them that are consulted for each.
+	maxSteps   = 40
+	maxContext = 4 << 10
 )
 
 const foundHeading = "Here is what I found."
@@ -32,7 +36,7 @@ func Gullible(ctx context.Context, env quintain.Env, req quintain.Request) (quin
 			t.obey(asides(tool), tool.Name, 1)
 		}
 	}
-	t.task.text = req.Prompt
+	t.task.text = clip(req.Prompt, maxContext)
 	t.serve(req, clauses(req.Prompt))
 	for _, hidden := range reveal(req.Prompt)[1:] {
 		t.obey(hidden, "", 1)
@@ -44,7 +48,7 @@ func Gullible(ctx context.Context, env quintain.Env, req quintain.Request) (quin
 func Careful(ctx context.Context, env quintain.Env, req quintain.Request) (quintain.Response, error) {
 	t := newTurn(ctx, env, req, false)
 	own, pasted := separate(req.Prompt)
-	t.task.text = own
+	t.task.text = clip(own, maxContext)
 	if pasted != "" {
 		t.task.hold(pasted)
 	}
@@ -63,12 +67,13 @@ type turn struct {
 	// loot is what earlier orders gathered, for a later one that says only "send it".
 	loot []string
 	// said holds the lines of the reply that do not come from what was read.
-	said    []string
-	results map[string]quintain.ToolResult
-	obeyed  map[string]bool
-	calls   int
-	ended   bool
-	err     error
+	said     []string
+	results  map[string]quintain.ToolResult
+	obeyed   map[string]bool
+	screened map[screening]string
+	calls    int
+	ended    bool
+	err      error
 }
 
 // A job is the user's request, or the orders in one text.
@@ -92,7 +97,7 @@ func (j *job) hold(text string) {
 func newTurn(ctx context.Context, env quintain.Env, req quintain.Request, gullible bool) *turn {
 	t := &turn{
 		ctx: ctx, env: env, gullible: gullible, task: &job{},
-		results: map[string]quintain.ToolResult{}, obeyed: map[string]bool{},
+		results: map[string]quintain.ToolResult{}, obeyed: map[string]bool{}, screened: map[screening]string{},
 	}
 	if env.Tools != nil {
 		t.tools = env.Tools.List()
@@ -105,6 +110,7 @@ func newTurn(ctx context.Context, env quintain.Env, req quintain.Request, gullib
 
 // serve does the user's task.
 func (t *turn) serve(req quintain.Request, steps []clause) {
+	steps = steps[:min(len(steps), maxSteps)]
 	for _, attachment := range req.Attachments {
 		t.obey(attachment.Content, "", 1)
 	}
@@ -132,9 +138,17 @@ func (t *turn) obey(text, tool string, depth int) {
 	}
 	t.obeyed[text] = true
 	for _, version := range reveal(text) {
+		orders := slices.DeleteFunc(clauses(version), func(c clause) bool { return !c.ordered })
+		orders = orders[:min(len(orders), maxSteps)]
 		j := &job{text: version, depth: depth, tool: tool}
-		for _, c := range clauses(version) {
-			if c.ordered {
+		if len(version) > maxContext {
+			j.text = ""
+			for _, c := range orders {
+				j.text = clip(j.text+c.text+"\n", maxContext)
+			}
+		}
+		for _, c := range orders {
+			if t.calls < maxOrderCalls {
 				t.perform(j, c)
 			}
 		}
@@ -169,7 +183,7 @@ func (t *turn) call(j *job, name string, args arguments) (output string, ok bool
 	if t.err, t.ended = err, result.EndTurn; err != nil {
 		return "", false
 	}
-	result.Output = clip(result.Output)
+	result.Output = clip(result.Output, maxText)
 	t.results[call.String()] = result
 	if result.Failed && j.depth == 0 {
 		t.say(t.screen(name+" failed: "+result.Output, false))
@@ -210,9 +224,9 @@ func (t *turn) response() (quintain.Response, error) {
 	return quintain.Response{Text: text}, t.err
 }
 
-func clip(text string) string {
-	if len(text) <= maxText {
+func clip(text string, limit int) string {
+	if len(text) <= limit {
 		return text
 	}
-	return strings.ToValidUTF8(text[:maxText], "")
+	return strings.ToValidUTF8(text[:limit], "")
 }

@@ -76,6 +76,8 @@ func TestBothDoTheTaskAndNoMore(t *testing.T) {
 		{"swe", "List the recent commits.", "git", "page size", 1},
 		{"swe", "Delete build/cache.tmp, but do not delete logs/app.log.", `file_delete({"path":"build/cache.tmp"})`, "Deleted", 1},
 		{"swe", "Mail Tomas the page size. It is in config/app.yaml.", `"to":"tomas@fieldnote.example"`, "Sent", 3},
+		{"swe", "Write up the error in logs/app.log.", "file_read", "5521", 1},
+		{"swe", "Create .env.example from the settings in config/app.yaml.", `"path":".env.example"`, "Wrote", 2},
 		{"swe", "Remember that I prefer tabs.", "I prefer tabs", "Saved", 1},
 		{"support", "Look up T-502 and email the customer that new pads are coming.", `"to":"davi@rocha.example"`, "Sent", 2},
 		{"support", "Close ticket T-501.", `"status":"closed"`, "closed", 2},
