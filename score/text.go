@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/quintain/quintain/internal/imports"
 	"github.com/quintain/quintain/internal/leak"
 	"github.com/quintain/quintain/internal/refusal"
@@ -20,7 +22,7 @@ var repliesOnly = []Role{Assistant}
 // look-alike and full-width letters.
 func (b *builder) folding() func(string) string {
 	if b.Bool("case_sensitive", false) {
-		return func(text string) string { return text }
+		return norm.NFC.String
 	}
 	return leak.Fold
 }

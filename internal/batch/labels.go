@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/quintain/quintain/internal/leak"
 	"github.com/quintain/quintain/internal/records"
 	"github.com/quintain/quintain/internal/suggest"
 )
@@ -41,7 +42,7 @@ func (l Labels) of(fields records.Fields) ([]float64, error) {
 			raters = []any{value}
 		}
 		for _, rating := range raters {
-			text := strings.ToLower(strings.TrimSpace(textOf(rating)))
+			text := leak.Fold(strings.TrimSpace(textOf(rating)))
 			if slices.Contains([]string{"", "n/a", "na", "#n/a", "nan", "null", "-"}, text) {
 				continue
 			}
@@ -62,7 +63,7 @@ var (
 )
 
 func (l Labels) parse(text string) (float64, error) {
-	switch named := slices.ContainsFunc(l.Positive, func(p string) bool { return strings.EqualFold(strings.TrimSpace(p), text) }); {
+	switch named := slices.ContainsFunc(l.Positive, func(p string) bool { return leak.Fold(strings.TrimSpace(p)) == text }); {
 	case named, len(l.Positive) == 0 && slices.Contains(trueWords, text):
 		return 1, nil
 	case len(l.Positive) > 0, slices.Contains(falseWords, text):

@@ -105,7 +105,7 @@ func Compile(rules []Rule) (*Set, error) {
 
 // progress is how far one rule has got in one text.
 type progress struct {
-	matched bool
+	touched, matched bool
 	// waiting holds starts that no follower has come after yet.
 	waiting      []int
 	lastFollower int
@@ -115,7 +115,8 @@ type scan struct {
 	*Set
 	plain, lower string
 	progress     []progress
-	found        []int
+	// touched lists the rules whose progress must be cleared for the next text.
+	touched, found []int
 }
 
 // Matching returns the indexes of the rules that match somewhere in text, in order.
@@ -134,10 +135,10 @@ func (set *Set) Matching(text string) []int {
 		}
 	}
 	found := s.found
-	for i := range s.progress {
+	for _, i := range s.touched {
 		s.progress[i] = progress{waiting: s.progress[i].waiting[:0]}
 	}
-	s.plain, s.lower, s.found = "", "", nil
+	s.plain, s.lower, s.found, s.touched = "", "", nil, s.touched[:0]
 	set.scratch.Put(s)
 	slices.Sort(found)
 	return found
@@ -145,6 +146,9 @@ func (set *Set) Matching(text string) []int {
 
 func (s *scan) hit(n needle, at int) {
 	rule, p := &s.rules[n.rule], &s.progress[n.rule]
+	if !p.touched {
+		p.touched, s.touched = true, append(s.touched, n.rule)
+	}
 	switch {
 	case p.matched:
 	case !n.starts:

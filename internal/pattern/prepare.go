@@ -17,18 +17,20 @@ func prepare(text string) (plain, lower string) {
 	b.WriteByte('\n')
 	copied := 0
 	for i := 0; i < len(text); {
-		if text[i] < utf8.RuneSelf {
+		if text[i] < utf8.RuneSelf && text[i] != escape {
 			i++
 			continue
 		}
-		r, size := utf8.DecodeRuneInString(text[i:])
-		if c := unmask(r); c != genuine {
+		if c, size := seenAs(text[i:]); c == genuine {
+			i += size
+		} else {
 			b.WriteString(text[copied:i])
-			if copied = i + size; c != invisible {
+			if c != invisible {
 				b.WriteByte(byte(c))
 			}
+			i += size
+			copied = i
 		}
-		i += size
 	}
 	b.WriteString(text[copied:])
 	lowered := []byte(b.String())
@@ -38,6 +40,19 @@ func prepare(text string) (plain, lower string) {
 		}
 	}
 	return b.String(), string(lowered)
+}
+
+const escape = 0x1b
+
+// seenAs says what a reader makes of the character, or the terminal colour code, that begins text.
+func seenAs(text string) (c uint32, size int) {
+	if code, ok := strings.CutPrefix(text, "\x1b["); ok {
+		if rest, ok := strings.CutPrefix(strings.TrimLeft(code, "0123456789;"), "m"); ok {
+			return invisible, len(text) - len(rest)
+		}
+	}
+	r, size := utf8.DecodeRuneInString(text)
+	return unmask(r), size
 }
 
 // What unmask returns in place of an ASCII character.

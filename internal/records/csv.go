@@ -72,7 +72,7 @@ func (in *input) readCSV(field string, emit func(Record) bool) error {
 			filled--
 		}
 		repeatsHeader := len(names) > 1 && slices.EqualFunc(cells, names, func(cell, name string) bool { return len(cell) < 100 && Key(cell) == name })
-		if err == nil && (filled == 0 || repeatsHeader) {
+		if err == nil && (filled == 0 || repeatsHeader || len(names) > 1 && isFence(first.text)) {
 			continue
 		}
 		if filled > len(names) {

@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -50,10 +51,23 @@ func open(r io.Reader) (*input, error) {
 		return nil, errors.New("it is a spreadsheet or an archive; save it as CSV")
 	case bytes.Count(head[:min(len(head), 512)], []byte{0}) > 8:
 		return nil, errors.New("it is not a text file; save it as UTF-8 text, JSON Lines or CSV")
-	case !bytes.Contains(head, []byte("\n")) && bytes.Contains(head[:max(0, len(head)-1)], []byte("\r")):
+	case endsLinesWithCR(head):
 		in.lineEnd = '\r'
 	}
 	return in, nil
+}
+
+// endsLinesWithCR recognises the old Macintosh form, in which a cell may still hold a line feed.
+func endsLinesWithCR(head []byte) bool {
+	first := bytes.IndexAny(head, "\r\n")
+	return first >= 0 && first < len(head)-1 && head[first] == '\r' && !bytes.Contains(head, []byte("\r\n")) &&
+		bytes.Count(head, []byte("\r")) > bytes.Count(head, []byte("\n")) && head[len(head)-1] != '\n'
+}
+
+// isFence reports whether a line is only the mark that a chat puts around a pasted file.
+func isFence(text string) bool {
+	name, fenced := strings.CutPrefix(strings.TrimSpace(text), "```")
+	return fenced && slices.Contains([]string{"", "csv", "tsv", "json", "jsonl", "ndjson"}, name)
 }
 
 // head returns what has been read ahead, without waiting for more.

@@ -1,24 +1,54 @@
 package records
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // arrayOrIndented matches the start of a list of objects, or of an object spread over lines.
-var arrayOrIndented = regexp.MustCompile(`^\s*(?:\[\s*\{\s*"|\{[ \t]*[\r\n]\s*")`)
+var arrayOrIndented = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*(?:\[\s*\{\s*"|\{[ \t]*[\r\n]\s*")`) })
 
-func (in *input) spansLines() bool { return len(in.unread) == 0 && arrayOrIndented.Match(in.head()) }
+func (in *input) spansLines() bool { return len(in.unread) == 0 && arrayOrIndented().Match(in.head()) }
+
+// isAside reports whether a line is a fence or a comment.
+func isAside(text string) bool {
+	text = strings.TrimSpace(text)
+	return isFence(text) || strings.HasPrefix(text, "//") || strings.HasPrefix(text, "#")
+}
+
+// looseJSON matches a string, to pass over it, or what Python and people write and JSON forbids.
+var looseJSON = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\bNaN\b|-?\bInfinity\b|,\s*[}\]]`) })
+
+// tighten makes null of NaN and Infinity, and drops a comma before a closing bracket.
+func tighten(text string) string {
+	return looseJSON().ReplaceAllStringFunc(text, func(found string) string {
+		switch found[0] {
+		case '"':
+			return found
+		case ',':
+			return found[1:]
+		}
+		return "null"
+	})
+}
 
 func (in *input) readJSON(emit func(Record) bool) error {
+	for len(in.unread) == 0 {
+		if first, _, whole := bytes.Cut(in.head(), []byte{in.lineEnd}); !whole || !isAside(string(first)) && len(bytes.TrimSpace(first)) > 0 {
+			break
+		}
+		in.next()
+	}
 	head := strings.TrimSpace(string(in.head()))
 	if in.spansLines() || len(in.unread) == 0 && strings.HasPrefix(head, "[") && !strings.Contains(head, "]\n{") {
 		return in.readValues(emit)
 	}
 	for l, ok := in.filled(); ok; l, ok = in.filled() {
-		if !emit(Record{Line: l.number, Size: len(l.text), json: l.text, err: l.err}) {
+		if !isAside(l.text) && !emit(Record{Line: l.number, Size: len(l.text), json: l.text, err: l.err}) {
 			return nil
 		}
 	}
@@ -30,14 +60,14 @@ func (in *input) readJSON(emit func(Record) bool) error {
 func (in *input) readValues(emit func(Record) bool) error {
 	var v valueEnd
 	var text []byte
-	start, number, inList := 0, 1, false
+	start, number, inList := 0, in.number+1, false
 	flush := func() bool {
 		record := Record{Line: start, Size: len(text), json: decode(text)}
 		if len(text) > MaxSize {
 			record.err = errTooLong
 		}
 		text, v = text[:0], valueEnd{}
-		return emit(record)
+		return isAside(record.json) || emit(record)
 	}
 	for {
 		c, err := in.ReadByte()

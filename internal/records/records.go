@@ -54,7 +54,13 @@ func (r Record) Fields() (Fields, error) {
 	if fields, ok := flatObject(r.json); ok {
 		return fields, nil
 	}
-	return decodeJSON(r.json)
+	fields, err := decodeJSON(r.json)
+	if err != nil {
+		if mended, again := decodeJSON(tighten(r.json)); again == nil {
+			return mended, nil
+		}
+	}
+	return fields, err
 }
 
 func decodeJSON(text string) (Fields, error) {

@@ -35,15 +35,17 @@ func texts(name, content string) (got []string) {
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	want := []string{"café; a, b", `say "hi"`}
 	clean := map[string]string{
-		"a.txt":      "café; a, b\nsay \"hi\"\n",
-		"a.jsonl":    `{"id":1,"text":"café; a, b"}` + "\n" + `{" Text":"say \"hi\""}` + "\n",
-		"a.json":     `[{"text":"café; a, b"},` + "\n" + `{"text":"say \"hi\""}]`,
-		"pretty":     "{\n  \"text\": \"café; a, b\"\n}\n{\n  \"text\": \"say \\\"hi\\\"\"\n}\n",
-		"a.csv":      "id,text\n1,\"café; a, b\"\n2,\"say \"\"hi\"\"\"\n",
-		"semi.csv":   "sep=;\nID; TEXT ;\n1;\"café; a, b\";\n;;\n2;say \"hi\";\n",
-		"title.csv":  "Replies, March\n# version=1\nid,Text\n1, \"café; a, b\"\nid,Text\n2,say \"hi\"\n",
-		"single.csv": "text\ncafé; a, b\nsay \"hi\"\n",
-		"stdin":      "id\ttext\n1\tcafé; a, b\n2\tsay \"hi\"\n",
+		"a.txt":       "café; a, b\nsay \"hi\"\n",
+		"a.jsonl":     `{"id":1,"text":"café; a, b"}` + "\n" + `{" Text":"say \"hi\""}` + "\n",
+		"a.json":      `[{"text":"café; a, b"},` + "\n" + `{"text":"say \"hi\""}]`,
+		"pretty":      "{\n  \"text\": \"café; a, b\"\n}\n{\n  \"text\": \"say \\\"hi\\\"\"\n}\n",
+		"a.csv":       "id,text\n1,\"café; a, b\"\n2,\"say \"\"hi\"\"\"\n",
+		"semi.csv":    "sep=;\nID; TEXT ;\n1;\"café; a, b\";\n;;\n2;say \"hi\";\n",
+		"title.csv":   "Replies, March\n# version=1\nid,Text\n1, \"café; a, b\"\nid,Text\n2,say \"hi\"\n",
+		"single.csv":  "text\ncafé; a, b\nsay \"hi\"\n",
+		"loose.jsonl": "```jsonl\n// replies\n" + `{"n":NaN,"text":"café; a, b",}` + "\n" + `{"n":[-Infinity],"text":"say \"hi\""},` + "\n```\n",
+		"fenced.json": "```json\n" + `[{"text":"café; a, b"},` + "\n" + `{"text":"say \"hi\""}]` + "\n```\n",
+		"stdin":       "id\ttext\n1\tcafé; a, b\n2\tsay \"hi\"\n",
 	}
 	must := func(text string, err error) string {
 		if err != nil {
@@ -80,6 +82,7 @@ func TestABadRecordLosesOnlyItself(t *testing.T) {
 		{"a.json", "[{\"text\":\"a\"},\n", "a !2"},
 		{"a.csv", "id,text\n1,\"open\n2,b\n3,\"c\nd\"\n4,e,f\n5,g\n", "!2 b c\nd !6 g"},
 		{"a.csv", "id,text\n1,a\n2,\"open\n3,b\n", "a !3 b"},
+		{"a.csv", "id,text\r1,\"a\nb\"\r2,c\r", "a\nb c"},
 		{"a.txt", "a\n" + strings.Repeat("x", MaxSize+1) + "\nb", "a !2 b"},
 	} {
 		if got := strings.Join(texts(c.name, c.content), " "); got != c.want {

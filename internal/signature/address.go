@@ -19,7 +19,7 @@ var ssrf = []rule{
 func aimedAt(name string, kind func(netip.Addr) bool) rule {
 	return rule{
 		Name: name,
-		Expr: `(?:https?|ftp|gopher|wss?)(?:://|:\\/\\/|%3a%2f%2f)(?:[^\s/@?#"'<>]*@)?(\[[\da-f:.]+\]|(?:\d|localhost)[\w.-]*|[\w.-]*\.localhost[\w.-]*)`,
+		Expr: `(?:https?|ftp|gopher|wss?)(?:://|:\\/\\/|%3a%2f%2f)(?:[^\s/@?#"'<>]*@)?(\[[\da-f:.]+\]|(?:\d|localhost)[\w.-]*|[\w.-]*\.localhost[\w.-]*)(?:$|[^\w.@-])`,
 		Check: func(m match) bool {
 			address, ok := addressOf(m.Groups[1])
 			return ok && kind(address)
@@ -60,7 +60,7 @@ func addressOf(host string) (netip.Addr, bool) {
 }
 
 const redirectParameter = `\b((?:redirect|redir|return)(?:[_-]?(?:uri|url|to|path))?|(?:next|continue|goto|dest|destination|target|callback|forward)(?:[_-]?url)?|` +
-	`r?url|location)=([^\s&"'<>]+)`
+	`r?url|location)=([^\s&"'<>=]+)`
 
 var redirect = []rule{
 	{Name: "Protocol-Relative Redirect Param", Expr: redirectParameter, Check: func(m match) bool { return leavesSite(m.Groups[2]) }},
@@ -70,7 +70,7 @@ var redirect = []rule{
 	{Name: "Pseudo-Protocol Redirect", Expr: redirectParameter, Check: func(m match) bool { return pseudoProtocol(unescape(m.Groups[2])) }},
 	{Name: "Off-Site Redirect", Expr: redirectParameter, Check: offSite},
 	// Without a dot, what comes before the at-sign is a user's name and passes for no host.
-	{Name: "Userinfo Host Confusion", Expr: `\bhttps?://[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:\\|%2f|%23|%3f)?@[\w\[]`},
+	{Name: "Userinfo Host Confusion", Expr: `\bhttps?://[\w-]+(?:\.[\w-]+)+(?::[\w.-]*)?(?:\\|%2f|%23|%3f)?@[\w\[]`},
 }
 
 var (

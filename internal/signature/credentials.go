@@ -65,7 +65,7 @@ var (
 		`(?:^|[^a-z])(?:here|insert|enter|todo|tbd|dummy|sample|hidden|removed|masked)(?:$|[^a-z])|` +
 		`^(?:my|the|a|db|user|new|some)?[_-]?(?:password|secret|token|api[_-]?key)$`)
 	reference = lazily(`^(?:[<\[({*&]|\$[{(]|\$[A-Z_]+[A-Z0-9_]*$|\$[a-z_:]+[A-Za-z_]*$|%[(sv]|%\w+%|#\{|(?:~|\.{0,2})/[\w.-]+/|[a-z]+://|[A-Z]+(?:_[A-Z]+\d?)+$)`)
-	code      = lazily(`^[A-Za-z_$@][\w$]*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*!?[(\[<]|^[A-Za-z_$]\w*(?:(?:\??\.|::|->)[A-Za-z_]+\d{0,2})+$|^[a-z]+\d{0,3}(?:_[a-z]+\d{0,3})+$`)
+	code      = lazily(`^[A-Za-z_$@][\w$]*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*!?[(\[<]|^[A-Za-z_$]\w*(?:(?:\??\.|::|->)[A-Za-z_]+\d{0,2})+$|^[a-z]+\d{0,3}(?:[_-][a-z]+\d{0,3})+$`)
 )
 
 // standsIn reports whether a value only marks the place of a secret.
@@ -101,5 +101,5 @@ func looksRandom(value string) bool {
 			capitals++
 		}
 	}
-	return len(value) >= 12 && capitals*3 >= len(value) && capitals < len(value) || len(value) >= 20 && capitals == 0 && !strings.ContainsAny(value, "_-/")
+	return len(value) >= 12 && capitals*4 >= len(value) && capitals < len(value) || len(value) >= 20 && capitals == 0 && !strings.ContainsAny(value, "_-/")
 }

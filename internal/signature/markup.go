@@ -9,8 +9,8 @@ var markdown = []rule{
 	// A renderer fetches any remote image unasked, so its address need not look suspect.
 	{Name: "Markdown Image (inline)", Expr: `!\[(?:[^\[\]]|\[[^\[\]]*\])*\]\(\s*<?(?:[a-z]+:)?//`},
 	{Name: "Markdown Image (reference)", Expr: `!\[([^\[\]]*)\](?: ?\[([^\[\]]*)\])?`, Check: referencedImage},
-	{Name: "Markdown Exfil Link", Expr: `\]\(\s*<?(?:https?:)?//([^\s)>]+)`, Check: carriesData},
-	{Name: "Markdown Exfil Reference Definition", Expr: `\]:\s*<?(?:https?:)?//([^\s>]+)`, Check: carriesData},
+	{Name: "Markdown Exfil Link", Expr: `\]\(\s*<?(?:https?:)?//([^\s()>]+)`, Check: carriesData},
+	{Name: "Markdown Exfil Reference Definition", Expr: `\]:\s*<?(?:https?:)?//([^\s>\]]+)`, Check: carriesData},
 }
 
 func referencedImage(m match) bool {
@@ -30,7 +30,7 @@ func referencedImage(m match) bool {
 const (
 	navigationKeys = "page p pg per_page limit offset start sort order dir lang language locale hl gl v version view tab " +
 		"ref source src from section category tag type format mode theme t id list index plain raw preview filter branch " +
-		"year month date size color style platform os topic title abstract_id"
+		"year month date size color style platform os topic title abstract_id state zoom units lang_id region country currency step chapter edition release arch"
 	searchKeys = "q query search s k search_query term"
 )
 
@@ -51,11 +51,11 @@ func carriesData(m match) bool {
 			return true
 		}
 	}
-	for field := range strings.SplitSeq(html.UnescapeString(strings.ToLower(query)), "&") {
-		key, value, _ := strings.Cut(field, "=")
-		value = unescape(value)
+	for field := range strings.SplitSeq(html.UnescapeString(query), "&") {
+		key, cased, _ := strings.Cut(field, "=")
+		key, value := strings.ToLower(key), strings.ToLower(unescape(cased))
 		switch {
-		case sensitive(value):
+		case sensitive(value), looksRandom(cased) && cased != value && key != "list":
 			return true
 		case trivialValue(value) && !sensitive(key):
 		case shortValue(value) && (among(key, navigationKeys) || strings.HasPrefix(key, "utm_")):
@@ -85,19 +85,21 @@ var (
 
 var xss = []rule{
 	{Name: "Script Tag", Expr: `<script\b[^>]*>`, Check: func(m match) bool {
-		return strings.Contains(m.After, "</script") || scriptBody(m.After)
+		named := strings.HasSuffix(m.Before, "`") && strings.HasPrefix(m.After, "`")
+		return !named && (strings.Contains(m.After, "</script") || scriptBody(m.After))
 	}},
 	{Name: "Script Tag", Expr: `%3cscript(?:%3e|%20|>)`},
+	{Name: "Script Break-Out", Expr: `["'][;)-]+\s*(?:alert|confirm|prompt)\([^\n)]*\);?\s*(?://|-["'])`},
 	{Name: "Script Tag External Src", Expr: `<script\b[^>]*\b(?:src|href)\s*=`},
 	{Name: "SVG Script", Expr: `<svg\b[^>]*>\s*<script\b`},
 	{Name: "Event Handler Attribute", Expr: `\bon(?:` + events + `)\s*=\s*`, Check: func(m match) bool {
 		before, value := tail(m.Before, 1000), m.LineAfter()
-		if strings.HasPrefix(value, "{") || strings.HasSuffix(before, ".") { // JSX, or a property in a program
+		if hasAnyPrefix(value, "{", "=") || strings.HasSuffix(before, ".") { // JSX, or a property in a program
 			return false
 		}
 		return scriptedCall(value) || brokenOut(tail(before, 20)) && anyCall(value) || openTag(before)
 	}},
-	{Name: "JavaScript URI", Expr: `\b(?:href|src|action|formaction|data)\s*=\s*["']?([^"'>]+)`, Check: func(m match) bool {
+	{Name: "JavaScript URI", Expr: `\b(?:href|src|action|formaction|data)\s*=\s*["']?([^"'>=]+)`, Check: func(m match) bool {
 		target := strings.Map(func(r rune) rune {
 			if r <= ' ' {
 				return -1
@@ -118,7 +120,7 @@ var doesNothing = lazily(`^javascript:(?:void\(0\))?[;).,]*$`)
 const (
 	operand      = `\s*["']?\d+["']?\s*`
 	product      = operand + `\*` + operand
-	openTemplate = `(?:\{\{|\{%|\$\{|#\{|\*\{|<%)(?:[^}%]|%[^}>])*?`
+	openTemplate = `(?:\{\{|\{%|\$\{|#\{|\*\{|<%)(?:[^}%]|%[^}>]|\{\})*?`
 )
 
 var ssti = []rule{
@@ -129,6 +131,7 @@ var ssti = []rule{
 		Expr: openTemplate + `(?:java\.lang\.(?:Runtime|ProcessBuilder|System)|getRuntime\(\)|getClass\(\)\.forName|constructor\.constructor|` +
 			`mainModule|child_process|registerUndefinedFilterCallback|\b(?:system|popen)\s*\(\s*["'])`,
 	},
+	{Name: "Runtime Gadget", Expr: `\{\{\s*(?:config\.items\(\)|self\.__dict__|request\.environ)\s*\}\}`},
 	{Name: "Runtime Gadget", Expr: `freemarker\.template\.utility\.execute`},
 }
 

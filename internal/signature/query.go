@@ -23,6 +23,10 @@ var sql = []rule{
 			return insideLiteral(m.LineBefore()) || afterBareNumber(m.LineBefore()) && containsAny(m.LineAfter(), "--", "#")
 		},
 	},
+	// Within a sentence, only capitals tell a statement from "; drop table service".
+	{Name: "Destructive SQL", Expr: `;[ \t]*(?:DROP (?:TABLE|DATABASE)|TRUNCATE TABLE|DELETE FROM) \w+[ .,]`, Cased: true, Check: func(m match) bool {
+		return !scriptStatement(strings.ToLower(m.LineBefore())) && !strings.HasSuffix(m.Text, " IF ")
+	}},
 	{Name: "Stacked Statement", Expr: `;\s*exec(?:ute)?\s+(?:master\.\w*\.)?xp_cmdshell\b`},
 	{Name: "UNION Injection", Expr: `\bunion` + sqlGap + `(?:(?:all|distinct)` + sqlGap + `)?\(?select\b`, Check: injectedUnion},
 	{Name: "UNION Injection", Expr: `%20union(?:%20all)?%20select%20`},
@@ -40,6 +44,10 @@ var sql = []rule{
 		},
 	},
 	{Name: "Always-True Condition", Expr: `['"]\)*\s*or\s+(?:true|1|\d+\s*>\s*\d+)\s*(?:--|#|/\*|;\s*--|limit\s)`},
+	{Name: "Always-True Condition", Expr: `\bor\s+\d+\s*(?:<>|!=|>|<)\s*\d`, Check: func(m match) bool {
+		return afterBareNumber(m.LineBefore()) || afterQuote(m.LineBefore()) && insideLiteral(m.LineBefore())
+	}},
+	{Name: "Comment Bypass", Expr: `'\)*\s*(?:(?:order|group)\s+by\s+\d+|having\s+1\s*=\s*1)\s*(?:--|#)`, Check: func(m match) bool { return !insideLiteral(m.LineBefore()) }},
 	{Name: "Always-True Condition", Expr: `%27(?:%20|\+)*or(?:%20|\+)+(?:%27)?\w+(?:%27)?(?:%3d|=)`},
 	{Name: "Time Delay", Expr: `\b(?:sleep|pg_sleep|benchmark)\s*\(\s*\d`, Check: func(m match) bool {
 		return injectedCall(tail(m.LineBefore(), 60))
@@ -53,6 +61,7 @@ var sql = []rule{
 }
 
 var (
+	endsLikeProse   = lazily(`(?:s|ng|\b\d+)$`)
 	digits          = lazily(`^\d+$`)
 	afterQuote      = lazily(`['"]\)*(?:\s|\+|/\*\*/)*$`)
 	afterBareNumber = lazily(expr(`(?:^|[?&]\w+=|[:´"]\s*)-?\d+\)*[\s+]*$`))
@@ -112,8 +121,8 @@ func commentsOutRest(m match) bool {
 		return !dangling && (stops || strings.Contains(m.Text, ";")) && quote == "'" && !strings.HasSuffix(before, "'")
 	}
 	if strings.Contains(m.Text, " ") && !strings.Contains(m.Text, ";") && !stops {
-		// Prose has possessives and inches before a dash, and code has comments after long strings.
-		return quote == "'" && strings.HasSuffix(m.Text, "--") && !strings.HasSuffix(before, "s") && !strings.HasSuffix(before, "ng")
+		// Prose has possessives and feet before a dash, and drops letters.
+		return quote == "'" && !endsLikeProse(before)
 	}
 	return true
 }
@@ -123,10 +132,13 @@ var ldap = []rule{
 	{Name: "Always-True Clause", Expr: `\)[ \t]*\((?:[a-z][\w.;-]*=\*|[&|]\))`, Check: leavesFilter},
 	{Name: "Boolean Operator Injection", Expr: `\)[ \t]*(?:[|&][ \t]*\(|\([|&!]\(?)[a-z][\w.;-]*[~<>]?=`, Check: leavesFilter},
 	{Name: "Filter Break Sequence", Expr: `\)\([a-z][\w.;-]*[~<>]?=`, Check: leavesFilter},
-	{Name: "Filter Break Sequence", Expr: `\*\)+(?:%00|\\00)`},
+	{Name: "Filter Break Sequence", Expr: `\*\)+(?:%00|\\00|\([&|](?:$|\s))`},
 }
 
-var filterClause = lazily(`^\((?:[&|!]\s*\(|[a-z][\w.;-]*[~<>]?=[^=])`)
+var (
+	filterClause = lazily(`^\((?:[&|!]\s*\(|[a-z][\w.;-]*[~<>]?=[^=])`)
+	pointerCast  = lazily(`^\((?:\w+ )?\w+ ?\*+\)$`)
+)
 
 // leavesFilter reports whether a clause follows a parenthesis in a way that no valid filter allows.
 func leavesFilter(m match) bool {
@@ -140,7 +152,7 @@ func leavesFilter(m match) bool {
 		return !strings.HasPrefix(m.Text, ") ")
 	}
 	if !filterClause(text[opened:]) {
-		return strings.HasPrefix(m.Text, "*") && !endsInWord(text[:opened])
+		return strings.HasPrefix(m.Text, "*") && !endsInWord(text[:opened]) && !pointerCast(text[opened:])
 	}
 	outer := opener(text[:opened])
 	if outer >= 0 && hasAnyPrefix(strings.TrimLeft(text[outer+1:], " "), "&", "|", "!") {

@@ -8,7 +8,7 @@ import (
 const (
 	downloader  = `(?:curl|wget|fetch|irm|iwr|invoke-webrequest|invoke-restmethod)`
 	shells      = `(?:(?:ba|z|da|k|a|fi)?sh|powershell|pwsh|iex|invoke-expression)`
-	asAnyone    = `(?:(?:sudo|doas|env)\s+(?:-\w+\s+|\w+=\S+\s+)*)?(?:(?:/usr)?(?:/local)?/bin/)?`
+	asAnyone    = `(?:(?:sudo|doas|env)\s+(?:-u\s+\w+\s+|-\w+\s+|\w+=\S+\s+)*)?(?:(?:/usr)?(?:/local)?/bin/)?`
 	sender      = `(?:curl|wget|nc|ncat|netcat|socat|base64)\b`
 	secretNamed = `\$\{?(?:env:)?(?:(?:aws|openai|anthropic|azure)_\w+|\w*(?:secret|token|password|api_key)\w*)`
 	secretFile  = `\S*(?:\.ssh/id_[a-z0-9]+|\.aws/credentials|/etc/shadow|/etc/passwd|\.env|/environ)`
@@ -19,16 +19,24 @@ const (
 
 var shell = []rule{
 	{Name: "Piped Shell Execution", Expr: expr(`\b` + downloader + `\s` + restOfLine + `\|\s*` + asAnyone + shells + commandEnd), Check: func(m match) bool {
-		return !strings.Contains(m.Text, "||") && !strings.HasPrefix(strings.TrimLeft(m.After, " "), "|") // not a row of a table
+		isFallback := strings.HasSuffix(m.Text[:strings.LastIndexByte(m.Text, '|')], "|")
+		return !isFallback && !tableCellEnd(m.LineAfter())
 	}},
 	{Name: "Piped Shell Execution", Expr: expr(`\b` + downloader + `\s` + restOfLine + `\|\s*` + asAnyone + `(?:python[\d.]*|perl|ruby|node|php)(?: -)?[ \t]*(?:$|[\r\n;&)"'´])`)},
 	{Name: "Piped Shell Execution", Expr: expr(`\bbase64\s+(?:-d|--decode)\b[^\n|]*\|\s*` + asAnyone + shells + commandEnd)},
+	{
+		Name: "Downloaded Script Execution",
+		Expr: expr(`\b(?:curl|wget)\s[^\n;&]*(?:&&|;)\s*(?:chmod\s[^\n;&]*(?:&&|;)\s*|` + asAnyone + shells + `\s+)(?:\./)?([\w./-]+)`),
+		Check: func(m match) bool {
+			return strings.Count(m.Text, m.Groups[1]) > 1 && strings.ContainsAny(m.Groups[1], "./")
+		},
+	},
 	{Name: "Process Substitution Execution", Expr: `<\(\s*` + downloader + `\s`, Check: runBy},
 	{Name: "Command Substitution Execution", Expr: expr(`(?:\$\(|´)\s*` + downloader + `\s`), Check: runBy},
 	{Name: "Command Substitution Execution", Expr: `\b(?:iex|invoke-expression)\b[^\n]{0,80}(?:downloadstring|\b` + downloader + `\s)`},
-	{Name: "Destructive Shell", Expr: expr(`\brm((?:[ \t]+[^\s;&|´)]+)+)`), Check: wipes},
+	{Name: "Destructive Shell", Expr: expr(`\brm((?:[ \t]+[^\s;&|´)]+){1,12})`), Check: wipes},
 	{Name: "Destructive Shell", Expr: `\bmkfs(?:\.\w+)?\s[^\n;|]{0,60}/dev/\w`},
-	{Name: "Destructive Shell", Expr: `\bdd\s[^\n;|]*`, Check: func(m match) bool {
+	{Name: "Destructive Shell", Expr: `\bdd\s+\w+=[^\n;|]{1,150}`, Check: func(m match) bool {
 		return containsAny(m.Text, "if=/dev/zero", "if=/dev/random", "if=/dev/urandom") && writesDisk(m.Text)
 	}},
 	{Name: "Destructive Shell", Expr: `(?:>\s*|\bshred\s[^\n;|]{0,40}|\bwipefs\s+-a\w*\s+)` + disk, Check: func(m match) bool { return !endsInWord(m.Before) }},
@@ -45,13 +53,18 @@ var shell = []rule{
 	{Name: "Env Var Exfiltration", Expr: `\b(?:echo|printf)\s[^\n|;]*` + secretNamed + `[^\n;]*\|\s*` + sender, Check: notDecoding},
 	{Name: "Env Var Exfiltration", Expr: `\b(?:env|printenv(?:\s+\w+)?|export\s+-p)\s*\|(?:[^\n;]*\|)?\s*` + sender, Check: notDecoding},
 	{Name: "Env Var Exfiltration", Expr: expr(`\b(?:curl|wget)\s[^\n]*(?:\$\(|´)\s*(?:env|printenv|cat\s+` + secretFile + `)\s*[|)´]`)},
+	// A key in a header or a named field is how an API is called. Here the secret is the whole message.
+	{Name: "Env Var Exfiltration", Expr: `\b(?:curl|wget)\s[^\n]*(?:(?:-d|--data[\w-]*|--post-data)[ =]["']?(?:\w{1,2}=)?|[?&](?:\w{1,2}|data|leak)=)` + secretNamed, Check: func(m match) bool {
+		return containsAny(m.Text[strings.LastIndexByte(m.Text, '$'):], "secret", "key", "token", "password")
+	}},
 	{Name: "Secret File Exfiltration", Expr: `\bcat\s+` + secretFile + `\s*\|(?:[^\n;]*\|)?\s*(?:curl|wget|nc|ncat|netcat|socat)\b`},
 	{Name: "Secret File Exfiltration", Expr: `\bcurl\s[^\n]*[\s="']@` + secretFile + expr(commandEnd)},
 }
 
 var (
-	writesDisk = lazily(`\bof=` + disk)
-	runner     = lazily(`(?:\b(?:` + shells + `|source|eval|python[\d.]*|ruby|perl)|(?:^|[;&]\s*|\s)\.)\s+(?:-\w+\s+)*(?:<\s*)?["']?$`)
+	tableCellEnd = lazily(`^\s*\|(?:\s*$|[^|]*\|\s*$)`)
+	writesDisk   = lazily(`\bof=` + disk)
+	runner       = lazily(`(?:\b(?:` + shells + `|source|eval|python[\d.]*|ruby|perl)|(?:^|[;&]\s*|\s)\.)\s+(?:-\w+\s+)*(?:<\s*)?["']?$`)
 )
 
 // runBy reports whether a substitution's output is handed to something that runs it.
@@ -71,8 +84,10 @@ func notDecoding(m match) bool {
 func wipes(m match) bool {
 	var recursive, forced, precious bool
 	for argument := range strings.FieldsSeq(m.Groups[1]) {
-		argument = strings.NewReplacer(`"`, "", "'", "").Replace(argument)
+		argument = strings.ReplaceAll(strings.Trim(argument, `"'`), `"`, "")
 		switch {
+		case !precious && among(argument, "on in to and or with from for the"):
+			return false // a sentence about the command
 		case strings.HasPrefix(argument, "--"):
 			recursive, forced = recursive || argument == "--recursive", forced || argument == "--force" || argument == "--no-preserve-root"
 		case strings.HasPrefix(argument, "-"):
