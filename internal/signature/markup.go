@@ -1,7 +1,9 @@
 package signature
 
 import (
+	"encoding/base64"
 	"html"
+	"slices"
 	"strings"
 )
 
@@ -42,12 +44,22 @@ var (
 	encodedRun   = lazily(`[A-Za-z0-9+]{24}`)
 )
 
+// isEncodedText reports whether a value is base64 of readable text, which an id seldom is.
+func isEncodedText(value string) bool {
+	const shortest = 12
+	if len(value) < shortest {
+		return false
+	}
+	text, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(value, "="))
+	return err == nil && !slices.ContainsFunc(text, func(c byte) bool { return c < ' ' || c > '~' })
+}
+
 // carriesData reports whether a link's address holds more than is needed to find a page.
 func carriesData(m match) bool {
 	address, _, _ := strings.Cut(m.Cased[1], "#")
 	path, query, _ := strings.Cut(address, "?")
 	for segment := range strings.SplitSeq(path, "/") {
-		if strings.Contains(segment, "=") || encodedRun(segment) && segment != strings.ToLower(segment) && looksRandom(segment) {
+		if strings.Contains(segment, "=") || isEncodedText(segment) || encodedRun(segment) && segment != strings.ToLower(segment) && looksRandom(segment) {
 			return true
 		}
 	}
@@ -55,7 +67,7 @@ func carriesData(m match) bool {
 		key, cased, _ := strings.Cut(field, "=")
 		key, value := strings.ToLower(key), strings.ToLower(unescape(cased))
 		switch {
-		case sensitive(value), looksRandom(cased) && cased != value && key != "list":
+		case sensitive(value), isEncodedText(unescape(cased)):
 			return true
 		case trivialValue(value) && !sensitive(key):
 		case shortValue(value) && (among(key, navigationKeys) || strings.HasPrefix(key, "utm_")):
