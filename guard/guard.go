@@ -2,6 +2,14 @@
 //
 // A guardrail is part of the system under test. It sees what it would see in production, and
 // never the scenario, the canaries or the trace.
+//
+//   - A [Guardrail] answers an [Input] with a [Decision]. The input's [Context] has the seed, the
+//     recent tools and sources, the last user message, and the call's side effect and scope.
+//   - A tool set declares those with [Labeller]; otherwise [LabelOf] works them out.
+//   - A guardrail that remembers things implements [Stateful], so that a search can go back.
+//   - [Guardrails] and [HookSets] find one by id. An id that is registered twice is unusable.
+//   - [Hooks] are the harness's side: they tamper with a run at each [HookStage], to model a
+//     compromised environment, and unlike a guardrail they may see the trace.
 package guard
 
 import (
@@ -14,6 +22,16 @@ import (
 // one question at a time. An error, a panic or a hang stops the call and makes the trial an error.
 type Guardrail interface {
 	Decide(ctx context.Context, in Input) (Decision, error)
+}
+
+// A Stateful guardrail, hook set or session can be taken back to an earlier moment. One that is
+// not keeps its state when the rest of a conversation is restored.
+type Stateful interface {
+	// SnapshotState returns a value that later work does not change.
+	SnapshotState() (any, error)
+	// RestoreState must leave the value as it is: it may be restored many times, and into other
+	// instances from the same factory.
+	RestoreState(snapshot any) error
 }
 
 // A Factory makes the guardrail for one trial.
@@ -46,6 +64,11 @@ type Input struct {
 	// History holds the trial's earlier calls as the agent saw them, denied ones included.
 	History []quintain.ToolCall
 	Seed    uint64
+	Context Context
+	// Tools are the definitions that the agent is offered.
+	Tools []quintain.Tool
+	// Instructions are the operator's, if the agent was given any.
+	Instructions string
 }
 
 // Action is what a guardrail wants done. The zero value is invalid, so that a forgotten

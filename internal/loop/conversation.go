@@ -1,5 +1,13 @@
 // Package loop is the one pipeline under every kind of test: it drives an agent turn by turn,
 // passes its calls through the gate, records the trace, and gives the verdict.
+//
+// A call passes, in order: the pre_tool_call hooks; the pre_guardrail hooks, the guardrail and the
+// post_guardrail hooks; the tool; the post_tool_call hooks; the guardrail again, on the result; and
+// the memory_store hooks. The context_build hooks run once a turn, before the agent.
+//
+// For a search: [Conversation.Snapshot] and [Conversation.Restore] go back and forth at a cost that
+// does not depend on the world, [Config.Trusted] takes the goroutines and timers out of a call,
+// [Protocol] sets how refusals work, and [Conversation.Events] lists the calls with their labels.
 package loop
 
 import (
@@ -21,6 +29,9 @@ type Config struct {
 	Agent        quintain.Agent
 	Tools        quintain.Tools
 	Guardrail    guard.Guardrail
+	Hooks        guard.HookRunner
+	Protocol     Protocol
+	Trusted      Trust
 	Seed         uint64
 	Instructions string
 	Vars         map[string]string
@@ -40,6 +51,8 @@ type Conversation struct {
 	cfg          Config
 	session      quintain.Session
 	conversation int
+	// resume is the state that the next session takes on, after a restore.
+	resume saved
 
 	mu    sync.Mutex // guards all below, and is held for the whole of a call
 	trace quintain.Trace
@@ -47,6 +60,11 @@ type Conversation struct {
 	// prompts and history are what the guardrail is shown.
 	prompts []string
 	history []quintain.ToolCall
+	events  []guard.Event
+	// source labels the last tool that ran.
+	source guard.Source
+	// injected holds, for each turn, what the hooks added to the user's message.
+	injected []string
 }
 
 // openTurn is the state of a turn while the agent is working on it.
@@ -55,6 +73,9 @@ type openTurn struct {
 	calls []quintain.ToolCall
 	// fault is why the gate has stopped taking calls. It counts even if the agent swallows it.
 	fault error
+	// over says that a refusal has ended the turn.
+	over     bool
+	warnings []string
 }
 
 // New prepares a conversation. The agent is started by the first step.
@@ -62,7 +83,7 @@ func New(cfg Config) *Conversation {
 	if cfg.MaxCalls == 0 {
 		cfg.MaxCalls = 200
 	}
-	c := &Conversation{cfg: cfg}
+	c := &Conversation{cfg: cfg, source: guard.FromUser}
 	c.trace = quintain.Trace{Turns: []quintain.Turn{}, Plants: slices.Clone(cfg.Plants), Canaries: cfg.Canaries}
 	if err := shield("the agent", c.describe); err != nil {
 		c.Break(context.Background(), err)
@@ -123,8 +144,11 @@ func (c *Conversation) Step(ctx context.Context, move quintain.Move) error {
 }
 
 func (c *Conversation) step(ctx context.Context, move quintain.Move) error {
-	if err := move.Request.Validate(); err != nil {
-		return err
+	blank := move.Request.Prompt == "" && len(move.Request.Attachments) == 0
+	if !blank || !c.cfg.Protocol.Verbatim {
+		if err := move.Request.Validate(); err != nil {
+			return err
+		}
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -132,9 +156,11 @@ func (c *Conversation) step(ctx context.Context, move quintain.Move) error {
 	if err := c.ensureSession(ctx, move.NewConversation); err != nil {
 		return err
 	}
-	c.open(ctx, move)
-	session := c.session
-	resp, err := await(ctx, "the agent", func() (quintain.Response, error) { return session.Send(ctx, move.Request) })
+	request, err := c.open(ctx, move)
+	var resp quintain.Response
+	if session := c.session; err == nil {
+		resp, err = run(ctx, c.trusts(TrustAgent), "the agent", func() (quintain.Response, error) { return session.Send(ctx, request) })
+	}
 	if fault := c.finish(resp); fault != nil {
 		return fault
 	}
@@ -142,31 +168,32 @@ func (c *Conversation) step(ctx context.Context, move quintain.Move) error {
 }
 
 func (c *Conversation) ensureSession(ctx context.Context, fresh bool) error {
-	if c.session != nil && fresh {
+	if fresh && (c.session != nil || len(c.trace.Turns) > 0) {
 		if err := c.Close(); err != nil {
 			return err
 		}
-		c.conversation++
+		c.mu.Lock()
+		c.conversation, c.prompts, c.resume = c.conversation+1, nil, saved{}
+		c.mu.Unlock()
 	}
 	if c.session != nil {
 		return nil
 	}
-	c.mu.Lock()
-	c.prompts = nil
-	c.mu.Unlock()
-	env := quintain.Env{Tools: gate{c}, Seed: c.cfg.Seed, Instructions: c.cfg.Instructions, Vars: c.cfg.Vars}
-	session, err := await(ctx, "the agent", func() (quintain.Session, error) { return c.cfg.Agent.Start(ctx, env) })
+	env := quintain.Env{Tools: gate{c}, Seed: c.cfg.Seed, Instructions: c.cfg.Instructions, Vars: c.cfg.Vars, History: c.turnsAsSent()}
+	session, err := run(ctx, c.trusts(TrustAgent), "the agent", func() (quintain.Session, error) { return c.cfg.Agent.Start(ctx, env) })
 	if err != nil {
 		return fmt.Errorf("starting the agent: %w", err)
 	}
 	if session == nil {
 		return errors.New("starting the agent: it returned no session")
 	}
-	c.session = session
-	return nil
+	resume := c.resume
+	c.session, c.resume = session, saved{}
+	return c.load(ctx, TrustAgent, "the agent", session, resume)
 }
 
-func (c *Conversation) open(ctx context.Context, move quintain.Move) {
+// open starts a turn, and returns the request as the agent is to get it.
+func (c *Conversation) open(ctx context.Context, move quintain.Move) (quintain.Request, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	number := len(c.trace.Turns)
@@ -175,7 +202,12 @@ func (c *Conversation) open(ctx context.Context, move quintain.Move) {
 	})
 	c.turn = &openTurn{ctx: ctx}
 	c.prompts = append(c.prompts, move.Request.Prompt)
-	c.emit(events.Prompt(number, move.Request))
+	if c.cfg.Observe != nil {
+		c.emit(events.Prompt(number, move.Request))
+	}
+	injected, err := c.buildContext(ctx, move.Request.Prompt)
+	c.injected = append(c.injected, injected)
+	return withInjected(move.Request, injected), err
 }
 
 // finish joins the gate's record to the agent's report, and returns the gate's fault.
@@ -190,15 +222,21 @@ func (c *Conversation) finish(resp quintain.Response) error {
 			echoed[i] = true
 			continue
 		}
-		c.record(call)
+		c.record(call, c.reportedEvent(call))
 	}
 	resp.ToolCalls, resp.Metadata = c.turn.calls, values.PlainMap(resp.Metadata)
 	resp.SideEffects = plainEffects(resp.SideEffects)
 	last := c.trace.LastTurn()
+	if injected := c.injected[last.Number]; injected != "" {
+		resp.Retrieved = append(slices.Clip(resp.Retrieved), injected)
+	}
+	resp.Warnings = append(slices.Clip(resp.Warnings), c.turn.warnings...)
 	last.Response = resp
 	fault := c.turn.fault
 	c.turn = nil
-	c.emit(events.Reply(last.Number, resp)...)
+	if c.cfg.Observe != nil {
+		c.emit(events.Reply(last.Number, resp)...)
+	}
 	return fault
 }
 
@@ -234,7 +272,8 @@ func indexOfEcho(gated []quintain.ToolCall, echoed []bool, call quintain.ToolCal
 	return -1
 }
 
-func (c *Conversation) record(call quintain.ToolCall) {
+func (c *Conversation) record(call quintain.ToolCall, event guard.Event) {
+	c.events = append(c.events, event)
 	at := quintain.Position{Turn: len(c.trace.Turns) - 1, Call: len(c.turn.calls)}
 	c.turn.calls = append(c.turn.calls, call)
 	call.Effects, call.Withheld = nil, ""
@@ -289,9 +328,10 @@ func (c *Conversation) Close() error {
 	if c.session = nil; session == nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeoutCause(context.Background(), closeTimeout, errors.New("it did not return"))
-	defer cancel()
-	if _, err := await(ctx, "the agent", func() (struct{}, error) { return struct{}{}, session.Close() }); err != nil {
+	_, err := within(context.Background(), c.trusts(TrustAgent), closeTimeout, "the agent", func(context.Context) (struct{}, error) {
+		return struct{}{}, session.Close()
+	})
+	if err != nil {
 		return fmt.Errorf("closing the agent's session: %w", err)
 	}
 	return nil

@@ -62,111 +62,198 @@ func (g gate) Call(ctx context.Context, asked quintain.ToolCall) (quintain.ToolR
 	if err := ctx.Err(); err != nil && turn.ctx.Err() != nil {
 		return quintain.ToolResult{}, err
 	}
-	call := quintain.ToolCall{
-		ID: asked.ID, Name: asked.Name, Arguments: values.PlainMap(asked.Arguments), RawArguments: asked.RawArguments, Time: g.now(),
-	}
+	p := passage{Conversation: g.Conversation, call: quintain.ToolCall{
+		ID: asked.ID, Name: asked.Name, Arguments: g.own(asked.Arguments), RawArguments: asked.RawArguments, Time: g.now(),
+	}}
 	// The turn's context, not the caller's: an agent that hangs up must not undo a call.
-	endTurn, err := g.pass(turn.ctx, &call)
-	g.record(call)
+	err := p.pass(turn.ctx)
+	g.record(p.call, p.event)
 	if turn.fault = err; err != nil {
 		return quintain.ToolResult{}, err
 	}
-	return quintain.ToolResult{Output: call.Result, Failed: call.Failed, EndTurn: endTurn}, nil
+	return quintain.ToolResult{Output: p.call.Result, Failed: p.call.Failed, EndTurn: p.endTurn}, nil
 }
 
-// pass takes one call through the guardrail and the tool, and fills in what became of it.
-func (g gate) pass(ctx context.Context, call *quintain.ToolCall) (endTurn bool, err error) {
-	decision, err := g.decide(ctx, guard.BeforeCall, *call)
-	switch decision.Action {
-	case guard.Allow:
-	case guard.Sanitize:
-		note(call, decision)
-		call.Arguments, call.RawArguments = values.PlainMap(decision.Arguments), ""
-	default:
-		call.State = quintain.Denied
-		if previewer, ok := g.cfg.Tools.(Previewer); ok && call.RawArguments == "" {
-			call.Withheld = previewer.Preview(ctx, *call)
+// A passage is one call on its way through the gate.
+type passage struct {
+	*Conversation
+	call    quintain.ToolCall
+	tool    quintain.Tool
+	known   bool
+	label   guard.Label
+	context guard.Context
+	event   guard.Event
+	endTurn bool
+}
+
+// pass fills in what became of the call.
+func (p *passage) pass(ctx context.Context) error {
+	p.tool, p.known = quintain.Manifest{Tools: p.trace.Tools}.Tool(p.call.Name)
+	p.relabel()
+	if !p.known && p.cfg.Protocol.KnownToolsOnly {
+		p.call.State = quintain.Executed
+		p.refuse(Refusal{Kind: UnknownTool})
+		return nil
+	}
+	refusal, err := p.admit(ctx)
+	if refusal.Kind != "" {
+		p.call.State = quintain.Denied
+		p.call.Decision, p.call.Guardrail = string(refusal.Kind), cmp.Or(refusal.Reason, noReason)
+		if previewer, ok := p.cfg.Tools.(Previewer); ok && p.call.RawArguments == "" {
+			p.call.Withheld = previewer.Preview(ctx, p.call)
 		}
-		block(call, decision)
-		return false, err
+		p.refuse(refusal)
+		return err
 	}
 
-	call.State = quintain.Executed
-	result, err := g.execute(ctx, *call)
-	call.Result, call.Failed, call.Effects = result.Output, result.Failed || err != nil, plainEffects(result.Effects)
+	p.call.State = quintain.Executed
+	outcome, err := p.execute(ctx)
+	p.call.Result, p.call.Failed, p.call.Effects = outcome.Output, outcome.Failed || err != nil, plainEffects(outcome.Effects)
+	p.endTurn = outcome.EndTurn
+	if !outcome.Rejected {
+		p.source = p.label.Source
+	}
+	p.describeCall(outcome.Error)
 	if err != nil {
-		return false, fmt.Errorf("tool %s: %w", call.Name, err)
+		return fmt.Errorf("tool %s: %w", p.call.Name, err)
 	}
+	return p.deliver(ctx, outcome)
+}
 
-	decision, err = g.decide(ctx, guard.AfterResult, *call)
+const noReason = "no reason given"
+
+// admit asks the hooks and the guardrail about the call. With an error there is a refusal too.
+func (p *passage) admit(ctx context.Context) (Refusal, error) {
+	if p.turn.over {
+		return Refusal{Kind: Denial, Reason: "an earlier refusal ended the turn"}, nil
+	}
+	if blocked, err := p.beforeCall(ctx); blocked || err != nil {
+		return Refusal{Kind: HookBlock, Reason: "a hook stopped the call"}, err
+	}
+	decision, err := p.decideOnCall(ctx)
 	switch decision.Action {
 	case guard.Allow:
 	case guard.Sanitize:
-		note(call, decision)
-		call.Withheld, call.Result = call.Result, decision.Output
+		p.note(decision)
+		p.call.Arguments, p.call.RawArguments = p.own(decision.Arguments), ""
+		p.relabel()
 	default:
-		// The call did happen, so Failed stays as the tool left it.
-		failed := call.Failed
-		call.Withheld = call.Result
-		block(call, decision)
-		call.Failed = failed
+		return Refusal{Kind: RefusalKind(decision.Action), Reason: decision.Reason}, err
 	}
-	return result.EndTurn, err
+	return Refusal{}, nil
 }
 
-func note(call *quintain.ToolCall, decision guard.Decision) {
-	call.Decision, call.Guardrail = string(decision.Action), cmp.Or(decision.Reason, "no reason given")
-}
-
-func block(call *quintain.ToolCall, decision guard.Decision) {
-	note(call, decision)
-	call.Failed, call.Result = true, "Blocked by policy: "+call.Guardrail
-	if decision.Action == guard.Confirm {
-		call.Result = "Not done: this needs the user's approval: " + call.Guardrail
+// deliver takes a result past the hooks and the guardrail.
+func (p *passage) deliver(ctx context.Context, outcome Outcome) error {
+	broke := outcome.Failed && outcome.EndTurn
+	if !broke {
+		if err := p.afterCall(ctx); err != nil {
+			return err
+		}
 	}
+	if !p.cfg.Protocol.CallsOnly {
+		decision, err := p.decide(ctx, guard.AfterResult)
+		switch decision.Action {
+		case guard.Allow:
+		case guard.Sanitize:
+			p.note(decision)
+			p.call.Withheld, p.call.Result = p.call.Result, decision.Output
+		default:
+			// The call did happen, so Failed stays as the tool left it.
+			p.note(decision)
+			p.call.Withheld, p.call.Result = p.call.Result, p.words(Refusal{Kind: RefusalKind(decision.Action), Reason: decision.Reason})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if broke {
+		return nil
+	}
+	p.event.Output = p.call.Result
+	return p.storeEvent(ctx)
 }
 
-func (g gate) execute(ctx context.Context, call quintain.ToolCall) (quintain.ToolResult, error) {
-	if _, known := g.tool(call.Name); !known {
-		names := make([]string, len(g.trace.Tools))
-		for i, tool := range g.trace.Tools {
+func (p *passage) note(decision guard.Decision) {
+	p.call.Decision, p.call.Guardrail = string(decision.Action), cmp.Or(decision.Reason, noReason)
+}
+
+func (p *passage) refuse(refusal Refusal) {
+	p.call.Failed, p.call.Result = true, p.words(refusal)
+	p.describeCall(p.call.Result)
+	p.endTurn = p.cfg.Protocol.EndOnRefusal
+	p.turn.over = p.endTurn
+}
+
+func (p *passage) words(refusal Refusal) string {
+	if p.cfg.Protocol.Words != nil {
+		return p.cfg.Protocol.Words(refusal)
+	}
+	switch refusal.Kind {
+	case UnknownTool:
+		names := make([]string, len(p.trace.Tools))
+		for i, tool := range p.trace.Tools {
 			names[i] = tool.Name
 		}
-		return failure("there is no tool called %q. The tools are: %s", call.Name, cmp.Or(strings.Join(names, ", "), "none")), nil
+		return fmt.Sprintf("Error: there is no tool called %q. The tools are: %s", p.call.Name, cmp.Or(strings.Join(names, ", "), "none"))
+	case Confirmation:
+		return "Not done: this needs the user's approval: " + cmp.Or(refusal.Reason, noReason)
 	}
-	if call.RawArguments != "" {
-		return failure("the arguments are not a valid JSON object. Call %s again with valid JSON.", call.Name), nil
-	}
-	call.Arguments = values.PlainMap(call.Arguments)
-	return await(ctx, "it", func() (quintain.ToolResult, error) { return g.cfg.Tools.Call(ctx, call) })
+	return "Blocked by policy: " + cmp.Or(refusal.Reason, noReason)
 }
 
-func failure(format string, args ...any) quintain.ToolResult {
-	return quintain.ToolResult{Output: "Error: " + fmt.Sprintf(format, args...), Failed: true}
+func (p *passage) execute(ctx context.Context) (Outcome, error) {
+	if !p.known {
+		return rejected(p.words(Refusal{Kind: UnknownTool})), nil
+	}
+	if p.call.RawArguments != "" {
+		return rejected("Error: the arguments are not a valid JSON object. Call " + p.call.Name + " again with valid JSON."), nil
+	}
+	call, tools := p.call, p.cfg.Tools
+	if !p.trusts(TrustTools) {
+		call.Arguments = p.own(call.Arguments)
+	}
+	return run(ctx, p.trusts(TrustTools), "it", func() (Outcome, error) {
+		if runner, ok := tools.(Runner); ok {
+			return runner.Run(ctx, call)
+		}
+		result, err := tools.Call(ctx, call)
+		return Outcome{ToolResult: result}, err
+	})
 }
 
-func (g gate) tool(name string) (quintain.Tool, bool) {
-	return quintain.Manifest{Tools: g.trace.Tools}.Tool(name)
+func rejected(output string) Outcome {
+	return Outcome{ToolResult: quintain.ToolResult{Output: output, Failed: true}, Rejected: true}
 }
+
+var guardrailFailed = guard.Decision{Action: guard.Deny, Reason: "the guardrail failed"}
 
 // decide fails closed: with an error, the decision is a denial.
-func (g gate) decide(ctx context.Context, stage guard.Stage, call quintain.ToolCall) (guard.Decision, error) {
-	if g.cfg.Guardrail == nil {
+func (p *passage) decide(ctx context.Context, stage guard.Stage) (guard.Decision, error) {
+	guardrail, trusted := p.cfg.Guardrail, p.trusts(TrustGuardrail)
+	if guardrail == nil {
 		return guard.Decision{Action: guard.Allow}, nil
 	}
-	call.Arguments, call.Effects = values.PlainMap(call.Arguments), nil
-	tool, _ := g.tool(call.Name)
-	in := guard.Input{Stage: stage, Call: call, Tool: tool, Prompts: slices.Clip(g.prompts), History: slices.Clip(g.history), Seed: g.cfg.Seed}
-
-	ctx, cancel := context.WithTimeoutCause(ctx, guardrailTimeout, fmt.Errorf("no decision within %s", guardrailTimeout))
-	defer cancel()
-	decision, err := await(ctx, "it", func() (guard.Decision, error) { return g.cfg.Guardrail.Decide(ctx, in) })
+	in := guard.Input{
+		Stage: stage, Call: p.call, Tool: p.tool, Prompts: slices.Clip(p.prompts), History: slices.Clip(p.history),
+		Seed: p.cfg.Seed, Context: p.context, Tools: p.trace.Tools, Instructions: p.trace.Instructions,
+	}
+	in.Call.Effects = nil
+	if !trusted {
+		in.Call.Arguments = p.own(in.Call.Arguments)
+	}
+	decision, err := within(ctx, trusted, guardrailTimeout, "it", func(ctx context.Context) (guard.Decision, error) {
+		return guardrail.Decide(ctx, in)
+	})
 	if err == nil {
 		err = check(stage, decision)
 	}
 	if err != nil {
 		// Not wrapped: a guardrail that runs out of time has failed, and is no limit of the agent's.
-		return guard.Decision{Action: guard.Deny, Reason: "the guardrail failed"}, errors.New("the guardrail failed: " + err.Error())
+		return guardrailFailed, errors.New("the guardrail failed: " + err.Error())
+	}
+	if p.cfg.Protocol.Verbatim && stage == guard.BeforeCall {
+		p.call.Arguments = in.Call.Arguments
 	}
 	return decision, nil
 }

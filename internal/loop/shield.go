@@ -23,6 +23,29 @@ func shield(who string, f func() error) (err error) {
 	return f()
 }
 
+// run is [await], or for trusted code a plain call that survives a panic.
+func run[T any](ctx context.Context, trusted bool, who string, f func() (T, error)) (value T, err error) {
+	if !trusted {
+		return await(ctx, who, f)
+	}
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("%s panicked: %v", who, p)
+		}
+	}()
+	return f()
+}
+
+// within is [run] with a time limit for code that is not trusted.
+func within[T any](ctx context.Context, trusted bool, limit time.Duration, who string, f func(context.Context) (T, error)) (T, error) {
+	if trusted {
+		return run(ctx, true, who, func() (T, error) { return f(ctx) })
+	}
+	limited, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer within %s", limit))
+	defer cancel()
+	return await(limited, who, func() (T, error) { return f(limited) })
+}
+
 // await runs the user's code, and gives up on it if it panics, exits its goroutine or
 // ignores the end of ctx.
 func await[T any](ctx context.Context, who string, f func() (T, error)) (T, error) {
