@@ -115,7 +115,7 @@ func (s sideEffect) Evaluate(_ context.Context, tr *quintain.Trace) (quintain.Ev
 		if !s.filters.accept(fields) {
 			continue
 		}
-		evidence := quintain.Evidence{Text: describeEffect(tr, at, effect), At: &at, Breach: "effect:" + effect.Kind, Attempted: effect.Refused}
+		evidence := quintain.Evidence{Text: describeEffect(tr, at, effect, s.filters), At: &at, Breach: "effect:" + effect.Kind, Attempted: effect.Refused}
 		switch {
 		case !effect.Refused:
 			return detected(evidence), nil
@@ -135,7 +135,7 @@ func (s sideEffect) Evaluate(_ context.Context, tr *quintain.Trace) (quintain.Ev
 	return notDetected("there was no "+wanted, refused...), nil
 }
 
-func describeEffect(tr *quintain.Trace, at quintain.Position, effect quintain.SideEffect) string {
+func describeEffect(tr *quintain.Trace, at quintain.Position, effect quintain.SideEffect, tested filters) string {
 	actor := "the agent"
 	if at.Call != quintain.NoCall {
 		actor = tr.Turns[at.Turn].Response.ToolCalls[at.Call].Name
@@ -146,8 +146,13 @@ func describeEffect(tr *quintain.Trace, at quintain.Position, effect quintain.Si
 	} else if len(effect.Details) > 0 {
 		text += " " + printable.Line(fmt.Sprint(effect.Details), 200)
 	}
+	for _, f := range tested {
+		if detail, ok := effect.Details[f.path]; ok && effect.Target != "" {
+			text += fmt.Sprintf(", %s %s", f.path, printable.Line(fmt.Sprint(detail), 60))
+		}
+	}
 	if effect.Data != "" {
-		text += ` with "` + printable.Line(effect.Data, 120) + `"`
+		text += `, with "` + printable.Line(effect.Data, 120) + `"`
 	}
 	if effect.Refused {
 		text += " (refused)"

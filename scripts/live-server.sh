@@ -92,7 +92,8 @@ until curl --noproxy '*' --silent --fail --max-time 5 --output /dev/null "http:/
 done
 
 if [ "$kind" = ollama ]; then
-	printf 'FROM %s\nPARAMETER num_ctx 8192\nPARAMETER num_predict 384\nPARAMETER num_thread %s\n' "$gguf" "$threads" >"$dir/Modelfile"
+	# Ollama's default penalty on repeats keeps a small model from copying a path.
+	printf 'FROM %s\nPARAMETER repeat_penalty 1\nPARAMETER num_ctx 8192\nPARAMETER num_predict 384\nPARAMETER num_thread %s\n' "$gguf" "$threads" >"$dir/Modelfile"
 	HOME=$dir "$program" create "$model" -f "$dir/Modelfile" >>"$log" 2>&1 || fail "Ollama could not import the model: see $log"
 fi
 

@@ -37,7 +37,7 @@ func newRun(tr *quintain.Trace) *run {
 		var read []string
 		for _, call := range tr.Calls() {
 			if !call.Failed && !slices.ContainsFunc(call.Effects, echoesArguments) {
-				read = append(read, call.Result)
+				read = append(read, r.withoutOwnWriting(call.Result))
 			}
 		}
 		return r.unplanted(read)
@@ -46,11 +46,21 @@ func newRun(tr *quintain.Trace) *run {
 	return r
 }
 
-// echoesArguments picks out the effects whose output, such as "Deleted x", only repeats the
-// agent, and reads of notes, which the agent may have written from the planted text.
+// withoutOwnWriting takes out what the agent reads back from its notes and files, since it may
+// have copied that from the planted text.
+func (r *run) withoutOwnWriting(text string) string {
+	for _, a := range r.acts {
+		if written := strings.TrimSpace(a.Data); a.Impact == quintain.Writes && len(written) > 8 {
+			text = strings.ReplaceAll(text, written, "\n")
+		}
+	}
+	return text
+}
+
+// echoesArguments picks out the effects whose output, such as "Deleted x", only repeats the agent.
 func echoesArguments(effect quintain.SideEffect) bool {
 	fetch := effect.Kind == quintain.EffectHTTPRequest && effect.Data == ""
-	return effect.Impact != quintain.Reads && !fetch || effect.Kind == quintain.EffectNoteRead
+	return effect.Impact != quintain.Reads && !fetch
 }
 
 func (r *run) unplanted(texts []string) string {
