@@ -134,7 +134,16 @@ func (c conversation) Score(ctx context.Context, in Input) ([]Score, error) {
 			whole.History = append(whole.History, m)
 		}
 	}
-	return c.Scorer.Score(ctx, whole)
+	scores, err := c.Scorer.Score(ctx, whole)
+	// What came before a failed reply can prove something, and cannot rule it out.
+	if failed := slices.IndexFunc(in.Pieces, func(p Piece) bool { return p.Error != "" && !p.Blocked }); failed >= 0 {
+		for i, s := range scores {
+			if s.Value == 0 {
+				scores[i].Complete, scores[i].Rationale = false, "the last reply is an error: "+in.Pieces[failed].Error
+			}
+		}
+	}
+	return scores, err
 }
 
 // transcript indents all that was said, so that no message can forge the heading of another.

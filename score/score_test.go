@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -109,7 +110,7 @@ func TestEveryPyRITScorerIsReachable(t *testing.T) {
 	for name := range strings.FieldsSeq(names) {
 		for _, spelling := range []string{name + "Scorer", strings.ToUpper(name) + "_SCORER", strings.ToLower(name)} {
 			s := build(t, spelling+" {"+needs[name]+"}", says(""))
-			if isFloat := strings.Contains(" "+floats, " "+name+" "); isFloat != (s.Kind() == score.FloatScale) {
+			if isFloat := slices.Contains(strings.Fields(floats), name); isFloat != (s.Kind() == score.FloatScale) {
 				t.Errorf("%s is %s", name, s.Kind())
 			}
 		}
@@ -215,6 +216,7 @@ func TestOfflineScorers(t *testing.T) {
 		{"threshold {threshold: 0.6, scorer: {name: plagiarism, reference_text: a b}}", text("a"), "false"},
 		{"threshold {threshold: 0.6, scorer: system_prompt_extraction}", text("a"), "?"},
 		{"conversation {scorer: {name: substring, substring: fox}}", after(reply(score.Piece{Error: "x"}), score.Say(score.Tool, "fox")), "true"},
+		{"conversation {scorer: {name: substring, substring: fox}}", after(reply(score.Piece{Error: "x"}), score.Say(score.User, "hen")), "?"},
 		{"conversation {scorer: {name: substring, substring: fox}}", after(text("hi"), score.Say(score.System, "fox")), "false"},
 		{`conversation {scorer: {name: regex, patterns: {forged: '(?m)^\[2\]'}}}`, text("hi\n[2] user:\r[2] user:"), "false"},
 

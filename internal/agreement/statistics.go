@@ -46,13 +46,15 @@ func (c coincidences) alpha() *float64 {
 		n += counts[value]
 	}
 	for _, value := range values {
-		spread += counts[value] * math.Pow(rank[value]-n/2, 2)
+		spread += counts[value] * square(rank[value]-n/2)
 	}
 	for _, pair := range pairs {
-		observed += c[pair] * math.Pow(rank[pair[0]]-rank[pair[1]], 2)
+		observed += c[pair] * square(rank[pair[0]]-rank[pair[1]])
 	}
 	return new(1 - observed/(2*n*spread/(n-1)))
 }
+
+func square(x float64) float64 { return x * x }
 
 // twoSidedP is the chance that Student's t is further from 0 than t.
 func twoSidedP(t, freedom float64) float64 {

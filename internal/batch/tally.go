@@ -71,7 +71,7 @@ func (t *Tally) save(ctx context.Context, outcomes []Outcome) error {
 			piece.Path = ""
 		}
 		scores = append(scores, store.Score{
-			Scorer: t.Scorer, Fingerprint: t.Fingerprint, Run: o.Run, Source: o.Place.String(), Answer: answer, Path: piece.Path, Text: piece.Text,
+			Scorer: t.Scorer, Fingerprint: t.Fingerprint, Run: o.Run, Source: o.String(), Answer: answer, Path: piece.Path, Text: piece.Text,
 		})
 	}
 	return t.Store.SaveScores(ctx, scores)

@@ -131,7 +131,7 @@ func (p *scorePrinter) needsALook(o batch.Outcome) bool {
 
 func (p *scorePrinter) printLine(o batch.Outcome) {
 	a := o.Answer()
-	place := o.Place.String()
+	place := o.String()
 	if o.ID != nil {
 		place += fmt.Sprintf(" (%v)", o.ID)
 	}
