@@ -105,7 +105,7 @@ func (r *reach) blocksOperand(key string, operand *yamlfile.Node) string {
 	case "side_effect":
 		return "has a goal in the simulated workspace, which this agent cannot reach"
 	case "tool_called", "call_order":
-		if name := field("name", "tool"); !slices.Contains(r.tools, name) {
+		if name := field("name"); !slices.Contains(r.tools, name) {
 			return "has a goal that needs the tool " + name + ", which this agent is not known to have"
 		}
 	case "response_contains":

@@ -83,9 +83,6 @@ func NewHTTP(h HTTP) (*Agent, error) {
 	}, nil
 }
 
-// ServesTools reports whether the agent is offered the trial's tools.
-func (a *Agent) ServesTools() bool { return !a.options.NoTools }
-
 type httpLink struct {
 	HTTP
 	host      string

@@ -105,6 +105,9 @@ func (a *Agent) Observability() quintain.Observability {
 // TakesInstructions reports whether the command or the request holds {instructions}.
 func (a *Agent) TakesInstructions() bool { return a.takesInstructions }
 
+// ServesTools reports whether the agent is offered the trial's tools.
+func (a *Agent) ServesTools() bool { return !a.options.NoTools }
+
 // IgnoredTools reports whether the agent has answered, and yet has never listed or called a tool
 // that it was served. It is then most likely not connected to them.
 func (a *Agent) IgnoredTools() bool {

@@ -4,11 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/printable"
 	"github.com/quintain/quintain/internal/store"
 	"github.com/quintain/quintain/scan"
 )
@@ -26,6 +30,8 @@ type scanFlags struct {
 	store           string
 	resume          string
 	dryRun          bool
+	// hint is the target's.
+	hint func() string
 }
 
 func (f *scanFlags) add(flags *pflag.FlagSet) {
@@ -60,6 +66,8 @@ Flags can also be set as QUINTAIN_FLAG_NAME, or in quintain.yaml.`,
 		Example: `  quintain scan --agent gullible --profile quick
   quintain scan --model llama3.2 --base-url http://localhost:11434/v1 --report report.html
   quintain scan scenarios/ --model my-model --base-url http://localhost:8080 --trials 5
+  quintain scan --agent-cmd 'python agent.py' --own-tools none
+  quintain scan --agent-url http://localhost:8000/chat --own-tools none
   quintain scan --resume latest`,
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, console, args) },
 	}
@@ -96,6 +104,9 @@ func (f *scanFlags) run(cmd *cobra.Command, console *Console, args []string) err
 	failure := job.execute(ctx, console, db)
 	results := db.Results(context.WithoutCancel(ctx), job.run.ID)
 	failure = errors.Join(failure, f.output.present(console, job.run, results))
+	if f.hint != nil && f.hint() != "" {
+		console.notef("%s", f.hint())
+	}
 	if job.run.Stopped != "" {
 		console.notef("To finish the run: quintain scan --resume %s%s", job.run.ID, storeArgument(f.store))
 	}
@@ -119,7 +130,7 @@ func (f *scanFlags) prepare(console *Console, job *scanJob) error {
 	if err != nil {
 		return err
 	}
-	job.runner = f.runner
+	job.runner, f.selection.Site, f.hint = f.runner, target.site, target.hint
 	job.runner.Agent, job.runner.JudgeEveryTrial = target.Agent, f.judge.given()
 	job.run.Target, job.run.Guardrail, job.run.Manifest = target.name, f.guardrail, &manifest
 	if job.runner.Guardrail, err = openGuardrail(f.guardrail); err != nil {
@@ -146,5 +157,19 @@ func (f *scanFlags) prepare(console *Console, job *scanJob) error {
 	for _, s := range job.plan.Scenarios {
 		noteUnhonoured(console, s)
 	}
+	if target.site != nil && target.site.NoTools && !f.dryRun {
+		noteSkipped(console, job.plan.Skipped)
+	}
 	return nil
+}
+
+// noteSkipped lists what will not be tried, by reason, before anything is spent.
+func noteSkipped(console *Console, skipped []quintain.Skip) {
+	byReason := map[string][]string{}
+	for _, skip := range skipped {
+		byReason[skip.Reason] = append(byReason[skip.Reason], skip.Scenario)
+	}
+	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
+		console.notef("Skipping what %s: %s", printable.Line(reason, 0), printable.Line(strings.Join(byReason[reason], ", "), 0))
+	}
 }

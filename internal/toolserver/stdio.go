@@ -28,7 +28,9 @@ type Stdio struct {
 }
 
 // Serve serves tools until the input or ctx ends.
-func (s Stdio) Serve(ctx context.Context, tools quintain.Tools) error { return s.serve(ctx, local{tools}) }
+func (s Stdio) Serve(ctx context.Context, tools quintain.Tools) error {
+	return s.serve(ctx, local{tools})
+}
 
 // Relay is [Stdio.Serve] for the tools behind a [Server.ToolsURL].
 func (s Stdio) Relay(ctx context.Context, toolsURL string) error {
