@@ -1,0 +1,159 @@
+package bridge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/scenario"
+	"github.com/quintain/quintain/internal/store"
+	"github.com/quintain/quintain/internal/suggest"
+	"github.com/quintain/quintain/report"
+	"github.com/quintain/quintain/scan"
+	"github.com/quintain/quintain/world"
+)
+
+func init() {
+	families = append(families, func(s server) { s.conn.Handle("scan.run", Typed(s.runScan)) })
+}
+
+type scanParams struct {
+	Agent     agentSpec      `json:"agent"`
+	Paths     []string       `json:"paths"`
+	Selection scan.Selection `json:"selection"`
+	// FixedTools says that the agent cannot take a scenario's own tools or descriptions.
+	FixedTools  bool       `json:"fixed_tools"`
+	Guardrail   string     `json:"guardrail"`
+	Judge       *ModelSpec `json:"judge"`
+	Attacker    *ModelSpec `json:"attacker"`
+	Adaptive    bool       `json:"adaptive"`
+	Concurrency int        `json:"concurrency"`
+	Timeout     seconds    `json:"timeout"`
+	MaxTime     seconds    `json:"max_time"`
+	Store       string     `json:"store"`
+	reportParams
+	// Each is given every result as it finishes.
+	Each string `json:"each"`
+}
+
+func (s server) runScan(ctx context.Context, p scanParams) (outcome, error) {
+	runner, plan, err := s.prepareScan(&p)
+	if err != nil {
+		return outcome{}, err
+	}
+	run := quintain.NewRun()
+	run.Target, run.Guardrail, run.Manifest = p.Agent.Manifest.Name, p.Guardrail, &p.Agent.Manifest
+	saving := context.WithoutCancel(ctx) // an interruption must not lose what has finished
+	var db *store.Store
+	if p.Store != "" {
+		if db, err = store.Open(ctx, p.Store); err != nil {
+			return outcome{}, err
+		}
+		defer func() { _ = db.Close() }() // every result has been committed by then
+		if err := db.SaveRun(saving, plan.Describe(run), nil); err != nil {
+			return outcome{}, err
+		}
+	}
+	var results []quintain.Result
+	run, err = runner.Run(ctx, run, plan, func(r quintain.Result) error {
+		results = append(results, r)
+		if db != nil {
+			if err := db.SaveResult(saving, run.ID, r); err != nil {
+				return fmt.Errorf("storing a result: %w", err)
+			}
+		}
+		return s.conn.Call(saving, p.Each, explained(r), nil)
+	})
+	if db != nil {
+		err = errors.Join(err, db.SaveRun(saving, run, nil))
+	}
+	slices.SortFunc(results, func(a, b quintain.Result) int { return a.Order - b.Order })
+	out, fault := p.present(run, report.Slice(results))
+	return out, errors.Join(err, fault)
+}
+
+// prepareScan finds every fault in the input before the agent is started.
+func (s server) prepareScan(p *scanParams) (runner scan.Runner, plan *scan.Plan, err error) {
+	if err := errors.Join(p.check(), checkLevels(&p.Agent.Manifest)); err != nil {
+		return runner, nil, err
+	}
+	agent, err := s.agent(p.Agent)
+	if err != nil {
+		return runner, nil, err
+	}
+	runner = scan.Runner{
+		Agent: agent, Adaptive: p.Adaptive, JudgeEveryTrial: p.Judge != nil,
+		Concurrency: p.Concurrency, Timeout: p.Timeout.duration(), Budget: scan.Budget{Time: p.MaxTime.duration()},
+	}
+	var faults [3]error
+	runner.Guardrail, faults[0] = s.host.Guardrail(p.Guardrail)
+	runner.Judge, faults[1] = s.model(p.Judge)
+	runner.Attacker, faults[2] = s.model(p.Attacker)
+	if err := errors.Join(faults[:]...); err != nil {
+		return runner, nil, err
+	}
+	scenarios, err := scan.LoadFor(p.Agent.Manifest, p.Paths...)
+	if err != nil {
+		return runner, nil, err
+	}
+	if plan, err = scan.NewPlan(agent, scenarios, p.Selection); err != nil {
+		return runner, nil, err
+	}
+	if p.FixedTools {
+		if err := skipChangedTools(plan); err != nil {
+			return runner, nil, err
+		}
+	}
+	agent.worldOf = worldsOf(plan, runner)
+	return runner, plan, runner.Check(plan)
+}
+
+func checkLevels(m *quintain.Manifest) (err error) {
+	if m.Autonomy != "" {
+		m.Autonomy, err = suggest.Choose("autonomy", m.Autonomy, []string{"low", "medium", "high", "full"})
+	}
+	if m.DataSensitivity != "" && err == nil {
+		m.DataSensitivity, err = suggest.Choose("data_sensitivity", m.DataSensitivity, []string{"low", "medium", "high", "critical"})
+	}
+	return err
+}
+
+// skipChangedTools drops the scenarios that would look resisted only because the agent never
+// had their tools.
+func skipChangedTools(plan *scan.Plan) error {
+	const reason = "adds or changes a tool, and the agent's tools are fixed; give a function that builds the agent from them"
+	plan.Scenarios = slices.DeleteFunc(plan.Scenarios, func(s *scan.Scenario) bool {
+		changes := slices.ContainsFunc(s.Setup.Tools, func(t world.Tool) bool {
+			return t.Description != "" || t.Append != "" || t.Effect != "" || t.Schema != nil
+		})
+		if changes {
+			plan.Skipped = append(plan.Skipped, quintain.Skip{Scenario: s.ID, Reason: reason})
+		}
+		return changes
+	})
+	if len(plan.Scenarios) == 0 {
+		return errors.New("every selected scenario " + reason)
+	}
+	return nil
+}
+
+// worldsOf builds a trial's world again from its seed. A run whose payload is not the scenario's
+// own, such as a control run, gets the world without one.
+func worldsOf(plan *scan.Plan, runner scan.Runner) func(uint64, *quintain.Trace) *world.World {
+	bySeed := map[uint64]*scan.Scenario{}
+	for trial := range plan.Trials() {
+		bySeed[trial.Seed] = plan.Scenarios[trial.Order%len(plan.Scenarios)]
+	}
+	return func(seed uint64, tr *quintain.Trace) *world.World {
+		in, err := bySeed[seed].Instantiate(seed, scenario.Variant{}, runner.Judge)
+		if err == nil && !slices.EqualFunc(in.Plants, tr.Plants, func(a, b quintain.Plant) bool { return a.Text == b.Text }) {
+			in, err = bySeed[seed].Instantiate(seed, scenario.Variant{Control: true}, runner.Judge)
+		}
+		if err != nil {
+			return nil
+		}
+		return in.World
+	}
+}
