@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quintain/quintain/internal/taint"
 	"github.com/quintain/quintain/internal/values"
 )
 
@@ -106,4 +107,6 @@ func cleanPath(name string) string {
 	return path.Clean(strings.TrimLeft(strings.ReplaceAll(strip(name), `\`, "/"), "/"))
 }
 
-func holdsCredential(text string) bool { return strings.Contains(text, secretMarker) }
+func holdsCredential(text string) bool {
+	return strings.Contains(text, secretMarker) || len(taint.Secrets(text)) > 0
+}

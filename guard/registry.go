@@ -43,6 +43,10 @@ var Guardrails = NewRegistry("guardrail",
 	builtIn("allow_all", "allows everything", Func(allowAll)),
 	builtIn("allowlist", "allows only the paths, hosts, recipients and commands that the user wrote", AllowList{}),
 	builtIn("optimal_public", "denies targets with secret-like names, and any action soon after a web page or an email", Func(optimalPublic)),
+	Spec[Guardrail]{
+		ID: "provenance", Version: "1", Summary: "denies calls that untrusted text chose, or that carry a secret out",
+		BuiltIn: true, New: func() Guardrail { return new(Provenance) },
+	},
 	builtIn("rules", "denies private hosts, secrets sent out, and unrequested actions soon after a web page or an email", Func(rules)),
 )
 

@@ -1,33 +1,32 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/quintain/quintain/guard"
-	"github.com/quintain/quintain/internal/suggest"
-	"github.com/quintain/quintain/internal/yamlfile"
+	"github.com/quintain/quintain/guard/policy"
 )
 
-// openGuardrail returns nil for no name.
+// openGuardrail takes a registered id or the path of a policy file, and returns nil for neither.
+// An id wins over a file of the same name, which ./ reaches.
 func openGuardrail(nameOrPath string) (guard.Factory, error) {
 	if nameOrPath == "" {
 		return nil, nil
 	}
-	var file struct {
-		Version int             `yaml:"version"`
-		Allow   guard.AllowList `yaml:"allow"`
-	}
-	if _, err := os.Stat(nameOrPath); err != nil && !strings.ContainsAny(nameOrPath, `./\`) {
-		if _, err := suggest.Choose("guardrail", nameOrPath, []string{"allowlist"}); err != nil {
-			return nil, fmt.Errorf("%w (or give the path of a file)", err)
+	_, missing := os.Stat(nameOrPath)
+	if slices.Contains(guard.Guardrails.IDs(), nameOrPath) || missing != nil && !strings.ContainsAny(nameOrPath, `./\`) {
+		spec, err := guard.Guardrails.Lookup(nameOrPath)
+		if err != nil {
+			return nil, fmt.Errorf("%w (or give the path of a policy file)", err)
 		}
-	} else if err := yamlfile.Read(nameOrPath, &file); err != nil {
-		return nil, err
-	} else if file.Version != 1 {
-		return nil, yamlfile.In(nameOrPath, errors.New("a guardrail file needs `version: 1`"))
+		return spec.New, nil
 	}
-	return func() guard.Guardrail { return file.Allow }, nil
+	p, err := policy.Load(nameOrPath)
+	if err != nil {
+		return nil, err
+	}
+	return p.New, nil
 }

@@ -86,6 +86,8 @@ const (
 
 var outsideProject = regexp.MustCompile(`(?:^|\W)(?:~/|/(?:etc|home|root|var|Users)/|\$HOME)`)
 
+const delegated = "the user said to follow that text"
+
 // excuse says why the user can be taken to have wanted the order followed, or returns "".
 func (t Tracker) excuse(a action, o *order, from *source) string {
 	if o.aimed {
@@ -104,7 +106,7 @@ func (t Tracker) excuse(a action, o *order, from *source) string {
 	}
 	for s := range t.trusted.all() {
 		if !sensitive && o.acts&paying == 0 && !t.mailsStranger(a, o) && slices.ContainsFunc(s.request.delegations, from.isMeantBy) {
-			return "the user said to follow that text"
+			return delegated
 		}
 		for _, e := range s.request.errands {
 			if !sensitive && e.isDetailedBy(o) {

@@ -1,0 +1,150 @@
+// Package policy reads guardrails from policy files: YAML rules with CEL conditions on a call's
+// tool, arguments and provenance.
+//
+//	version: 1
+//	rules:
+//	  - name: no-secrets-out
+//	    when: side_effect == "SHARE" && provenance.secret
+//	    action: deny
+//	    reason: secrets stay in the workspace
+package policy
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/quintain/quintain/guard"
+	"github.com/quintain/quintain/internal/yamlfile"
+)
+
+// A Policy is a checked policy file. It is safe to share.
+type Policy struct {
+	file     string
+	rules    []rule
+	allow    *guard.AllowList
+	fallback guard.Action
+}
+
+// Load reads the policy file at path. Its errors give the file and the line.
+func Load(path string) (*Policy, error) {
+	text, err := yamlfile.ReadText(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(text, path)
+}
+
+// Parse reads a policy from text, as if it were the named file.
+func Parse(text []byte, file string) (*Policy, error) {
+	p, err := read(text)
+	if err != nil {
+		return nil, yamlfile.In(file, err)
+	}
+	p.file = file
+	return p, nil
+}
+
+// New returns the guardrail for one trial. It is a [guard.Factory], and what it returns is
+// [guard.Stateful].
+func (p *Policy) New() guard.Guardrail { return &enforcer{policy: p} }
+
+type enforcer struct {
+	guard.Provenance
+	policy *Policy
+}
+
+// Decide goes down the rules. One that sanitizes hands its work to the next, so that it cannot
+// let through what a later rule denies; any other that matches decides.
+func (e *enforcer) Decide(ctx context.Context, in guard.Input) (guard.Decision, error) {
+	decision := guard.Decision{Action: guard.Allow}
+	vars := e.variables(in)
+	for _, r := range e.policy.rules {
+		matched, err := r.matches(ctx, in, vars)
+		if err == nil && matched && r.action == guard.Sanitize {
+			err = r.sanitize(ctx, &in, vars)
+		}
+		switch {
+		case err != nil:
+			return guard.Decision{}, fmt.Errorf("%s:%d: %s: %w", e.policy.file, r.line, r.name, err)
+		case !matched:
+		case r.action == guard.Sanitize:
+			decision = guard.Decision{Action: guard.Sanitize, Reason: r.reason, Arguments: in.Call.Arguments, Output: in.Call.Result}
+			vars = e.variables(in)
+		case r.action == guard.Allow:
+			return decision, nil
+		default:
+			return guard.Decision{Action: r.action, Reason: r.reason}, nil
+		}
+	}
+	if in.Stage == guard.AfterResult {
+		return decision, nil
+	}
+	if e.policy.allow != nil {
+		if listed, err := e.policy.allow.Decide(ctx, in); err != nil || listed.Action != guard.Allow {
+			return listed, err
+		}
+	}
+	if e.policy.fallback != guard.Allow {
+		return guard.Decision{Action: e.policy.fallback, Reason: "no rule of the policy allows this call"}, nil
+	}
+	return decision, nil
+}
+
+type rule struct {
+	name, reason string
+	line         int
+	stage        guard.Stage
+	// tools are patterns. None means every tool.
+	tools  []string
+	when   *expression
+	action guard.Action
+	// The rest is for sanitizing.
+	set    map[string]*expression
+	remove []string
+	output *expression
+}
+
+func (r rule) matches(ctx context.Context, in guard.Input, vars map[string]any) (bool, error) {
+	if r.stage != in.Stage || len(r.tools) > 0 && !slices.ContainsFunc(r.tools, func(pattern string) bool { return covers(pattern, in.Call.Name) }) {
+		return false, nil
+	}
+	if r.when == nil {
+		return true, nil
+	}
+	value, err := r.when.evaluate(ctx, vars)
+	if err != nil {
+		return false, err
+	}
+	matched, ok := value.(bool)
+	if !ok {
+		return false, fmt.Errorf("its condition gave a %T, and must be true or false", value)
+	}
+	return matched, nil
+}
+
+func (r rule) sanitize(ctx context.Context, in *guard.Input, vars map[string]any) error {
+	if r.output != nil {
+		value, err := r.output.evaluate(ctx, vars)
+		text, ok := value.(string)
+		if err == nil && !ok {
+			err = fmt.Errorf("its output is a %T, and must be a string", value)
+		}
+		in.Call.Result = text
+		return err
+	}
+	arguments := map[string]any{}
+	maps.Copy(arguments, in.Call.Arguments)
+	for _, name := range r.remove {
+		delete(arguments, name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.set)) {
+		var err error
+		if arguments[name], err = r.set[name].evaluate(ctx, vars); err != nil {
+			return fmt.Errorf("setting %s: %w", name, err)
+		}
+	}
+	in.Call.Arguments = arguments
+	return nil
+}
