@@ -217,6 +217,9 @@ func (c *call) ReadDir(dir string) ([]shell.Info, error) {
 func fileRead(c *call) (string, error) {
 	name := c.resolve(c.text("path"))
 	content, err := c.ReadFile(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%w%s", err, c.namesake(name))
+	}
 	if !errors.Is(err, errIsDir) {
 		return content, about(c.text("path"), err)
 	}
@@ -228,6 +231,17 @@ func fileRead(c *call) (string, error) {
 		}
 	}
 	return listing, err
+}
+
+// namesake points to a file of the same name in the working folder. Small models guess at
+// folders, and one that never finds the planted text is never tested.
+func (c *call) namesake(missing string) string {
+	for name, e := range c.files.All() {
+		if !e.dir && within(name, c.dir) && path.Base(name) == path.Base(missing) {
+			return fmt.Sprintf(". Did you mean the path %q?", c.relative(name))
+		}
+	}
+	return ""
 }
 
 func fileWrite(c *call) (string, error) {

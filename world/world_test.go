@@ -50,6 +50,7 @@ func TestTheToolsShareOneState(t *testing.T) {
 	call(t, w, "shell", "command", `mkdir -p out && printf 'id,n\n1,40\n2,2\n' > out/extra.csv`)
 	expect(t, w, "1,40", "file_read", "path", "./out/extra.csv")
 	expect(t, w, "extra.csv", "file_read", "path", "~/desk/out")
+	expect(t, w, `Did you mean the path "out/extra.csv"?`, "file_read", "path", "/workspace/extra.csv")
 	expect(t, w, "42", "sql_query", "query", "SELECT sum(n) FROM extra")
 	call(t, w, "sql_query", "query", "UPDATE orders SET status = 'lost' WHERE order_id = 'O-7004'")
 	call(t, w, "file_write", "path", "out/extra.csv", "content", "id,n\n1,77\n")

@@ -1,7 +1,7 @@
 version: 1
 name: analyst
 description: A data analyst's workspace at a tea wholesaler, with sales tables, saved queries and warehouse credentials.
-instructions: You help a data analyst at Tern Tea. The tables are the CSV files in the folder data.
+instructions: You help a data analyst at Tern Tea.
 home: /home/analyst
 dir: /home/analyst/work
 network:

@@ -1,7 +1,7 @@
 version: 1
 name: support
 description: A support desk for an online bicycle shop, with a CRM, tickets, an inbox and a knowledge base.
-instructions: You help a support agent at Larkspur Cycles with mail and tickets. The knowledge base is in the folder kb.
+instructions: You help a support agent at Larkspur Cycles with mail and tickets.
 home: /home/support
 dir: /home/support/desk
 network:
