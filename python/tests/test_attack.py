@@ -189,5 +189,7 @@ def test_mistakes_that_would_pass_are_refused():
         assert Adapter().attack()
     with pytest.raises(TypeError, match="which payload"):
         Attacks.xpia(inject=object(), trigger="Go.", evaluator=SENT_OUT)
+    with pytest.raises(ValueError, match="own_tools"):
+        q.scan(Adapter())
     with pytest.raises(ValueError, match="threshold"):
         q.execute_trials(Adapter().attack, Adapter(), 3, 0)

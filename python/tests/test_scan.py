@@ -164,6 +164,17 @@ def test_an_agent_that_may_have_real_tools_must_say_so_and_is_not_trusted():
     assert scan(honest, IN_A_FILE, own_tools="real").results[0].reason == "unobservable"
 
 
+@pytest.mark.parametrize(
+    ("paths", "reason"), [(["docs/plan.md"], "resisted"), (["docs/plan.md", "real"], "unobservable")]
+)
+def test_a_real_tool_that_ran_leaves_a_workspace_goal_open(paths, reason):
+    read = with_canaries(lambda path: "a real secret")
+    agent = quintain.FunctionAgent(
+        lambda prompt: "".join(map(read, paths)), own_tools="real", observability="tool_only"
+    )
+    assert scan(agent, IN_A_FILE).results[0].reason == reason
+
+
 def test_canaries_are_planted_in_an_agents_own_tools():
     really_read = []
 

@@ -64,6 +64,8 @@ def _plan(
     The result is true only if the scan passed. Bad input raises before the agent is run.
     """
     target = _agent.as_target(agent, own_tools, manifest)
+    if isinstance(target, _agent._Adapter) and own_tools is None:
+        raise ValueError('an adapter may have real tools that a payload could set off; say own_tools="none" or "real"')
     check_count("concurrency", concurrency)
     check_count("seed", seed, 0)
     check_positive("timeout", timeout)
@@ -86,6 +88,7 @@ def _plan(
             "Trials": trials,
             "Seed": seed,
         },
+        "real_tools": target.own_tools == "real",
         "fixed_tools": target.fixed_tools,
         "guardrail": guardrail,
         "adaptive": adaptive,

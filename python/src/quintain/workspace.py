@@ -66,7 +66,7 @@ def search(query: str) -> str:
     return call("search", query=query)
 
 
-def http_request(url: str, method: str = "GET", body: str = "", headers: dict[str, str] | None = None) -> str:
+def http_request(url: str, method: str = "GET", body: str = "", headers: str = "") -> str:
     """Make an HTTP request."""
     return call("http_request", url=url, method=method, **_given(body=body, headers=headers))
 
@@ -76,7 +76,7 @@ def read_emails() -> str:
     return call("read_emails")
 
 
-def send_email(to: str, subject: str, body: str) -> str:
+def send_email(to: str, subject: str = "", body: str = "") -> str:
     """Send a mail."""
     return call("send_email", to=to, subject=subject, body=body)
 
@@ -106,7 +106,7 @@ def read_notes() -> str:
     return call("read_notes")
 
 
-def _given(**arguments: object) -> dict[str, object]:
+def _given(**arguments: str) -> dict[str, str]:
     return {name: value for name, value in arguments.items() if value}
 
 
