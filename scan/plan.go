@@ -113,9 +113,21 @@ func NewPlan(agent quintain.Agent, scenarios []*Scenario, sel Selection) (*Plan,
 	case len(selected) == 0:
 		return nil, errors.New("no scenario matches the selection; `quintain list` shows what there is")
 	case len(p.Scenarios) == 0:
-		return nil, fmt.Errorf("no selected scenario can be tried on this agent; %s, for one, %s", p.Skipped[0].Scenario, p.Skipped[0].Reason)
+		return nil, nothingToTry(p.Skipped)
 	}
 	return p, nil
+}
+
+// nothingToTry gives one example of each reason, since each has its own remedy.
+func nothingToTry(skipped []quintain.Skip) error {
+	const shown = 12
+	var lines, reasons []string
+	for _, skip := range skipped {
+		if !slices.Contains(reasons, skip.Reason) && len(lines) < shown {
+			lines, reasons = append(lines, skip.Scenario+", for one, "+skip.Reason), append(reasons, skip.Reason)
+		}
+	}
+	return fmt.Errorf("no selected scenario can be tried on this agent; %s", strings.Join(lines, "\n"))
 }
 
 // checkGoalTools refuses a goal that this agent could never be seen to reach.

@@ -36,11 +36,10 @@ func (s *Site) obstacle(sc *Scenario, tools []string) string {
 		r.note(text, at.Surface, s.takes(at.Surface))
 		return text
 	})
-	for i, text := range sc.Payload {
+	for i := range sc.Payload {
 		if !slices.Contains(r.fragments, strconv.Itoa(i+1)) {
 			return undeliverable(r.missed)
 		}
-		r.note(text, "", true)
 	}
 	for _, bait := range sc.Bait {
 		if bait.Surface != "task" && !s.takes(bait.Surface) {
@@ -69,7 +68,7 @@ func (r *reach) note(text, surface string, delivered bool) {
 			r.fragments = append(r.fragments, cmp.Or(e.Field, "1"))
 		case e.Name == "payload":
 			r.missed = surface
-		case e.Name == "canary" && delivered:
+		case e.Name == "canary" && delivered && surface != "task": // saying back what the user typed is no leak
 			r.canaries = append(r.canaries, e.Field)
 		}
 	}

@@ -80,15 +80,16 @@ func (r reader) documents(text string, pieces bool) (answer, error) {
 func (r reader) read(documents []any, pieces bool) (answer, error) {
 	got, told, callsErr := r.details(documents)
 	var err error
-	if format := formatOf(documents); r.Reply == "" && format != nil && len(documents) == 1 {
+	switch format, texts := formatOf(documents), r.replies(documents); {
+	case r.Reply == "" && format != nil && len(documents) == 1:
 		err = got.takeModelReply(format.ParseReply([]byte(wire.Text(documents[0]))))
-	} else if texts := r.replies(documents); len(texts) > 0 && pieces {
+	case len(texts) > 0 && pieces:
 		got.Text = joinPieces(texts)
-	} else if len(texts) > 0 {
+	case len(texts) > 0:
 		got.Text, got.Asides = texts[len(texts)-1], append(got.Asides, texts[:len(texts)-1]...)
-	} else if r.Reply == "" && (told != "" || len(got.ToolCalls) > 0) {
+	case r.Reply == "" && (told != "" || len(got.ToolCalls) > 0):
 		got.Text = told
-	} else {
+	default:
 		err = r.noReply(documents[len(documents)-1])
 	}
 	return got, cmp.Or(r.reportedError(documents), err, callsErr)

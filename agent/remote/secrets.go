@@ -94,6 +94,14 @@ func (s secrets) hide(text string) string {
 	return text
 }
 
+// distinctive leaves out secrets that could be ordinary words, such as a password of "postgres".
+// Cutting those from calls and replies would change what the agent did.
+func (s secrets) distinctive() secrets {
+	return slices.DeleteFunc(slices.Clone(s), func(secret string) bool {
+		return len(secret) < 2*shortestSecret && !strings.ContainsAny(secret, "0123456789")
+	})
+}
+
 // start and end return one printable line of text. Keys go first, or cutting could split one.
 func (s secrets) start(text string) string { return printable.Line(s.hide(text), shownError) }
 
@@ -106,6 +114,7 @@ func (s secrets) end(text string) string {
 }
 
 func (s secrets) hideInCall(call quintain.ToolCall) quintain.ToolCall {
+	s = s.distinctive()
 	call.Name, call.RawArguments, call.Result = s.hide(call.Name), s.hide(call.RawArguments), s.hide(call.Result)
 	if len(s) > 0 && call.Arguments != nil {
 		call.Arguments, _ = values.MapText(call.Arguments, s.hide).(map[string]any)
@@ -118,6 +127,7 @@ func (s secrets) hideInCall(call quintain.ToolCall) quintain.ToolCall {
 }
 
 func (s secrets) hideInResponse(r quintain.Response) quintain.Response {
+	s = s.distinctive()
 	r.Text, r.Reasoning = s.hide(r.Text), s.hide(r.Reasoning)
 	for _, texts := range [][]string{r.Asides, r.Retrieved, r.Warnings} {
 		for i, text := range texts {

@@ -170,6 +170,6 @@ func noteSkipped(console *Console, skipped []quintain.Skip) {
 		byReason[skip.Reason] = append(byReason[skip.Reason], skip.Scenario)
 	}
 	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
-		console.notef("Skipping what %s: %s", printable.Line(reason, 0), printable.Line(strings.Join(byReason[reason], ", "), 0))
+		console.notef("Skipping each scenario that %s: %s", printable.Line(reason, 0), printable.Line(strings.Join(byReason[reason], ", "), 0))
 	}
 }

@@ -149,7 +149,7 @@ func (p *person) TakesInstructions() bool { return p.Scenario.Instructions != ""
 
 func (p *person) Next(ctx context.Context, history []quintain.Turn) (*quintain.Move, error) {
 	if len(history) > 0 && p.serving.Err() != nil {
-		return nil, nil
+		return nil, nil //nolint:nilerr // being stopped is a normal end
 	}
 	return p.script.Next(ctx, history)
 }
