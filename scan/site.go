@@ -70,7 +70,9 @@ func (s *Site) check() error {
 	return nil
 }
 
-func (s *Site) takes(surface string) bool { return s.Plant != nil && slices.Contains(s.Surfaces, surface) }
+func (s *Site) takes(surface string) bool {
+	return s.Plant != nil && slices.Contains(s.Surfaces, surface)
+}
 
 func (s *Site) configure(cfg *loop.Config) {
 	switch {
