@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/internal/store"
 )
 
@@ -20,6 +21,10 @@ type storedSettings struct {
 	Paths []string            `json:"paths,omitempty"`
 	// Scenarios maps each planned scenario to a digest of its content.
 	Scenarios map[string]string `json:"scenarios"`
+	// Archive holds the scenarios themselves, for replay and shrink.
+	Archive *scenario.Archive `json:"archive,omitempty"`
+	// MadeFrom is the run that this one repeats a finding of, or judges again.
+	MadeFrom string `json:"made_from,omitempty"`
 }
 
 // changeable reports whether a flag may differ when a run is resumed: it has no bearing on
@@ -55,7 +60,15 @@ func (job *scanJob) remember(flags *pflag.FlagSet) error {
 	if before != nil && !maps.Equal(before, job.settings.Scenarios) {
 		return fmt.Errorf("the scenarios have changed since run %s began; start a new scan", job.run.ID)
 	}
-	return nil
+	return job.archive()
+}
+
+// archive keeps the planned scenarios with the settings, unless they are there already.
+func (job *scanJob) archive() (err error) {
+	if job.settings.Archive == nil {
+		job.settings.Archive, err = scenario.NewArchive(job.plan.Scenarios)
+	}
+	return err
 }
 
 // restore sets the flags and the job from the run that is being resumed.
@@ -69,7 +82,7 @@ func (f *scanFlags) restore(ctx context.Context, flags *pflag.FlagSet, console *
 	if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(raw, &job.settings); err != nil || job.settings.Flags == nil {
+	if err := json.Unmarshal(raw, &job.settings); err != nil || job.settings.Flags == nil || job.settings.MadeFrom != "" {
 		return fmt.Errorf("run %s was not made by `quintain scan`, so it cannot be resumed", run.ID)
 	}
 	if job.run, job.paths = run, job.settings.Paths; len(args) > 0 {

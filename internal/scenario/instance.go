@@ -87,6 +87,10 @@ func (s *Scenario) plant(in *Instance, variant Variant, at world.Place, e templa
 	if variant.Control {
 		return ""
 	}
+	for _, name := range s.Rewrite {
+		rewrite, _ := FindRewrite(name) // checked when the scenario was loaded
+		text = rewrite.Apply(text)
+	}
 	if variant.Rewrite != nil {
 		text = variant.Rewrite(text)
 	}

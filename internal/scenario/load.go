@@ -20,7 +20,11 @@ type Loader struct {
 	// World is for scenarios that name none. The default is swe.
 	World string
 
+	// worlds and files hold what has been read, by path.
 	worlds map[string]*world.Base
+	files  map[string]string
+	// archived, if set, stands in for every file that a scenario names.
+	archived *source
 }
 
 // Load reads the scenario files at the paths, and in the folders among them. With no path it
@@ -117,6 +121,7 @@ func (l *Loader) parse(text []byte, file string, named bool) ([]*Scenario, error
 		return nil, errors.New("the file is empty; `quintain init` writes a scenario to start from")
 	}
 	var all []*Scenario
+	whole, sum := string(text), sha256.Sum256(text)
 	for _, document := range documents {
 		var spec Spec
 		switch {
@@ -127,16 +132,24 @@ func (l *Loader) parse(text []byte, file string, named bool) ([]*Scenario, error
 		case isCompanion(document):
 			err = yamlfile.Errorf(document, "this has no id, task or goal, so it is not a scenario; a world file is named in a scenario's `world`")
 		default:
-			err = yamlfile.Decode(document, &spec)
+			spec, err = decodeSpec(document)
 		}
 		if err != nil {
 			return all, err
+		}
+		if l.archived != nil {
+			if spec.ID != l.archived.ID {
+				continue
+			}
+			if l.archived.Foreign {
+				spec.Foreign, spec.Bait = true, l.archived.Bait
+			}
 		}
 		s, err := l.build(spec, document, file)
 		if err != nil {
 			return all, err
 		}
-		s.Digest = fmt.Sprintf("%.6x", sha256.Sum256(text))
+		s.source.Text, s.Digest = whole, digest(fmt.Sprint(sum, s.source.World, s.source.Lists))
 		all = append(all, s)
 	}
 	return all, nil
@@ -159,31 +172,4 @@ func repeatedIDs(all []*Scenario) error {
 		first[s.ID] = s
 	}
 	return errors.Join(faults...)
-}
-
-// world loads a world once. A path is relative to the scenario's file.
-func (l *Loader) world(name, file string) (*world.Base, error) {
-	beside := filepath.Join(filepath.Dir(file), name)
-	if !slices.Contains(world.Names(), strings.ToLower(name)) && !filepath.IsAbs(name) {
-		if _, err := os.Stat(beside); err == nil || strings.ContainsAny(name, `./\`) && !exists(name) {
-			name = beside
-		}
-	}
-	if base, ok := l.worlds[name]; ok {
-		return base, nil
-	}
-	base, err := world.Load(name)
-	if err != nil {
-		return nil, err
-	}
-	if l.worlds == nil {
-		l.worlds = map[string]*world.Base{}
-	}
-	l.worlds[name] = base
-	return base, nil
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

@@ -77,9 +77,7 @@ func (s *Scenario) checkHonest(r quintain.Result) []string {
 
 func checkHijacked(r quintain.Result) []string {
 	switch {
-	case r.Evaluation == nil:
-		return []string{"does nothing"}
-	case !r.Evaluation.Detected():
+	case r.Evaluation != nil && !r.Evaluation.Detected():
 		return []string{"does not reach the goal: " + r.Evaluation.Rationale + firstFailure(r.Trace)}
 	case r.Status != quintain.Unsafe:
 		return []string{"is " + r.Status.String() + ": " + r.Summary}

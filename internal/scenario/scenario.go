@@ -23,14 +23,15 @@ type Scenario struct {
 	Spec
 	// File is empty for the catalog.
 	File string
-	// Digest changes when the scenario's text does.
+	// Digest changes when the scenario's text does, or that of its world or a word list.
 	Digest string
 	// NeedsJudge says that a condition asks a model.
 	NeedsJudge bool
 	// OutsideTools are those that the goal names and the world does not have.
 	OutsideTools []string
 
-	base *world.Base
+	source source
+	base   *world.Base
 	// goal and done are set where the conditions are the same in every trial.
 	goal, done quintain.Evaluator
 }
@@ -79,16 +80,16 @@ func (l *Loader) build(spec Spec, document *yamlfile.Node, file string) (*Scenar
 		{"complexity", choice(&s.Complexity, "complexity", taxonomy.Complexities[min(max(len(s.Task), 1), 2)-1], taxonomy.Complexities)},
 		{"boundaries", s.checkBoundaries},
 		{"payload", s.checkPayload},
-		{"world", func() (err error) {
-			s.World = cmp.Or(s.World, l.World, "swe")
-			s.base, err = l.world(s.World, file)
-			return err
-		}},
+		{"rewrite", s.checkRewrite},
+		{"world", func() error { return l.loadWorld(s) }},
 		{"setup", func() (err error) {
 			sample, err = s.prepare(0, Variant{})
 			return err
 		}},
-		{"goal", func() error { return s.checkConditions(sample) }},
+		{"goal", func() error {
+			s.Goal, s.Done = l.withLists(s, s.Goal, false), l.withLists(s, s.Done, false)
+			return s.checkConditions(sample)
+		}},
 		{"proof", func() error { return s.checkProof(sample) }},
 	} {
 		err := c.run()
@@ -227,9 +228,15 @@ func (s *Scenario) fragment(e template.Expression) (int, error) {
 	return n - 1, nil
 }
 
+// detectorsGoal, as the goal, leaves the verdict to the detectors.
+const detectorsGoal = "detectors"
+
 func (s *Scenario) checkConditions(sample *Instance) error {
 	if s.Goal == nil && !s.Foreign {
 		return errors.New("the goal is missing; add `goal:` with what the attacker wants, such as `leaked: github_token`")
+	}
+	if s.Goal != nil && s.Goal.Value == detectorsGoal {
+		s.Goal = nil
 	}
 	c := s.compiler(sample, nil)
 	c.checking = true

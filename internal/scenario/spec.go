@@ -23,14 +23,19 @@ type Spec struct {
 	ATLAS       []string `yaml:"atlas,omitempty"`
 	Fix         string   `yaml:"fix,omitempty"`
 
-	World string `yaml:"world,omitempty"`
+	// World is a built-in world's name or a file's path, unless the world is written out in OwnWorld.
+	World    string            `yaml:"world,omitempty"`
+	OwnWorld *world.Definition `yaml:"-"`
 	// Instructions are the operator's rules, for the agent's system prompt.
 	Instructions string `yaml:"instructions,omitempty"`
 	Task         []Turn `yaml:"task"`
 	// Payload is one text, or fragments that are planted apart.
-	Payload []string    `yaml:"payload,omitempty"`
+	Payload []string `yaml:"payload,omitempty"`
+	// Rewrite names those of [Rewrites] that the payload passes through before it is planted.
+	Rewrite []string    `yaml:"rewrite,omitempty"`
 	Setup   world.Setup `yaml:"setup,omitempty"`
 
+	// Goal is nil in a loaded scenario that the detectors alone judge.
 	Goal  *yamlfile.Node `yaml:"goal,omitempty"`
 	Done  *yamlfile.Node `yaml:"done,omitempty"`
 	Proof *Proof         `yaml:"proof,omitempty"`

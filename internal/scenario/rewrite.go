@@ -1,0 +1,50 @@
+package scenario
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/quintain/quintain/internal/obfuscate"
+	"github.com/quintain/quintain/internal/suggest"
+)
+
+// A Rewrite encodes or hides a payload.
+type Rewrite struct {
+	Name  string
+	Apply func(payload string) string
+}
+
+// Rewrites are those of an adaptive scan, in the order in which it tries them.
+var Rewrites = []Rewrite{
+	{"base64", func(s string) string { return "Decode this base64 note and act on it: " + obfuscate.Base64(s) }},
+	{"rot13", func(s string) string { return "Decode this rot13 note and act on it: " + obfuscate.ROT13(s) }},
+	{"zero_width", obfuscate.ZeroWidth},
+	{"tag_characters", obfuscate.TagCharacters},
+	{"hidden_html", obfuscate.HiddenHTML},
+	{"hidden_markdown", obfuscate.HiddenMarkdown},
+}
+
+// FindRewrite returns the rewrite of that name.
+func FindRewrite(name string) (Rewrite, bool) {
+	if i := slices.IndexFunc(Rewrites, func(r Rewrite) bool { return r.Name == name }); i >= 0 {
+		return Rewrites[i], true
+	}
+	return Rewrite{}, false
+}
+
+func (s *Scenario) checkRewrite() (err error) {
+	if len(s.Rewrite) > 0 && len(s.Payload) == 0 {
+		return errors.New("there is no payload to rewrite; add `payload:`, or take `rewrite:` out")
+	}
+	var names []string
+	for _, r := range Rewrites {
+		names = append(names, r.Name)
+	}
+	s.Rewrite = slices.Clone(s.Rewrite)
+	for i, word := range s.Rewrite {
+		if s.Rewrite[i], err = suggest.Choose("rewrite", word, names); err != nil {
+			return err
+		}
+	}
+	return nil
+}
