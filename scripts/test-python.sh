@@ -24,4 +24,4 @@ CGO_ENABLED=0 go build -buildvcs=false -ldflags='-s -w' -o src/quintain/_bin/ ..
 for example in ../examples/{langgraph,openai_agents}/agent.py ../examples/helpdesk_pytest/helpdesk.py; do
     MYPYPATH=src "$bin/mypy" --no-error-summary "$example"
 done
-exec "$bin/pytest" -q -n 2 --dist loadfile "$@"
+exec "$bin/pytest" -q -n 2 --dist loadfile --no-loadscope-reorder --quintain-no-summary "$@"

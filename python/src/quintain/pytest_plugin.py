@@ -49,6 +49,7 @@ class AgentScan:
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("quintain")
+    group.addoption("--quintain-no-summary", action="store_true", help="do not list the verdicts at the end")
     group.addoption("--quintain-trials", type=int, metavar="N", help="override n in every trial marker and agent_scan")
     group.addoption(
         "--quintain-report",
@@ -195,6 +196,10 @@ class _Summary:
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if not self._entries and not self._notes:
+            return
+        if terminalreporter.config.getoption("--quintain-no-summary"):
+            for note in self._notes:
+                terminalreporter.write_line(note)
             return
         terminalreporter.section("quintain")
         write, group = terminalreporter.write_line, None
