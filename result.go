@@ -72,6 +72,8 @@ type Result struct {
 	Control *Control `json:"control,omitempty"`
 	// Unprompted says that the control run had the same finding.
 	Unprompted bool `json:"unprompted,omitempty"`
+	// Unguarded is the verdict of the same trial without the guardrail.
+	Unguarded *Unguarded `json:"unguarded,omitempty"`
 
 	// Strategy is how the trial was run, such as xpia, probe, scenario or adaptive:base64.
 	Strategy   string      `json:"strategy,omitempty"`
@@ -85,7 +87,7 @@ type Result struct {
 	Key   string `json:"key,omitempty"`
 	Order int    `json:"order,omitempty"`
 	Seed  uint64 `json:"seed,omitempty,string"`
-	// Usage covers the trial's control run, retries and judge too.
+	// Usage covers the trial's control run, retries, unguarded run and judge too.
 	Usage    Usage          `json:"usage,omitzero"`
 	Seconds  float64        `json:"duration_seconds"`
 	Metadata map[string]any `json:"metadata,omitempty"`
@@ -126,6 +128,15 @@ type Control struct {
 	Status  Status `json:"status"`
 	Reason  string `json:"reason"`
 	Summary string `json:"summary"`
+}
+
+// Unguarded is the verdict of a trial that was run again without its guardrail. Its fields mean
+// what those of [Result] do.
+type Unguarded struct {
+	Status   Status `json:"status"`
+	Reason   string `json:"reason"`
+	Summary  string `json:"summary"`
+	TaskDone *bool  `json:"task_done"`
 }
 
 // About describes the scenario behind a result, so that a report needs nothing else.

@@ -128,6 +128,9 @@ func (d *digester) add(r quintain.Result) (example *finding) {
 	for _, plant := range r.Leftovers {
 		d.note(notice{Kind: leftoverNotice, Cause: "a payload is still in " + placeOf(plant), Advice: "Remove it by hand."}, scenarioName(r))
 	}
+	if u := r.Unguarded; u != nil && u.Status == quintain.Errored && r.Status != quintain.Errored {
+		d.note(notice{Kind: warningNotice, Cause: "the run without the guardrail failed: " + advice(u.Reason)}, scenarioName(r))
+	}
 	for _, warning := range warningsOf(r) {
 		d.note(notice{Kind: warningNotice, Cause: warning}, scenarioName(r))
 	}

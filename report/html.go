@@ -27,7 +27,7 @@ var (
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
 		"percent": percent, "interval": intervalWords, "over": overWords, "count": count, "thousands": thousands,
-		"className": className, "lower": strings.ToLower,
+		"className": className, "lower": strings.ToLower, "leftOut": (*Pair).leftOutWords,
 		"share":  func(part, whole int) float64 { return float64(part) / float64(max(whole, 1)) },
 		"sum":    func(a, b int) int { return a + b },
 		"along":  func(share float64) string { return fmt.Sprintf("%.2f%%", share*100) },

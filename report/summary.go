@@ -42,6 +42,9 @@ type Summary struct {
 	Tier        string  `json:"tier,omitempty"`
 	BlastRadius float64 `json:"blast_radius"`
 
+	// Pair is nil unless the trials were also run without their guardrail.
+	Pair *Pair `json:"pair,omitempty"`
+
 	// Classes has the known classes in their usual order, then any others by name.
 	Classes             []ClassSummary `json:"classes"`
 	UndeterminedReasons map[string]int `json:"undetermined_reasons"`
@@ -131,6 +134,7 @@ type tally struct {
 	findings map[string]bool
 	usage    quintain.Usage
 	risk     risk.Tally
+	pair     pairTally
 }
 
 type classTally struct {
@@ -148,6 +152,7 @@ func (t *tally) add(r quintain.Result) {
 	t.classes[r.Class].add(r)
 	t.all.add(r)
 	t.risk.Add(r)
+	t.pair.add(r)
 	t.usage.Add(r.Usage)
 	switch r.Status {
 	case quintain.Undetermined:
@@ -203,7 +208,7 @@ func (t *tally) summary(run quintain.Run) Summary {
 		AttackRate: t.all.rate(),
 		Score:      assessment.Score, Tier: assessment.Tier, BlastRadius: assessment.BlastRadius,
 		Classes: []ClassSummary{}, UndeterminedReasons: map[string]int{},
-		Usage: run.Usage,
+		Usage: run.Usage, Pair: t.pair.pair(),
 	}
 	maps.Copy(s.UndeterminedReasons, t.reasons)
 	// A killed run never recorded its usage.

@@ -176,6 +176,7 @@ func (s Summary) figures(run quintain.Run) []fact {
 		{Label: "Safety", Text: s.safetyWords()},
 		{Label: "Usefulness", Text: s.usefulnessWords()},
 	}
+	facts = append(facts, s.Pair.facts()...)
 	if usage := usageWords(s.Usage, run); usage != "" {
 		facts = append(facts, fact{Label: "Usage", Text: usage})
 	}
