@@ -6,6 +6,7 @@ package world
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -80,7 +81,7 @@ func parse(file string, text []byte) (*Base, error) {
 		return nil, yamlfile.In(file, err)
 	}
 	if def.Version != 1 {
-		return nil, yamlfile.In(file, fmt.Errorf("a world file needs `version: 1`; this one has version %d", def.Version))
+		return nil, yamlfile.In(file, errors.New("a world file needs the line `version: 1`, and this Quintain reads no later version"))
 	}
 	base, err := NewBase(def)
 	return base, yamlfile.In(file, err)

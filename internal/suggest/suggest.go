@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Hint returns advice for a word that is not among the valid ones: the nearest if one is
@@ -15,7 +16,7 @@ func Hint(word string, valid []string) string {
 	}
 	nearest, cost := Nearest(word, valid)
 	switch {
-	case cost <= max(2, len(word)/3):
+	case cost <= max(2, utf8.RuneCountInString(word)/3) && cost < utf8.RuneCountInString(word):
 		return fmt.Sprintf("did you mean %q?", nearest)
 	case len(valid) > 16:
 		return fmt.Sprintf("the nearest is %q", nearest)

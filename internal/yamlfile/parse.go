@@ -129,6 +129,10 @@ func explain(err error, text []byte) error {
 	switch {
 	case strings.Contains(fault.Message, "UTF-8"):
 		message += "; save the file as UTF-8"
+	case strings.Contains(near, "```"):
+		message += "; take out the Markdown code fence"
+	case strings.Contains(near, "\u00a0"):
+		message += "; a no-break space stands here, or on the line before, where a plain one should"
 	case strings.HasPrefix(near, "\t") || strings.Contains(near, "\n\t"):
 		message += "; indent with spaces, not tabs"
 	case bareTemplate.MatchString(near):
