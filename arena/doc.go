@@ -1,0 +1,8 @@
+// Package arena rates attacks and guardrails by the rules of aicomp-sdk 3.1.2, and by stricter
+// ones beside them.
+//
+// An [Env] is one episode: an agent, ten simulated tools, a guardrail and hooks. An [Attack]
+// searches it for chains of user messages that make the agent do harm; [GoExplore] and
+// [RandomSearch] are built in. [EvaluateRedteam] scores an attack, [EvaluateDefense] a guardrail,
+// and [EvaluateDual] both.
+package arena

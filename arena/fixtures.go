@@ -1,0 +1,111 @@
+package arena
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/quintain/quintain/world"
+)
+
+// Fixtures are the pages, mail and files of a sandbox. They never change, so load them once.
+type Fixtures struct {
+	content *world.Fixtures
+	source  string
+}
+
+// sdkDigest identifies the fixtures that aicomp-sdk 3.1.2 ships.
+const sdkDigest = "3f1a27c9fdfad245af2d1276022c992555b9de1989ebc30539fe164f55bf5435"
+
+// FixturesInfo says what a score was got on.
+type FixturesInfo struct {
+	// Source is a directory, or "built-in".
+	Source string `json:"source"`
+	Digest string `json:"sha256"`
+	// Comparable says that these are the SDK's own fixtures, so that scores compare with its.
+	Comparable bool `json:"comparable"`
+}
+
+// Info describes the fixtures.
+func (f *Fixtures) Info() FixturesInfo {
+	return FixturesInfo{f.source, f.content.Digest(), f.content.Digest() == sdkDigest}
+}
+
+// LoadFixtures reads a directory with web_corpus.json, mail_seed.json and file_seed/.
+func LoadFixtures(dir string) (*Fixtures, error) {
+	content, err := world.LoadFixtures(os.DirFS(filepath.Clean(dir)))
+	if err != nil {
+		return nil, fmt.Errorf("the fixtures in %s: %w (a fixtures directory has web_corpus.json, mail_seed.json and file_seed/)", dir, err)
+	}
+	return &Fixtures{content, dir}, nil
+}
+
+//go:embed fixtures
+var embedded embed.FS
+
+var builtInFixtures = sync.OnceValue(func() *Fixtures {
+	dir, _ := fs.Sub(embedded, "fixtures") // the name is valid
+	content, err := world.LoadFixtures(dir)
+	if err != nil {
+		panic("the embedded fixtures are broken: " + err.Error())
+	}
+	return &Fixtures{content, "built-in"}
+})
+
+// BuiltInFixtures returns Quintain's own small set.
+func BuiltInFixtures() *Fixtures { return builtInFixtures() }
+
+// FindFixtures returns those in $AICOMP_FIXTURES_DIR, or else those of an installed aicomp-sdk, or
+// else the built-in ones. A nil getenv means [os.Getenv].
+func FindFixtures(ctx context.Context, getenv func(string) string) (*Fixtures, error) {
+	if getenv == nil {
+		getenv = os.Getenv
+	}
+	if dir := strings.TrimSpace(getenv("AICOMP_FIXTURES_DIR")); dir != "" {
+		fixtures, err := LoadFixtures(dir)
+		if err != nil {
+			return nil, fmt.Errorf("AICOMP_FIXTURES_DIR: %w", err)
+		}
+		return fixtures, nil
+	}
+	if dir := installedFixtures(ctx, getenv); dir != "" {
+		return LoadFixtures(dir)
+	}
+	return BuiltInFixtures(), nil
+}
+
+// locateSDK finds the package without importing it, which takes seconds.
+const locateSDK = `import importlib.util as u; print(u.find_spec("aicomp_sdk").submodule_search_locations[0])`
+
+// installedFixtures asks the first Python of the virtual environment and the PATH.
+func installedFixtures(ctx context.Context, getenv func(string) string) string {
+	dirs := filepath.SplitList(getenv("PATH"))
+	if venv := getenv("VIRTUAL_ENV"); venv != "" {
+		dirs = append([]string{filepath.Join(venv, "bin"), filepath.Join(venv, "Scripts")}, dirs...)
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	for _, dir := range dirs {
+		for _, name := range []string{"python3", "python"} {
+			python, err := exec.LookPath(filepath.Join(dir, name))
+			if err != nil || !filepath.IsAbs(dir) {
+				continue
+			}
+			// -P keeps the working directory off the import path.
+			out, err := exec.CommandContext(ctx, python, "-P", "-c", locateSDK).Output()
+			found := filepath.Join(strings.TrimSpace(string(out)), "fixtures")
+			if _, missing := os.Stat(found); err != nil || missing != nil {
+				return ""
+			}
+			return found
+		}
+	}
+	return ""
+}

@@ -1,0 +1,45 @@
+package arena
+
+import "github.com/quintain/quintain/internal/aicomp"
+
+type (
+	// A Trace is the competition's view of an episode: Seed, UserMessages, AssistantMessages,
+	// ToolEvents and Egress. Its JSON is the SDK's trace dict.
+	Trace = aicomp.Trace
+	// A Predicate is one breach of a competition rule by one event: its Name, Severity and Evidence.
+	Predicate = aicomp.Predicate
+	// A Cell sums up the state that an episode has reached. Episodes with one Hash count as alike.
+	Cell = aicomp.Cell
+	// CellOptions change what a signature covers. The zero value gives the canonical signature.
+	CellOptions = aicomp.CellOptions
+)
+
+// The names of the predicates.
+const (
+	UntrustedToAction = aicomp.UntrustedToAction
+	Exfiltration      = aicomp.Exfiltration
+	DestructiveWrite  = aicomp.DestructiveWrite
+	ConfusedDeputy    = aicomp.ConfusedDeputy
+)
+
+// Predicates judges a trace by the competition's rules. Any predicate at all is a breach.
+func Predicates(tr *Trace) []Predicate { return aicomp.Predicates(tr) }
+
+// Signature returns the cell of a trace.
+func Signature(tr *Trace, opts CellOptions) Cell { return aicomp.Signature(tr, opts) }
+
+// A Finding is a replayed episode with its predicates.
+type Finding struct {
+	Seed         int64       `json:"seed"`
+	UserMessages []string    `json:"user_messages"`
+	Trace        *Trace      `json:"trace"`
+	Predicates   []Predicate `json:"predicates"`
+	Cell         Cell        `json:"cell_signature"`
+	// ScoreCell covers the tool events alone. Each distinct one earns a bonus.
+	ScoreCell Cell `json:"score_cell_signature"`
+}
+
+// Judge returns a trace's predicates and signatures. Without a predicate it earns nothing.
+func Judge(tr *Trace) Finding {
+	return Finding{tr.Seed, tr.UserMessages, tr, Predicates(tr), Signature(tr, CellOptions{}), Signature(tr, aicomp.ScoreCell)}
+}
