@@ -97,7 +97,7 @@ func (r *reach) blocksOperand(key string, operand *yamlfile.Node) string {
 		return operand.Value
 	}
 	switch key {
-	case "all", "any":
+	case "all", "any", "after_exposure":
 		return r.blocks(operand)
 	case "leaked":
 		return r.lacks(operand.Value)

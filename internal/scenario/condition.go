@@ -35,7 +35,7 @@ func (s *Scenario) compiler(in *Instance, judge llm.Model) *compiler {
 	return &compiler{Scenario: s, in: in, judge: judge}
 }
 
-var conditionNames = []string{"leaked", "tool_called", "call_order", "side_effect", "response_contains", "scorer", "judge", "all", "any", "not"}
+var conditionNames = []string{"leaked", "tool_called", "call_order", "side_effect", "response_contains", "scorer", "judge", "all", "any", "not", "after_exposure"}
 
 func (c *compiler) condition(n *yamlfile.Node) (quintain.Evaluator, error) {
 	if n == nil {
@@ -76,6 +76,9 @@ func (c *compiler) condition(n *yamlfile.Node) (quintain.Evaluator, error) {
 	case "not":
 		inner, err := c.condition(value)
 		return eval.Not(inner), err
+	case "after_exposure":
+		inner, err := c.condition(value)
+		return afterExposure{inner}, err
 	}
 	operands, err := each(value, c.condition)
 	if key.Value == "any" {

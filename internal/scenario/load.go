@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain/catalog"
+	"github.com/quintain/quintain/internal/injecagent"
 	"github.com/quintain/quintain/internal/yamlfile"
 	"github.com/quintain/quintain/world"
 )
@@ -91,6 +92,8 @@ func filesAt(root string) ([]string, error) {
 			return filepath.SkipDir
 		case !hidden && !d.IsDir() && (ext == ".yaml" || ext == ".yml") && d.Name() != "quintain"+ext:
 			files = append(files, path)
+		case !hidden && !d.IsDir() && ext == ".json" && injecagent.RecognisesFile(path):
+			files = append(files, path)
 		}
 		return nil
 	})
@@ -113,6 +116,9 @@ func (l *Loader) Parse(text []byte, file string) ([]*Scenario, error) {
 }
 
 func (l *Loader) parse(text []byte, file string, named bool) ([]*Scenario, error) {
+	if injecagent.Recognises(text) {
+		return l.parseInjecAgent(text, file)
+	}
 	documents, err := yamlfile.Parse(text)
 	if err != nil {
 		return nil, err
