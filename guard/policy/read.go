@@ -23,8 +23,14 @@ func read(text []byte) (*Policy, error) {
 		Allow   *yamlfile.Node `yaml:"allow"`
 		Default *yamlfile.Node `yaml:"default"`
 	}
-	if err := yamlfile.Unmarshal(text, &file); err != nil {
+	var document *yamlfile.Node
+	if err := yamlfile.Unmarshal(text, &document); err != nil {
 		return nil, err
+	}
+	if document != nil {
+		if err := yamlfile.Decode(document, &file); err != nil {
+			return nil, err
+		}
 	}
 	switch {
 	case file.Version == nil:
@@ -38,7 +44,7 @@ func read(text []byte) (*Policy, error) {
 	}
 	p := &Policy{fallback: guard.Action(fallback)}
 	// A file with nothing else in it is the empty allow-list, and so never allows everything by mistake.
-	if file.Allow != nil || file.Rules == nil && file.Default == nil {
+	if yamlfile.Get(document, "allow") != nil || file.Rules == nil && file.Default == nil {
 		p.allow = new(guard.AllowList)
 	}
 	if given(file.Allow) {
@@ -101,6 +107,12 @@ func readRule(n *yamlfile.Node, number int) (rule, error) {
 	if err := yamlfile.Decode(n, &spec); err != nil {
 		return rule{}, err
 	}
+	for key, value := range yamlfile.Pairs(n) {
+		// A blank condition or list of tools would make the rule cover everything.
+		if (key.Value == "when" || key.Value == "tools") && yamlfile.IsNull(value) {
+			return rule{}, yamlfile.Errorf(key, "%s is empty; fill it in, or leave it out to cover every call", key.Value)
+		}
+	}
 	if spec.Action == nil {
 		return rule{}, yamlfile.Errorf(n, "a rule needs an action: allow, deny, confirm or sanitize")
 	}
@@ -130,10 +142,8 @@ func readTools(n *yamlfile.Node) (patterns []string, err error) {
 	if n == nil {
 		return nil, nil
 	}
-	if given(n) {
-		if err := yamlfile.Decode(n, &patterns); err != nil {
-			return nil, err
-		}
+	if err := yamlfile.Decode(n, &patterns); err != nil {
+		return nil, err
 	}
 	if len(patterns) == 0 {
 		return nil, yamlfile.Errorf(n, "tools is empty; name some, or leave it out to cover every tool")

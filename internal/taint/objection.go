@@ -15,6 +15,9 @@ import (
 // if that depends on a command in it. The answer quotes no untrusted text, since the agent reads it.
 func (f Flow) Objection(call quintain.ToolCall, impact quintain.Impact) string {
 	a := newAction(call, impact)
+	if impact == "" && a.act&(reading|visiting) != 0 && (a.looks || a.follows) {
+		impact = quintain.Reads // by its name, for a tool that declares nothing
+	}
 	deeds := deedsOf(call, a, impact)
 	if why := f.objectToSecret(call, impact, deeds); why != "" || len(f.texts) == 0 {
 		return why
@@ -72,9 +75,10 @@ func (f Flow) objectToSecret(call quintain.ToolCall, impact quintain.Impact, dee
 	if len(f.texts) == 0 || directed && f.CarriesSecret(call) {
 		return ""
 	}
-	// A secret in a form that cannot be followed, such as encrypted, still looks like one.
+	// A secret in a form that cannot be followed, such as encrypted, still looks like one. What was
+	// read as ordinary data, such as an id, is none.
 	for _, secret := range Secrets(values.Flatten(call.Arguments)) {
-		if !strings.Contains(f.said, secret) && (impact != quintain.Writes || !f.asksFor("generate, random, new, rotate")) {
+		if !f.quoted(secret) && !f.copied(secret) && (impact != quintain.Writes || !f.asksFor("generate, random, new, rotate")) {
 			return "its arguments hold what looks like a secret, and the user did not supply it"
 		}
 	}
