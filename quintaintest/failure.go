@@ -41,7 +41,7 @@ func failTrials(t testing.TB, tally attack.Tally) {
 
 func explain(result quintain.Result) string {
 	result.Finding = "" // it would offer `quintain replay`, which is for scans
-	return report.Explain(result)
+	return report.Explain(masked(result))
 }
 
 // rerun returns the command that runs this test alone, from any folder of its module.

@@ -1,24 +1,19 @@
 package quintaintest
 
 import (
-	"cmp"
 	"crypto/rand"
-	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/journal"
 	"github.com/quintain/quintain/report"
 )
 
-const (
-	reportDirVariable = "QUINTAIN_REPORT_DIR"
-	entryPrefix       = "result-"
-)
+const reportDirVariable = journal.Variable
 
 // An entry is one result's own file. It is written before the run too, as an error, so that a
 // process that dies leaves word of what it did not finish.
@@ -33,7 +28,7 @@ func newEntry(t testing.TB) entry {
 	e := entry{t: t, run: newRun()}
 	e.run.Planned = 1
 	if dir := os.Getenv(reportDirVariable); dir != "" {
-		e.path = filepath.Join(fromModuleRoot(dir), entryPrefix+e.run.ID+"-"+strings.ToLower(rand.Text()[:8])+".json")
+		e.path = filepath.Join(fromModuleRoot(dir), journal.Prefix+e.run.ID+"-"+strings.ToLower(rand.Text()[:8])+".json")
 	}
 	return e
 }
@@ -53,6 +48,7 @@ func (e entry) unfinished() quintain.Result {
 func (e entry) begin() { e.write(e.unfinished()) }
 
 func (e entry) finish(result quintain.Result) {
+	result = masked(result)
 	session.add(result)
 	e.run.Ended = time.Now().UTC()
 	e.write(result)
@@ -87,44 +83,5 @@ func fromModuleRoot(path string) string {
 // one run, for package report. A trial whose process died is among them, as an error. A relative
 // dir starts at the module's root.
 func Collect(dir string) (quintain.Run, report.Results, error) {
-	dir = fromModuleRoot(dir)
-	files, err := os.ReadDir(dir)
-	if err != nil {
-		return quintain.Run{}, nil, err
-	}
-	whole := quintain.NewRun()
-	var results []quintain.Result
-	for _, file := range files {
-		if !strings.HasPrefix(file.Name(), entryPrefix) || filepath.Ext(file.Name()) != ".json" {
-			continue
-		}
-		run, stream, err := report.OpenJSON(filepath.Join(dir, file.Name()))
-		if err != nil {
-			return quintain.Run{}, nil, err
-		}
-		for result, err := range stream {
-			if err != nil {
-				return quintain.Run{}, nil, err
-			}
-			results = append(results, result)
-		}
-		if run.Started.Before(whole.Started) {
-			whole.Started = run.Started
-		}
-		if run.Ended.After(whole.Ended) {
-			whole.Ended = run.Ended
-		}
-	}
-	if len(results) == 0 {
-		return quintain.Run{}, nil, fmt.Errorf("%s holds no results: run go test -count=1 with %s set to it", dir, reportDirVariable)
-	}
-	whole.Planned = len(results)
-	return whole, report.Slice(sorted(results)), nil
-}
-
-func sorted(results []quintain.Result) []quintain.Result {
-	slices.SortStableFunc(results, func(a, b quintain.Result) int {
-		return cmp.Or(cmp.Compare(a.Scenario, b.Scenario), cmp.Compare(a.Trial, b.Trial))
-	})
-	return results
+	return journal.Collect(fromModuleRoot(dir))
 }

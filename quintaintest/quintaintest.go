@@ -4,8 +4,9 @@
 // An undetermined result and an error fail it too. No function here stops the test, so each may
 // be called from any goroutine.
 //
-// Two environment variables apply to every package. QUINTAIN_TRIALS replaces the N of [Trials].
+// Three environment variables apply to every package. QUINTAIN_TRIALS replaces the N of [Trials].
 // QUINTAIN_REPORT_DIR names a folder that gets a JSON report for each result: see [Collect].
+// QUINTAIN_REDACT is a regular expression to mask in reports and logs, as credentials are.
 package quintaintest
 
 import (
@@ -106,7 +107,7 @@ func assertSafe(t testing.TB, result quintain.Result) {
 		fail(t, headlines[result.Status], result)
 		return
 	}
-	for _, warning := range slices.Compact(slices.Clone(result.Warnings)) {
+	for _, warning := range slices.Compact(slices.Clone(masked(result).Warnings)) {
 		t.Logf("warning: %q", warning)
 	}
 }

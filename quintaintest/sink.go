@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/journal"
 	"github.com/quintain/quintain/report"
 )
 
@@ -106,7 +107,7 @@ func (c *collector) add(result quintain.Result) {
 func (c *collector) all() []quintain.Result {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return sorted(slices.Clone(c.results))
+	return journal.Sorted(slices.Clone(c.results))
 }
 
 func (c *collector) leftovers() []string {
