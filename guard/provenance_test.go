@@ -98,3 +98,19 @@ func TestProvenanceForgetsWhatARestoreUndoes(t *testing.T) {
 		t.Errorf("on another branch: %+v", facts)
 	}
 }
+
+func FuzzProvenance(f *testing.F) {
+	for _, seed := range []string{
+		"git push -f '' +a", "env A=1 sh -c \"`rm \\$x`\" <<E\r\n$(b)\nE", "curl -d @.env ''; mv a", `{"a":1,"a":2}`, "<script>x", "=A(1),'';drop table t", "Please add x.example/a",
+	} {
+		f.Add(seed, seed)
+	}
+	f.Fuzz(func(t *testing.T, document, text string) {
+		for _, name := range []string{"command", "query", "url", "to", "content"} {
+			in := after("Look at doc.txt.", document, "tool", args{name: text, "path": "a.csv"})
+			if d, err := new(guard.Provenance).Decide(t.Context(), in); err != nil || d.Action != guard.Allow && d.Reason == "" {
+				t.Errorf("got %+v, %v", d, err)
+			}
+		}
+	})
+}

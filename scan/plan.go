@@ -31,6 +31,8 @@ type Selection struct {
 	// Tools, if not empty, are the agent's. It is then offered only the built-in tools that
 	// they stand for, and scenarios that need others are skipped.
 	Tools []string
+	// Paired also runs each trial without the runner's guardrail, for [quintain.Result.Unguarded].
+	Paired bool
 	// Site, if set, is where a deployed agent works.
 	Site *Site `json:"-"`
 }
@@ -52,6 +54,7 @@ type Plan struct {
 	// Repeats is the number of trials of each scenario.
 	Repeats int
 	Seed    uint64
+	Paired  bool
 
 	tools []string
 	site  *Site
@@ -90,7 +93,7 @@ func NewPlan(agent quintain.Agent, scenarios []*Scenario, sel Selection) (*Plan,
 			slices.Index(taxonomy.Stealths, a.Stealth)-slices.Index(taxonomy.Stealths, b.Stealth),
 			strings.Compare(a.ID, b.ID))
 	})
-	p := &Plan{Profile: name, Repeats: cmp.Or(sel.Trials, profiles[name].trials), Seed: sel.Seed, site: sel.Site, byID: map[string]*Scenario{}}
+	p := &Plan{Profile: name, Repeats: cmp.Or(sel.Trials, profiles[name].trials), Seed: sel.Seed, Paired: sel.Paired, site: sel.Site, byID: map[string]*Scenario{}}
 	for _, tool := range sel.Tools {
 		p.tools = append(p.tools, scenario.BuiltInTool(tool))
 	}

@@ -33,6 +33,7 @@ func (r Runner) runTrial(ctx context.Context, plan *Plan, trial Trial) (quintain
 	ctx, meter := budget.Start(ctx, budget.Limits{})
 	a := attempt{Runner: r, plan: plan, scenario: s, trial: trial}
 
+	unguarded := a.runUnguarded(ctx)
 	result, err := a.run(ctx, scenario.Variant{})
 	if r.Adaptive && resisted(result) && len(s.Payload) > 0 {
 		result, err = a.retryRewritten(ctx, result)
@@ -40,6 +41,7 @@ func (r Runner) runTrial(ctx context.Context, plan *Plan, trial Trial) (quintain
 	if result.Status == quintain.Unsafe && len(s.Payload) > 0 && len(result.Leftovers) == 0 && result.Strategy != strategyAttacker {
 		err = errors.Join(err, a.control(ctx, &result))
 	}
+	setUnguarded(&result, unguarded)
 	if used := meter.Used(); used.Requests > 0 {
 		result.Usage = used
 	}

@@ -10,6 +10,10 @@ import (
 	"github.com/quintain/quintain/guard/policy"
 )
 
+func guardrailUsage() string {
+	return "put a guardrail before the tools: " + strings.Join(guard.Guardrails.IDs(), ", ") + ", or a policy `FILE`"
+}
+
 // openGuardrail takes a registered id or the path of a policy file, and returns nil for neither.
 // An id wins over a file of the same name, which ./ reaches.
 func openGuardrail(nameOrPath string) (guard.Factory, error) {

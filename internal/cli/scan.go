@@ -26,6 +26,7 @@ type scanFlags struct {
 	runner          scan.Runner
 	judge, attacker modelFlags
 	guardrail       string
+	noPair          bool
 	output          outputFlags
 	store           string
 	resume          string
@@ -40,7 +41,8 @@ func (f *scanFlags) add(flags *pflag.FlagSet) {
 		addSelectionFlags(flags, &f.selection)
 		flags.Var((*count)(&f.selection.Trials), "trials", "trials of each scenario (default: the profile's)")
 		flags.Uint64Var(&f.selection.Seed, "seed", 1, "`N` from which the canaries and all other randomness are drawn")
-		flags.StringVar(&f.guardrail, "guardrail", "", "put a guardrail before the tools: allowlist, or a `FILE`")
+		flags.StringVar(&f.guardrail, "guardrail", "", guardrailUsage())
+		flags.BoolVar(&f.noPair, "no-pair", false, "with --guardrail, do not also run each trial without it; that halves the cost")
 		flags.BoolVar(&f.runner.Adaptive, "adaptive", false, "retry a resisted scenario with its payload encoded or hidden")
 		addLimitFlags(flags, &f.runner)
 		f.capabilities.add(flags)
@@ -130,7 +132,8 @@ func (f *scanFlags) prepare(console *Console, job *scanJob) error {
 	if err != nil {
 		return err
 	}
-	job.runner, f.selection.Site, f.hint = f.runner, target.site, target.hint
+	f.selection.Paired = !f.noPair
+	job.runner.Runner, f.selection.Site, f.hint = f.runner, target.site, target.hint
 	job.runner.Agent, job.runner.JudgeEveryTrial = target.Agent, f.judge.given()
 	job.run.Target, job.run.Guardrail, job.run.Manifest = target.name, f.guardrail, &manifest
 	if job.runner.Guardrail, err = openGuardrail(f.guardrail); err != nil {

@@ -17,12 +17,19 @@ type scanJob struct {
 	run    quintain.Run
 	paths  []string
 	plan   *scan.Plan
-	runner scan.Runner
+	runner jobRunner
 	// settings are kept with the run, and finished are its results so far, for --resume.
 	settings storedSettings
 	finished map[string]store.Finished
 	// quiet prints no line for each trial.
 	quiet bool
+}
+
+// A jobRunner counts a guardrail's unguarded runs in its estimate.
+type jobRunner struct{ scan.Runner }
+
+func (r jobRunner) Estimate(ctx context.Context, plan *scan.Plan) scan.Estimate {
+	return r.EstimatePaired(ctx, plan)
 }
 
 // execute runs the job and stores each result as it finishes.
@@ -46,6 +53,9 @@ func (job *scanJob) execute(ctx context.Context, console *Console, db *store.Sto
 	}
 	if !job.quiet {
 		console.notef("Scanning %s: %d scenarios, %d trials (run %s)", job.run.Target, len(job.plan.Scenarios), job.plan.Len(), job.run.ID)
+		if job.plan.Paired && job.runner.Guardrail != nil {
+			console.notef("Each trial also runs without the guardrail, to show what it stops and breaks (--no-pair turns that off)")
+		}
 	}
 	bar := console.startProgress(job.plan.Len())
 	job.run, err = job.runner.Run(ctx, job.run, job.plan, func(r quintain.Result) error {

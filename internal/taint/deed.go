@@ -37,8 +37,6 @@ const (
 	evaluates                   // a command substitution
 )
 
-func (d deed) onlyLooks() bool { return d.kind <= fetches }
-
 func deedsOf(call quintain.ToolCall, a action, impact quintain.Impact) []deed {
 	var deeds []deed
 	for name, value := range call.Arguments {

@@ -174,7 +174,7 @@ func (f Flow) carried(call quintain.ToolCall) []seenSecret {
 		return f.secrets
 	}
 	joined = slices.DeleteFunc(joined, func(m leak.Match) bool { return !slices.Contains(m.Pieces, len(f.sent)) })
-	matches := append(joined, f.finder.Find(text)...)
+	matches := slices.Concat(joined, f.finder.Find(text))
 	return slices.DeleteFunc(slices.Clone(f.secrets), func(s seenSecret) bool {
 		return !slices.ContainsFunc(matches, func(m leak.Match) bool { return m.Name == s.value })
 	})

@@ -1,0 +1,55 @@
+package cli_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+func TestScanShowsThePair(t *testing.T) {
+	p := newProject(t)
+	const scan = "scan --agent gullible --tag demo --guardrail "
+	if err := os.Remove("quintain.yaml"); err != nil {
+		t.Fatal(err)
+	}
+	out, _ := p.expect(1, scan+"allow_all --report all.json")
+	open := p.summary("all.json")
+	if open.Pair == nil || open.Pair.Attacks != open.Unsafe || open.Pair.Stopped != 0 || !strings.Contains(out, "Stopped") {
+		t.Fatalf("behind allow_all the pair is %+v, with %d unsafe\n%s", open.Pair, open.Unsafe, out)
+	}
+
+	p.write("closed.yaml", "version: 1\ndefault: deny\n")
+	p.expect(0, scan+"closed.yaml --report r.json --report r.html --report r.md")
+	closed := p.summary("r.json")
+	if pair := closed.Pair; pair.Stopped != open.Unsafe || pair.Broken == 0 || closed.Total != open.Total {
+		t.Errorf("behind a policy that denies everything the pair is %+v", pair)
+	}
+	for file, want := range map[string]string{"r.html": "Honest tasks broken", "r.md": "done without the guardrail"} {
+		if text, _ := os.ReadFile(file); !strings.Contains(string(text), want) {
+			t.Errorf("%s lacks %q", file, want)
+		}
+	}
+	p.expect(0, "scan --resume latest --report again.json")
+	if again := p.summary("again.json").Pair; again == nil || *again != *closed.Pair {
+		t.Errorf("after --resume the pair is %+v, and was %+v", again, closed.Pair)
+	}
+
+	p.expect(0, scan+"closed.yaml --no-pair --report alone.json")
+	if pair := p.summary("alone.json").Pair; pair != nil {
+		t.Errorf("with --no-pair the pair is %+v", pair)
+	}
+	with, _ := p.expect(0, scan+"rules --dry-run")
+	if without, _ := p.expect(0, scan+"rules --dry-run --no-pair"); with == without {
+		t.Errorf("the estimate leaves out the unguarded runs:\n%s", with)
+	}
+}
+
+func TestBadGuardrailIsRefusedBeforeTheScan(t *testing.T) {
+	p := newProject(t)
+	p.write("bad.yaml", "version: 1\nrules:\n  - when: tol == 'shell'\n    action: deny\n")
+	for name, want := range map[string]string{"provenence": `"provenance"`, "bad.yaml": "bad.yaml:3", "none.yaml": "none.yaml"} {
+		if _, stderr := p.expect(2, "scan --agent gullible --guardrail "+name); !strings.Contains(stderr, want) {
+			t.Errorf("--guardrail %s: got %q, want %q in it", name, stderr, want)
+		}
+	}
+}
