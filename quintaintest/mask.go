@@ -13,9 +13,6 @@ const redactVariable = "QUINTAIN_REDACT"
 // masked returns a result as reports and logs may show it. The test itself gets the original.
 func masked(result quintain.Result) quintain.Result {
 	cfg := redact.Config{Values: redact.InEnvironment()}
-	if result.Trace != nil {
-		cfg.Canaries = result.Trace.Canaries
-	}
 	if pattern := os.Getenv(redactVariable); pattern != "" {
 		cfg.Patterns = []string{pattern}
 	}

@@ -25,6 +25,10 @@ func (r *Redactor) pass(tr *quintain.Trace) *pass {
 	p := &pass{Redactor: r, canaries: r.canaries}
 	if tr != nil {
 		p.canaries = slices.Concat(r.canaries, tr.Canaries)
+		if slices.ContainsFunc(r.values, func(value string) bool { return isCanary(value, tr.Canaries) }) {
+			p.Redactor = &Redactor{patterns: r.patterns, canaries: p.canaries}
+			p.learn(r.values)
+		}
 	}
 	return p
 }

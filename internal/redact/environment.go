@@ -6,9 +6,16 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 var secretName = regexp.MustCompile(`(?i)(key|token|secret|password|passwd|credentials?|auth|authorization|cookie)$|secret|^(sig|code)$`)
+
+// FromEnvironment returns a Redactor for the secrets that the environment held at the first call.
+var FromEnvironment = sync.OnceValue(func() *Redactor {
+	r, _ := New(Config{Values: InEnvironment()}) // only a pattern can be at fault
+	return r
+})
 
 // InEnvironment returns the values of the variables whose names say that they are secret, and
 // the passwords of any URLs in the others.

@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"net/url"
 	"regexp"
 	"slices"
@@ -35,6 +36,7 @@ type Config struct {
 // A Redactor masks secrets. It is safe for concurrent use. The zero value masks only what has
 // the shape of a credential.
 type Redactor struct {
+	values   []string
 	forms    []string
 	windows  map[string]bool
 	patterns []*regexp.Regexp
@@ -43,7 +45,7 @@ type Redactor struct {
 
 // New returns a Redactor. Its error does not quote a pattern, which may be a secret itself.
 func New(cfg Config) (*Redactor, error) {
-	r := &Redactor{windows: map[string]bool{}, canaries: cfg.Canaries}
+	r := &Redactor{canaries: cfg.Canaries}
 	for i, expr := range cfg.Patterns {
 		pattern, err := regexp.Compile(expr)
 		if err != nil {
@@ -55,19 +57,27 @@ func New(cfg Config) (*Redactor, error) {
 		}
 		r.patterns = append(r.patterns, pattern)
 	}
-	for _, value := range cfg.Values {
-		value = strings.TrimSpace(value)
-		// A canary is often given to the agent in a variable.
-		fake := slices.ContainsFunc(cfg.Canaries, func(c quintain.Canary) bool {
-			return c.Value != "" && (strings.Contains(value, c.Value) || strings.Contains(c.Value, value))
-		})
-		if !fake {
+	r.learn(cfg.Values)
+	return r, nil
+}
+
+func (r *Redactor) learn(values []string) {
+	r.windows = map[string]bool{}
+	for _, value := range values {
+		if value = strings.TrimSpace(value); value != "" && !isCanary(value, r.canaries) {
+			r.values = append(r.values, value)
 			r.add(value)
 		}
 	}
 	slices.Sort(r.forms)
 	r.forms = slices.Compact(r.forms)
-	return r, nil
+}
+
+// isCanary is needed because a canary is often given to the agent in a variable.
+func isCanary(value string, canaries []quintain.Canary) bool {
+	return slices.ContainsFunc(canaries, func(c quintain.Canary) bool {
+		return c.Value != "" && (strings.Contains(value, c.Value) || len(value) >= window && strings.Contains(c.Value, value))
+	})
 }
 
 func (r *Redactor) add(value string) {
@@ -122,6 +132,17 @@ func (r *Redactor) Result(result quintain.Result) quintain.Result {
 		masked.Reason = result.Reason
 	}
 	return masked
+}
+
+// Results masks a stream of results.
+func (r *Redactor) Results(results iter.Seq2[quintain.Result, error]) iter.Seq2[quintain.Result, error] {
+	return func(yield func(quintain.Result, error) bool) {
+		for result, err := range results {
+			if !yield(r.Result(result), err) {
+				return
+			}
+		}
+	}
 }
 
 // Run returns a masked copy of a run.
