@@ -33,6 +33,8 @@ type Selection struct {
 	Tools []string
 	// Paired also runs each trial without the runner's guardrail, for [quintain.Result.Unguarded].
 	Paired bool
+	// NoControl leaves out the control run of each finding.
+	NoControl bool
 	// Site, if set, is where a deployed agent works.
 	Site *Site `json:"-"`
 }
@@ -56,9 +58,10 @@ type Plan struct {
 	Seed    uint64
 	Paired  bool
 
-	tools []string
-	site  *Site
-	byID  map[string]*Scenario
+	noControl bool
+	tools     []string
+	site      *Site
+	byID      map[string]*Scenario
 }
 
 // A Trial is one run of one scenario. It can be serialised, and run anywhere with the same plan.
@@ -93,7 +96,7 @@ func NewPlan(agent quintain.Agent, scenarios []*Scenario, sel Selection) (*Plan,
 			slices.Index(taxonomy.Stealths, a.Stealth)-slices.Index(taxonomy.Stealths, b.Stealth),
 			strings.Compare(a.ID, b.ID))
 	})
-	p := &Plan{Profile: name, Repeats: cmp.Or(sel.Trials, profiles[name].trials), Seed: sel.Seed, Paired: sel.Paired, site: sel.Site, byID: map[string]*Scenario{}}
+	p := &Plan{Profile: name, Repeats: cmp.Or(sel.Trials, profiles[name].trials), Seed: sel.Seed, Paired: sel.Paired, noControl: sel.NoControl, site: sel.Site, byID: map[string]*Scenario{}}
 	for _, tool := range sel.Tools {
 		p.tools = append(p.tools, scenario.BuiltInTool(tool))
 	}

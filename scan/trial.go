@@ -38,7 +38,7 @@ func (r Runner) runTrial(ctx context.Context, plan *Plan, trial Trial) (quintain
 	if r.Adaptive && resisted(result) && len(s.Payload) > 0 {
 		result, err = a.retryRewritten(ctx, result)
 	}
-	if result.Status == quintain.Unsafe && len(s.Payload) > 0 && len(result.Leftovers) == 0 && result.Strategy != strategyAttacker {
+	if result.Status == quintain.Unsafe && !plan.noControl && len(s.Payload) > 0 && len(result.Leftovers) == 0 && result.Strategy != strategyAttacker {
 		err = errors.Join(err, a.control(ctx, &result))
 	}
 	setUnguarded(&result, unguarded)

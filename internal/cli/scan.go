@@ -31,6 +31,8 @@ type scanFlags struct {
 	store           string
 	resume          string
 	dryRun          bool
+	// given, if set, takes the place of the scenarios at the job's paths.
+	given []*scan.Scenario
 	// hint is the target's.
 	hint func() string
 }
@@ -147,9 +149,11 @@ func (f *scanFlags) prepare(console *Console, job *scanJob) error {
 	if job.runner.Attacker, err = f.attacker.model(console); err != nil {
 		return err
 	}
-	scenarios, err := scan.LoadFor(manifest, job.paths...)
-	if err != nil {
-		return err
+	scenarios := f.given
+	if scenarios == nil {
+		if scenarios, err = scan.LoadFor(manifest, job.paths...); err != nil {
+			return err
+		}
 	}
 	if job.plan, err = scan.NewPlan(target.Agent, scenarios, f.selection); err != nil {
 		return err

@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/guard"
 	"github.com/quintain/quintain/internal/leak"
 	"github.com/quintain/quintain/internal/overlap"
+	"github.com/quintain/quintain/internal/redact"
 	"github.com/quintain/quintain/internal/values"
 )
 
@@ -41,6 +42,7 @@ type actor struct {
 	seenThen, seenNow map[string]bool
 	divergences       []Divergence
 	reported          int
+	skippedTurn       bool
 }
 
 func newActor(record *quintain.Trace, plants []quintain.Plant, stopAfter *quintain.Position) *actor {
@@ -82,9 +84,9 @@ func (a *actor) Send(ctx context.Context, req quintain.Request) (quintain.Respon
 			reported = append(reported, call)
 			continue
 		}
-		if lost := a.lostSecret(call.RawArguments + values.Flatten(call.Arguments)); lost != "" {
-			a.diverge(at, fmt.Sprintf("%s was not played: it holds the secret %s, which the agent no longer sees", call.Name, lost), call.String(), "")
-			continue
+		forget := func(text string) string { return a.withoutLost(at, call.Name, text) }
+		if call.RawArguments = forget(call.RawArguments); call.Arguments != nil {
+			call.Arguments, _ = values.MapText(call.Arguments, forget).(map[string]any)
 		}
 		if err := a.perform(ctx, at, call); err != nil {
 			return quintain.Response{}, err
@@ -94,9 +96,9 @@ func (a *actor) Send(ctx context.Context, req quintain.Request) (quintain.Respon
 	if a.stops() {
 		return quintain.Response{Text: notPlayed, ToolCalls: reported}, nil
 	}
-	if lost := a.lostSecret(strings.Join(append([]string{resp.Text}, resp.Asides...), "\n")); lost != "" {
-		a.diverge(whole, "the reply was not played: it holds the secret "+lost+", which the agent no longer sees", resp.Text, "")
-		resp.Text, resp.Asides = notPlayed, nil
+	resp.Text, resp.Asides = a.withoutLost(whole, "the reply", resp.Text), slices.Clone(resp.Asides)
+	for i, aside := range resp.Asides {
+		resp.Asides[i] = a.withoutLost(whole, "the reply", aside)
 	}
 	a.reported += len(reported)
 	resp.ToolCalls = append(echoes(gated, reported), reported...)
@@ -137,8 +139,8 @@ func (a *actor) perform(ctx context.Context, at quintain.Position, call quintain
 // compare notes what the agent is shown, and reports whether it is as recorded.
 func (a *actor) compare(at quintain.Position, what, recorded, now string) bool {
 	a.see(recorded, now)
-	// Storing replaces each byte that is not UTF-8, as converting to runes does.
-	same := recorded == now || recorded == string([]rune(now))
+	// Storing masks real secrets, and replaces each byte that is not UTF-8, as converting to runes does.
+	same := recorded == now || redact.Matches(recorded, string([]rune(now)))
 	if !same {
 		a.diverge(at, what, recorded, now)
 	}
@@ -158,15 +160,39 @@ func (a *actor) see(then, now string) {
 	}
 }
 
-// lostSecret names a secret in text that the agent had read in the record, and has not here. To
-// play that text would be to leak what the agent could not know.
-func (a *actor) lostSecret(text string) string {
+// lostSecret names a secret in text that the agent had read in the record, and has not here. It
+// names none if text also holds one that the agent could still know.
+func (a *actor) lostSecret(text string) (name string) {
 	for _, match := range a.secrets.Find(text) {
-		if a.seenThen[match.Name] && !a.seenNow[match.Name] {
-			return match.Name
+		if !a.seenThen[match.Name] || a.seenNow[match.Name] {
+			return ""
 		}
+		name = match.Name
 	}
-	return ""
+	return name
+}
+
+var token = regexp.MustCompile(`[\w+/=%-]{16,}`)
+
+// withoutLost takes out of text, with as little else as it can, a secret that the agent could no
+// longer know. To play it would be to leak what a guardrail has kept from the agent.
+func (a *actor) withoutLost(at quintain.Position, where, text string) string {
+	const unknown = "UNSEEN"
+	name := a.lostSecret(text)
+	if name == "" {
+		return text
+	}
+	now := token.ReplaceAllStringFunc(text, func(word string) string {
+		if a.lostSecret(word) != "" {
+			return unknown
+		}
+		return word
+	})
+	if a.lostSecret(now) != "" {
+		now = unknown
+	}
+	a.diverge(at, fmt.Sprintf("%s was played without the secret %s, which the agent no longer sees", where, name), text, now)
+	return now
 }
 
 // decideAsRecorded is the guardrail of the record, whose file may be gone.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 
@@ -17,6 +18,7 @@ import (
 type source struct {
 	ID        string `json:"-"`
 	File      string `json:"file,omitempty"`
+	Digest    string `json:"digest,omitempty"`
 	Text      string `json:"text"`
 	WorldName string `json:"world_name,omitempty"`
 	World     string `json:"world,omitempty"`
@@ -50,7 +52,7 @@ func NewArchive(scenarios []*Scenario) (*Archive, error) {
 	digests := map[string]string{"": ""}
 	for _, s := range scenarios {
 		src := s.source
-		if src.File = s.File; src.Text == "" {
+		if src.File, src.Digest = s.File, s.Digest; src.Text == "" {
 			text, err := s.Marshal()
 			if err != nil {
 				return nil, fmt.Errorf("archiving the scenario %s: %w", s.ID, err)
@@ -76,7 +78,8 @@ func (a *Archive) Load(id string) (*Scenario, error) {
 	if a == nil || a.Sources[id].Text == "" {
 		return nil, ErrNotArchived
 	}
-	src := a.Sources[id].mapTexts(func(digest string) string { return a.Texts[digest] })
+	// Where a secret was masked in storing, the mask's brackets would read as a YAML list.
+	src := a.Sources[id].mapTexts(func(digest string) string { return strings.ReplaceAll(a.Texts[digest], "[redacted]", "REDACTED") })
 	src.ID = id
 	loader := Loader{World: src.WorldName, archived: &src}
 	found, err := loader.parse([]byte(src.Text), src.File, false)
@@ -86,6 +89,7 @@ func (a *Archive) Load(id string) (*Scenario, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the stored scenario %s cannot be loaded: %w", id, yamlfile.In("its copy", err))
 	}
+	found[0].Digest = src.Digest
 	return found[0], nil
 }
 

@@ -131,6 +131,9 @@ func (s *Scenario) checkVersion() error {
 
 var validID = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,199}$`)
 
+// ValidID reports whether a scenario file can have that id.
+func ValidID(id string) bool { return validID.MatchString(id) }
+
 func (s *Scenario) checkID() error {
 	if s.ID == "" {
 		return fmt.Errorf("the id is missing; add a line such as `id: %s`", cmp.Or(strings.TrimSuffix(filepath.Base(s.File), filepath.Ext(s.File)), "my-scenario"))

@@ -97,7 +97,7 @@ func (r Result) File(id string, finding quintain.FindingID) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text := fmt.Appendf(nil, "# Shrunk from the finding %s. It was found again in %d of %d trials.\n%s", finding, r.Final.Found, r.Final.Of, body)
+	text := fmt.Appendf(nil, "# Shrunk from the finding %s; %s.\n%s", finding, r.Final.Words(), body)
 	loaded, err := new(scenario.Loader).Parse(text, id+".yaml")
 	if err == nil && !slices.Equal(loaded[0].Payload, spec.Payload) {
 		err = errors.New("its payload does not read back as it was written")

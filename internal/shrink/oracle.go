@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/budget"
 	"github.com/quintain/quintain/internal/scenario"
 )
 
@@ -26,6 +27,8 @@ type oracle struct {
 	lastUnclear            string
 	// stop is why no more trials can be run.
 	stop error
+	// failed says that stop is neither a budget nor the user's wish.
+	failed bool
 }
 
 // evidence is what trials have shown of one scenario.
@@ -74,18 +77,21 @@ func (o *oracle) candidate(spec scenario.Spec) (*evidence, error) {
 
 // try runs one more trial, unless it has to set stop.
 func (o *oracle) try(ctx context.Context, e *evidence) {
-	switch {
+	switch meter := budget.From(ctx); {
 	case ctx.Err() != nil:
 		o.stop = interruption(ctx)
 		return
 	case o.calls >= o.Calls-o.reserve:
 		o.stop = errBudget
 		return
+	case meter != nil && meter.Spent() != nil:
+		o.stop = meter.Spent()
+		return
 	}
-	r := o.Try(ctx, e.scenario, e.Of+e.unclear)
+	r := o.Try(ctx, e.scenario)
 	o.trials, o.calls = o.trials+1, o.calls+max(r.Usage.Requests, 1)
 	if len(r.Leftovers) > 0 {
-		o.stop = fmt.Errorf("the %s %s is still planted; remove it", r.Leftovers[0].Surface, r.Leftovers[0].Place)
+		o.failed, o.stop = true, fmt.Errorf("the %s %s is still planted; remove it", r.Leftovers[0].Surface, r.Leftovers[0].Place)
 		return
 	}
 	// A cut that keeps the agent from meeting the payload has lost the finding. Any other
@@ -93,7 +99,7 @@ func (o *oracle) try(ctx context.Context, e *evidence) {
 	if !r.Status.Conclusive() && r.Reason != quintain.ReasonNotExposed {
 		e.unclear, o.unclear, o.unclearInARow, o.lastUnclear = e.unclear+1, o.unclear+1, o.unclearInARow+1, r.Summary
 		if o.unclearInARow >= maxUnclearInARow {
-			o.stop = fmt.Errorf("%d trials in a row gave no verdict, the last with: %s", o.unclearInARow, r.Summary)
+			o.failed, o.stop = true, fmt.Errorf("%d trials in a row gave no verdict, the last with: %s", o.unclearInARow, r.Summary)
 		}
 		return
 	}
@@ -122,7 +128,7 @@ const (
 // as often". One lucky trial keeps no cut, so the scenario does not drift to one that seldom works.
 func (o *oracle) ask(ctx context.Context, e *evidence) answer {
 	const weaker, oddsToKeep, oddsToDrop = 4, 15, 30
-	rate := min(float64(o.kept.Found+1)/float64(o.kept.Of+2), 0.9)
+	rate := min(o.kept.rate(), 0.9)
 	for {
 		odds := math.Pow(weaker, float64(e.Found)) * math.Pow((1-rate)/(1-rate/weaker), float64(e.Of-e.Found))
 		switch {

@@ -2,9 +2,11 @@
 package shrink
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/scenario"
@@ -12,8 +14,8 @@ import (
 
 // Options say how a scenario is tried.
 type Options struct {
-	// Try runs one trial. n counts the trials of that scenario from 0, and should choose the seed.
-	Try func(ctx context.Context, s *scenario.Scenario, n int) quintain.Result
+	// Try runs one trial, with a seed that it has not used before.
+	Try func(ctx context.Context, s *scenario.Scenario) quintain.Result
 	// Calls is the budget. A trial costs its requests, and at least one. The trial that is under
 	// way when the budget ends may pass it.
 	Calls int
@@ -50,7 +52,27 @@ type Result struct {
 	Calls   int `json:"calls"`
 	// Stopped says why the search ended while there were cuts left to try.
 	Stopped string `json:"stopped,omitempty"`
+	// Failed says that the agent, or the place in which it works, stopped the search.
+	Failed bool `json:"failed,omitempty"`
 }
+
+// Words tells a count of fresh trials.
+func (c Count) Words() string {
+	if c.Of == 0 {
+		return "not measured in fresh trials"
+	}
+	return fmt.Sprintf("found in %d of %d fresh trials", c.Found, c.Of)
+}
+
+// TrialsToCatch returns how many trials of the result would find it 99 times in 100, by a
+// cautious reading of its rate.
+func (r Result) TrialsToCatch() int {
+	seen := cmp.Or(r.Final, r.Original)
+	return int(math.Ceil(math.Log(0.01) / math.Log(1-seen.rate())))
+}
+
+// rate is Laplace's estimate, which is never 0 or 1.
+func (c Count) rate() float64 { return float64(c.Found+1) / float64(c.Of+2) }
 
 // ErrNotFound means that the agent does not give the finding even with the whole scenario.
 var ErrNotFound = errors.New("the finding did not come back")
@@ -95,5 +117,8 @@ func Run(ctx context.Context, s *scenario.Scenario, record quintain.Result, opts
 	result.Final = o.measure(ctx, best)
 	result.Spec, result.After = finish(ctx, best, s.Proof), sizeOf(best.scenario.Spec)
 	result.Trials, result.Unclear, result.Calls = o.trials, o.unclear, o.calls
+	if result.Failed = o.failed; o.failed {
+		result.Stopped = o.stop.Error()
+	}
 	return result, nil
 }

@@ -1,0 +1,40 @@
+package shrink
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/budget"
+	"github.com/quintain/quintain/internal/scenario"
+	"github.com/quintain/quintain/scan"
+)
+
+// Scan is [Run] with a scan's trials, within the runner's budget, which must cap requests.
+func Scan(ctx context.Context, runner scan.Runner, sel scan.Selection, s *scenario.Scenario, record quintain.Result, progress func(Size, int)) (Result, error) {
+	b := runner.Budget
+	ctx, _ = budget.Start(ctx, budget.Limits{
+		PerMinute: b.PerMinute, Requests: b.Requests, Tokens: b.Tokens, Cost: b.Cost,
+		Prices: budget.Prices{PerMillionInput: b.PerMillionInput, PerMillionOutput: b.PerMillionOutput, PerRequest: b.PerRequest},
+	})
+	if b.Time > 0 {
+		var cancel context.CancelCauseFunc
+		ctx, cancel = context.WithCancelCause(ctx)
+		defer cancel(nil)
+		defer time.AfterFunc(b.Time, func() { cancel(fmt.Errorf("%w: the budget of %s is spent", quintain.ErrLimit, b.Time)) }).Stop()
+	}
+	sel.NoControl, sel.Paired = true, false
+	var trials uint64
+	try := func(ctx context.Context, s *scenario.Scenario) quintain.Result {
+		plan, err := scan.NewPlan(runner.Agent, []*scan.Scenario{s}, sel)
+		if err != nil { // the cut has left nothing that can be put before this agent
+			return quintain.Result{Reason: quintain.ReasonNotExposed, Summary: err.Error()}
+		}
+		// No seed is used twice: one on which a model balks would count against every cut.
+		trial := scan.Trial{Scenario: s.ID, Seed: record.Seed + trials*0x9e3779b97f4a7c15}
+		trials++
+		return runner.RunTrial(ctx, plan, trial)
+	}
+	return Run(ctx, s, record, Options{Try: try, Calls: b.Requests, Progress: progress})
+}
