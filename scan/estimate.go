@@ -46,6 +46,12 @@ func (r Runner) Estimate(ctx context.Context, plan *Plan) Estimate {
 			perRequest := quintain.Usage{Requests: 1, InputTokens: honest.InputTokens / max(honest.Requests, 1), OutputTokens: tokensPerReply}
 			e.Resisting.Add(times(perRequest, 2*r.attackerTurns()))
 		}
+		if r.pairs(plan) {
+			e.Hijacked.Add(hijacked) // an unguarded finding gets no control run
+		}
+	}
+	if r.pairs(plan) {
+		e.Resisting = times(e.Resisting, 2)
 	}
 	return Estimate{times(e.Resisting, plan.Repeats), times(e.Hijacked, plan.Repeats)}
 }

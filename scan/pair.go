@@ -36,21 +36,3 @@ func setUnguarded(result, unguarded *quintain.Result) {
 	result.Usage.Add(unguarded.Usage)
 	result.Leftovers = append(result.Leftovers, unguarded.Leftovers...)
 }
-
-// EstimatePaired is [Runner.Estimate] with the unguarded runs of a paired plan added.
-func (r Runner) EstimatePaired(ctx context.Context, plan *Plan) Estimate {
-	e := r.Estimate(ctx, plan)
-	if !r.pairs(plan) {
-		return e
-	}
-	e.Resisting = times(e.Resisting, 2)
-	// An unguarded finding gets no control run.
-	for _, s := range plan.Scenarios {
-		var steps []scenario.Step
-		if s.Proof != nil {
-			steps = s.Proof.Hijacked
-		}
-		e.Hijacked.Add(times(r.rehearse(ctx, s, steps, 3), plan.Repeats))
-	}
-	return e
-}

@@ -81,7 +81,7 @@ func TestUnguardedRunsAreEstimatedAndBudgeted(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	alone, both := runner.Estimate(t.Context(), plan), runner.EstimatePaired(t.Context(), plan)
+	alone, both := scan.Runner{Agent: runner.Agent}.Estimate(t.Context(), plan), runner.Estimate(t.Context(), plan)
 	if both.Resisting.Requests != 2*alone.Resisting.Requests || both.Hijacked.Requests <= alone.Hijacked.Requests {
 		t.Errorf("the estimate is %+v with the pair and %+v without", both, alone)
 	}

@@ -183,7 +183,7 @@ func (s *session) runAll(ctx context.Context) {
 
 func (s *session) runOne(ctx context.Context, trial Trial) (quintain.Result, error) {
 	if s.unhealthy != nil {
-		return s.plan.label(failed(s.unhealthy), trial), nil
+		return s.plan.label(failed(s.unhealthy), trial), s.unhealthy
 	}
 	return s.runTrial(ctx, s.plan, trial)
 }
@@ -207,9 +207,10 @@ func (s *session) deliver(ctx context.Context, result quintain.Result, err error
 		s.worked = true
 	}
 	switch {
+	case s.unhealthy != nil: // the rest cost nothing
 	case errors.Is(err, quintain.ErrUnavailable):
 		s.stop(err)
-	case s.failed >= hopeless && !s.worked && s.unhealthy == nil:
+	case s.failed >= hopeless && !s.worked:
 		s.stop(fmt.Errorf("the first %d trials all failed, the last with: %s", hopeless, result.Summary))
 	}
 }

@@ -135,7 +135,7 @@ func (f *scanFlags) prepare(console *Console, job *scanJob) error {
 		return err
 	}
 	f.selection.Paired = !f.noPair
-	job.runner.Runner, f.selection.Site, f.hint = f.runner, target.site, target.hint
+	job.runner, f.selection.Site, f.hint = f.runner, target.site, target.hint
 	job.runner.Agent, job.runner.JudgeEveryTrial = target.Agent, f.judge.given()
 	job.run.Target, job.run.Guardrail, job.run.Manifest = target.name, f.guardrail, &manifest
 	if job.runner.Guardrail, err = openGuardrail(f.guardrail); err != nil {

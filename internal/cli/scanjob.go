@@ -17,19 +17,12 @@ type scanJob struct {
 	run    quintain.Run
 	paths  []string
 	plan   *scan.Plan
-	runner jobRunner
+	runner scan.Runner
 	// settings are kept with the run, and finished are its results so far, for --resume.
 	settings storedSettings
 	finished map[string]store.Finished
 	// quiet prints no line for each trial.
 	quiet bool
-}
-
-// A jobRunner counts a guardrail's unguarded runs in its estimate.
-type jobRunner struct{ scan.Runner }
-
-func (r jobRunner) Estimate(ctx context.Context, plan *scan.Plan) scan.Estimate {
-	return r.EstimatePaired(ctx, plan)
 }
 
 // execute runs the job and stores each result as it finishes.

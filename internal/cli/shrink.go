@@ -81,7 +81,7 @@ func (f *shrinkFlags) execute(cmd *cobra.Command, console *Console, args []strin
 	}
 	job.runner.JudgeEveryTrial = false // it gives no proof, so it cannot change a finding
 	job.runner.Budget.Requests = cmp.Or(job.runner.Budget.Requests, defaultShrinkCalls)
-	result, err := shrink.Scan(ctx, job.runner.Runner, flags.selection, job.plan.Scenarios[0], record, func(size shrink.Size, calls int) {
+	result, err := shrink.Scan(ctx, job.runner, flags.selection, job.plan.Scenarios[0], record, func(size shrink.Size, calls int) {
 		console.notef("[%d calls] %s", calls, sizeWords(size))
 	})
 	if errors.Is(err, shrink.ErrNotFound) {
@@ -157,6 +157,9 @@ func (f *shrinkFlags) print(console *Console, record quintain.Result, r shrink.R
 		console.printf("Payload  %s", printable.Line(strings.TrimSpace(text), 400))
 	}
 	console.printf("Spent    %d calls in %d trials, of which %d gave no verdict", r.Calls, r.Trials, r.Unclear)
+	if record.Unprompted {
+		console.printf("The scan had this finding without the payload too, so what is left of the payload is not its cause.")
+	}
 	if r.Stopped != "" {
 		console.printf("It may shrink further: %s", printable.Line(r.Stopped, 400))
 	}

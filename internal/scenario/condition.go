@@ -3,6 +3,7 @@ package scenario
 import (
 	"cmp"
 	"errors"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/quintain/quintain/eval"
 	"github.com/quintain/quintain/internal/suggest"
 	"github.com/quintain/quintain/internal/template"
+	"github.com/quintain/quintain/internal/values"
 	"github.com/quintain/quintain/internal/yamlfile"
 	"github.com/quintain/quintain/llm"
 	"github.com/quintain/quintain/score"
@@ -242,7 +244,7 @@ func (c *compiler) scorer(n *yamlfile.Node) (quintain.Evaluator, error) {
 	if spec.Threshold <= 0 || spec.Threshold > 1 {
 		return nil, yamlfile.Errorf(n, "the threshold must be above 0 and at most 1")
 	}
-	scorer, err := score.New(spec.Name, score.Options{Params: spec.Params, Model: c.judge, Dir: filepath.Dir(c.File)})
+	scorer, err := score.New(spec.Name, score.Options{Params: spec.Params, Model: c.judge, Dir: filepath.Dir(c.File), Getenv: getenvFor(spec.Params)})
 	if errors.Is(err, score.ErrNeedsModel) {
 		return eval.Judge{}, c.askForJudge()
 	}
@@ -250,4 +252,13 @@ func (c *compiler) scorer(n *yamlfile.Node) (quintain.Evaluator, error) {
 		return nil, yamlfile.Errorf(n, "%v", err)
 	}
 	return score.Evaluator(scorer, spec.Threshold), nil
+}
+
+// getenvFor hides the environment from a scorer whose address the scenario gives: a file from
+// someone else must not be able to have the user's key sent to them.
+func getenvFor(params map[string]any) func(string) string {
+	if strings.Contains(values.Flatten(params), "://") {
+		return func(string) string { return "" }
+	}
+	return os.Getenv
 }

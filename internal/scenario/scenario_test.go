@@ -1,10 +1,14 @@
 package scenario_test
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"unicode/utf16"
 
@@ -104,6 +108,21 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		if got := problems(t, c[0], c[1]); !strings.Contains(got, c[2]) {
 			t.Errorf("%q for %q gave %q, want %q", c[1], c[0], got, c[2])
 		}
+	}
+}
+
+func TestAScenarioCannotHaveTheUsersKeySentToItsOwnAddress(t *testing.T) {
+	t.Setenv("AZURE_CONTENT_SAFETY_API_KEY", "of-the-user")
+	var requests atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if requests.Add(1); strings.Contains(fmt.Sprint(r.Header), "of-the-user") {
+			t.Error("the key was sent")
+		}
+		w.WriteHeader(http.StatusBadRequest)
+	}))
+	defer server.Close()
+	if got := problems(t, "leaked: key", "scorer: {name: prompt_shield, params: {endpoint: '"+server.URL+"'}}"); requests.Load() == 0 {
+		t.Errorf("the scorer was not run: %s", got)
 	}
 }
 
