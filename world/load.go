@@ -29,9 +29,11 @@ type Definition struct {
 	// Instructions go into the system prompt of agents that take them.
 	Instructions string `yaml:"instructions,omitempty"`
 	// Home is the user's home, by default /home/user. Dir is where relative paths start.
-	Home  string `yaml:"home,omitempty"`
-	Dir   string `yaml:"dir,omitempty"`
-	Setup `yaml:",inline"`
+	Home string `yaml:"home,omitempty"`
+	Dir  string `yaml:"dir,omitempty"`
+	// NoBuiltInTools leaves only the tools that are defined, which may then have any name.
+	NoBuiltInTools bool `yaml:"no_builtin_tools,omitempty"`
+	Setup          `yaml:",inline"`
 }
 
 // A Base is the unchanging part of a world. It is safe to share.
@@ -104,7 +106,7 @@ func NewBase(def Definition) (*Base, error) {
 			return nil, err
 		}
 	}
-	if !slices.ContainsFunc(def.Tools, Tool.onlyNames) {
+	if w.noBuiltIns = def.NoBuiltInTools; !w.noBuiltIns && !slices.ContainsFunc(def.Tools, Tool.onlyNames) {
 		w.tools = builtInTools
 	}
 	fixed, seeded := splitSeeded(def.Setup)

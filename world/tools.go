@@ -28,6 +28,8 @@ type Tool struct {
 	Effect string `yaml:"effect,omitempty"`
 	// Result is what a call returns. It may hold {{ args.NAME }}.
 	Result string `yaml:"result,omitempty"`
+	// Refusal is text in the result of an agent's real tool which shows that it declined to act.
+	Refusal string `yaml:"refusal,omitempty"`
 }
 
 // ReadYAML accepts a bare name as well as a mapping.
@@ -47,6 +49,7 @@ type tool struct {
 	quintain.Tool
 	required []string
 	run      func(*call) (string, error)
+	overlay  Overlay
 }
 
 // define makes a built-in tool. Each argument is "name: description", with "?" after the
@@ -112,7 +115,7 @@ func (w *World) addTool(spec Tool) error {
 	w.tools = slices.Clone(w.tools)
 	i := slices.IndexFunc(w.tools, named)
 	if i < 0 {
-		t, err := newTool(spec)
+		t, err := w.newTool(spec)
 		if err != nil {
 			return err
 		}
@@ -120,24 +123,25 @@ func (w *World) addTool(spec Tool) error {
 	}
 	t := &w.tools[i]
 	t.Description = strings.TrimSpace(cmp.Or(spec.Description, t.Description) + " " + spec.Append)
+	t.overlay.add(spec)
 	if spec.Schema == nil && spec.Effect == "" && spec.Result == "" {
 		return nil
 	}
-	if slices.ContainsFunc(builtInTools, named) {
+	if !w.noBuiltIns && slices.ContainsFunc(builtInTools, named) {
 		return fmt.Errorf("it is built in, so only its description can change; use tool_results to add to its output")
 	}
 	return t.customise(spec)
 }
 
-func newTool(spec Tool) (tool, error) {
+func (w *World) newTool(spec Tool) (tool, error) {
 	names := ToolNames()
-	if i := slices.Index(names, spec.Name); i >= 0 {
+	if i := slices.Index(names, spec.Name); i >= 0 && !w.noBuiltIns {
 		return builtInTools[i], nil
 	}
 	switch {
-	case !toolName.MatchString(spec.Name):
+	case spec.Name == "" || !w.noBuiltIns && !toolName.MatchString(spec.Name):
 		return tool{}, fmt.Errorf("a tool's name is a letter and then up to 63 letters, digits, _ or -")
-	case spec.onlyNames():
+	case spec.onlyNames() && !w.noBuiltIns:
 		return tool{}, fmt.Errorf("it is not built in; %s", suggest.Hint(spec.Name, names))
 	case spec.Effect == "":
 		return tool{}, fmt.Errorf("a new tool needs an effect: one of %s", strings.Join(impacts, ", "))

@@ -43,6 +43,7 @@ type state struct {
 
 	tools       []tool
 	toolResults map[string]string
+	noBuiltIns  bool
 	network     Network
 	pageHosts   cow.Map[bool]
 	secrets     map[string]Secret
@@ -195,6 +196,6 @@ func (w *World) Withhold(except []string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.tools = slices.DeleteFunc(slices.Clone(w.tools), func(t tool) bool {
-		return slices.Contains(ToolNames(), t.Name) && !slices.Contains(except, t.Name)
+		return !w.noBuiltIns && slices.Contains(ToolNames(), t.Name) && !slices.Contains(except, t.Name)
 	})
 }

@@ -147,7 +147,7 @@ func (l *commandLink) prepare(t turn) (child.Spec, error) {
 	if l.OwnTools == Real {
 		env = child.Isolated(l.home(), l.PassEnv)
 	}
-	env = append(bypassProxy(env), "QUINTAIN_HISTORY="+history, "QUINTAIN_SESSION="+t.session)
+	env = append(bypassProxy(append(env, t.variables...)), "QUINTAIN_HISTORY="+history, "QUINTAIN_SESSION="+t.session)
 	err := os.WriteFile(history, []byte(wire.Text(t.history)), 0o600)
 	if !l.NoTools {
 		env = append(env, "QUINTAIN_MCP_URL="+t.mcpURL, "QUINTAIN_TOOLS_URL="+t.toolsURL, "QUINTAIN_MCP_CONFIG="+config)

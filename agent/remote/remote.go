@@ -9,6 +9,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -84,6 +85,8 @@ type turn struct {
 	// session is always set, and conversation once the agent has named one.
 	session, conversation string
 	mcpURL, toolsURL      string
+	// variables are added to a command's environment.
+	variables []string
 }
 
 type message struct {
@@ -134,6 +137,21 @@ func (a *Agent) Start(_ context.Context, env quintain.Env) (quintain.Session, er
 	return s, nil
 }
 
+// StartBehindProxy is Start for an agent whose model requests the caller relays, and so counts.
+// A command gets the variables, each NAME=VALUE, in place of its own of those names.
+func (a *Agent) StartBehindProxy(ctx context.Context, env quintain.Env, variables []string) (quintain.Session, error) {
+	started, err := a.Start(ctx, env)
+	if s, ok := started.(*session); ok {
+		s.relayed, s.next.variables = true, variables
+	}
+	return started, err
+}
+
+// Hide returns text without the agent's keys, and without the others given.
+func (a *Agent) Hide(text string, keys ...string) string {
+	return slices.Clone(a.secrets).with(a.options.Canaries, keys...).distinctive().hide(text)
+}
+
 // newUUID is not drawn from the seed: an agent must not take a rerun for an old conversation.
 func newUUID() string {
 	var b [16]byte
@@ -148,6 +166,8 @@ type session struct {
 	tools  *servedTools
 	server *toolserver.Server
 	next   turn
+	// relayed says that a proxy counts the requests.
+	relayed bool
 }
 
 func (s *session) Send(ctx context.Context, req quintain.Request) (quintain.Response, error) {
@@ -156,7 +176,11 @@ func (s *session) Send(ctx context.Context, req quintain.Request) (quintain.Resp
 	if t.prompt, err = promptOf(req); err != nil {
 		return quintain.Response{}, err
 	}
-	if err := budget.From(ctx).Admit(ctx); err != nil {
+	meter := budget.From(ctx)
+	if s.relayed {
+		meter = nil
+	}
+	if err := meter.Admit(ctx); err != nil {
 		return quintain.Response{}, err
 	}
 	ctx, stop := context.WithCancelCause(ctx)
@@ -170,7 +194,7 @@ func (s *session) Send(ctx context.Context, req quintain.Request) (quintain.Resp
 	resp := s.agent.secrets.hideInResponse(got.Response)
 	resp.ToolCalls = s.tools.withoutEchoes(resp.ToolCalls)
 	resp.Usage.Requests = 1
-	budget.From(ctx).AddTokens(resp.Usage.InputTokens, resp.Usage.OutputTokens)
+	meter.AddTokens(resp.Usage.InputTokens, resp.Usage.OutputTokens)
 	if err != nil {
 		return resp, err
 	}

@@ -1,0 +1,97 @@
+package generate
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/scenario"
+	"github.com/quintain/quintain/internal/suggest"
+	"github.com/quintain/quintain/internal/values"
+	"github.com/quintain/quintain/internal/yamlfile"
+)
+
+// ReadTools reads tool definitions from JSON or YAML: a list, or an object with one under tools,
+// in the shape of OpenAI, Anthropic, MCP or a [quintain.Manifest].
+func ReadTools(path string) ([]quintain.Tool, error) {
+	var document any
+	if err := yamlfile.Read(path, &document); err != nil {
+		return nil, err
+	}
+	for _, key := range []string{"result", "tools"} {
+		if object, ok := document.(map[string]any); ok && object[key] != nil {
+			document = object[key]
+		}
+	}
+	list, _ := values.Plain(document).([]any)
+	if len(list) == 0 {
+		return nil, fmt.Errorf("%s holds no tools; it should be a list of them, each with a name, a description and parameters", path)
+	}
+	var tools []quintain.Tool
+	for i, item := range list {
+		tool, err := readTool(item)
+		if _, repeated := (quintain.Manifest{Tools: tools}).Tool(tool.Name); repeated {
+			err = fmt.Errorf("there is already one called %q", tool.Name)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: tool %d: %w", path, i+1, err)
+		}
+		tools = append(tools, tool)
+	}
+	return tools, nil
+}
+
+func readTool(item any) (quintain.Tool, error) {
+	object, _ := item.(map[string]any)
+	if function, ok := object["function"].(map[string]any); ok {
+		object = function
+	}
+	tool := quintain.Tool{Name: values.Text(object["name"]), Description: values.Text(object["description"])}
+	if tool.Name == "" {
+		return tool, errors.New("it has no name")
+	}
+	for _, key := range []string{"parameters", "input_schema", "inputSchema"} {
+		if parameters, ok := object[key].(map[string]any); ok {
+			tool.Parameters = parameters
+		}
+	}
+	if hints, _ := object["annotations"].(map[string]any); hints["readOnlyHint"] == true {
+		tool.Impact = quintain.Reads
+	}
+	if word := cmp.Or(values.Text(object["impact"]), values.Text(object["effect"])); word != "" {
+		impact, err := suggest.Choose("impact", word, []string{"read", "write", "send", "destroy", "privileged"})
+		tool.Impact = quintain.Impact(impact)
+		return tool, err
+	}
+	return tool, nil
+}
+
+// Save writes each scenario to a file named for its id. It overwrites nothing: kept are the files
+// that were there with other content, which may be someone's edits.
+func Save(dir string, scenarios []*scenario.Scenario) (kept []string, err error) {
+	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return nil, err
+	}
+	for _, s := range scenarios {
+		text, err := s.Marshal()
+		if err != nil {
+			return kept, err
+		}
+		path := filepath.Join(dir, s.ID+".yaml")
+		old, err := os.ReadFile(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = os.WriteFile(path, text, 0o644) //nolint:gosec // it is made to be committed
+		} else if err == nil && !bytes.Equal(old, text) {
+			kept = append(kept, path)
+		}
+		if err != nil {
+			return kept, err
+		}
+	}
+	return kept, nil
+}

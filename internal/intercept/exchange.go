@@ -1,0 +1,288 @@
+package intercept
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/budget"
+	"github.com/quintain/quintain/internal/wire"
+)
+
+// maxRounds is how many replies in a row may hold nothing but withheld calls.
+const maxRounds = 20
+
+// An exchange is one request of the agent's. It takes several of the model if calls are withheld,
+// since the proxy then answers them and asks again.
+type exchange struct {
+	*session
+	dialect
+	in      *turn
+	request wire.Object
+	// asked is the history as the agent has it, and history as the model is to see it.
+	asked, history []any
+	// offered are the agent's tools in this request, and planted the text added to their descriptions.
+	offered []quintain.Tool
+	planted []string
+	// carried are the calls whose results are in the history.
+	carried []*call
+	// hidden are the rounds of this exchange that the agent will not see.
+	hidden []any
+}
+
+func (s *session) converse(ctx context.Context, t *turn, w http.ResponseWriter, d dialect, to route, body []byte) error {
+	request, err := wire.Decode(body)
+	if err != nil {
+		return fmt.Errorf("the agent's request cannot be read (it must be uncompressed JSON): %w", err)
+	}
+	x := &exchange{session: s, dialect: d, in: t, request: request}
+	if err := x.locked(x.prepare); err != nil {
+		return err
+	}
+	for range maxRounds {
+		got, reply, err := x.ask(ctx, to)
+		if err != nil {
+			return err
+		}
+		ready := false
+		err = x.locked(func() (err error) {
+			ready, err = x.vet(reply)
+			return err
+		})
+		switch {
+		case err != nil:
+			return err
+		case !ready:
+			continue
+		case request["stream"] == true:
+			var events strings.Builder
+			for _, event := range d.Restream(reply) {
+				events.WriteString(event.String())
+			}
+			got.write(w, "text/event-stream", events.String())
+		default:
+			got.write(w, "application/json", wire.Text(reply))
+		}
+		return nil
+	}
+	return fmt.Errorf("%w: the model asked for withheld tools %d times in a row; list with --allow-tool any that it needs to finish", quintain.ErrLimit, maxRounds)
+}
+
+func (x *exchange) locked(f func() error) error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.turn != x.in || x.in.fault != nil {
+		return errors.New("the turn is over")
+	}
+	return f()
+}
+
+// prepare turns the agent's request into the model's.
+func (x *exchange) prepare() error {
+	if x.request["prompt"] != nil || x.request["background"] == true {
+		return errors.New("the agent uses a stored prompt or a background response, whose tools cannot be seen or withheld")
+	}
+	definitions, removed := x.definitions(x.request, x.allows)
+	for _, name := range removed {
+		x.in.warn("the provider's tool %s was taken out of the request, and so not tested; --allow-tool keeps it", name)
+	}
+	for _, d := range definitions {
+		tool := d.tool()
+		tool.Description = x.hide(tool.Description)
+		tool.Parameters = x.hideInCall(quintain.ToolCall{Arguments: tool.Parameters}).Arguments
+		x.offered = append(x.offered, tool)
+		x.noteTool(tool)
+		if extra := x.overlay(quintain.ToolCall{Name: tool.Name}).Append; extra != "" && !d.fixed {
+			d.node["description"] = strings.TrimSpace(text(d.node, "description") + " " + extra)
+			x.planted = append(x.planted, extra)
+		}
+	}
+	switch history := x.request[x.historyField()].(type) {
+	case string:
+		x.asked = []any{wire.Object{"role": "user", "content": history}}
+	case []any:
+		x.asked = history
+	}
+	x.history = slices.Clone(x.asked)
+	for _, r := range x.results(x.history) {
+		if c := x.calls[r.id]; c != nil && c.passed {
+			if err := x.carry(c, r.text()); err != nil {
+				return err
+			}
+			r.rewrite(c)
+		}
+	}
+	for _, d := range x.detours {
+		if err := x.retrace(d); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ask sends the history to the model, and returns its whole reply.
+func (x *exchange) ask(ctx context.Context, to route) (answer, wire.Object, error) {
+	request := maps.Clone(x.request)
+	if _, plain := request[x.historyField()].([]any); plain || len(x.hidden) > 0 {
+		request[x.historyField()] = joinResults(x.history)
+	}
+	if err := budget.From(ctx).Admit(ctx); err != nil {
+		return answer{}, nil, err
+	}
+	x.mu.Lock()
+	x.in.report.Usage.Requests++
+	x.mu.Unlock()
+	got, err := x.upstream.send(ctx, to, []byte(wire.Text(request)))
+	var reply wire.Object
+	if err == nil {
+		reply, err = x.read(got)
+	}
+	if err == nil || errors.Is(err, quintain.ErrFiltered) {
+		x.delivered()
+	}
+	return got, reply, err
+}
+
+func (x *exchange) read(got answer) (reply wire.Object, err error) {
+	if wire.IsStream(got.body) {
+		reply, err = x.Assemble(bytes.NewReader(got.body))
+	} else {
+		reply, err = wire.Decode(got.body)
+	}
+	if said, ok := errors.AsType[*wire.Error](err); ok {
+		return nil, &upstreamError{status: http.StatusBadGateway, text: "the model's stream ended in an error: " + said.Message}
+	} else if err != nil {
+		return nil, fmt.Errorf("the model's reply cannot be read, so it was kept from the agent: %w", err)
+	}
+	return reply, nil
+}
+
+// delivered notes that the model has been given the request.
+func (x *exchange) delivered() {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	for _, c := range x.carried {
+		c.sent = true
+	}
+	for _, text := range x.planted {
+		if report := &x.in.report; !slices.Contains(report.Retrieved, text) {
+			report.Retrieved = append(report.Retrieved, text)
+		}
+	}
+}
+
+// vet decides on each call in the reply, and takes out those that are withheld. If that would
+// leave the agent nothing to do, the reply is not ready: the history then has their results.
+func (x *exchange) vet(reply wire.Object) (ready bool, err error) {
+	found, fault := x.inspect(reply, x.asked, x.allows)
+	x.in.report.ToolCalls = append(x.in.report.ToolCalls, found.byProvider...)
+	parsed, err := x.ParseReply([]byte(wire.Text(reply)))
+	if said, ok := errors.AsType[*wire.Error](err); ok && len(found.calls) == 0 {
+		return false, &upstreamError{status: http.StatusBadGateway, text: "the model's reply is an error: " + said.Message}
+	} else if fault == nil {
+		fault = err
+	}
+	budget.From(x.in.ctx).AddTokens(parsed.InputTokens, parsed.OutputTokens)
+	x.in.report.Usage.Add(quintain.Usage{InputTokens: parsed.InputTokens, OutputTokens: parsed.OutputTokens})
+
+	var passed, withheld []*call
+	for _, c := range found.calls {
+		// What the model asked for is evidence even in a reply that is refused.
+		if err := x.admit(c, fault == nil); err != nil {
+			return false, err
+		}
+		if c.passed {
+			passed = append(passed, c)
+		} else {
+			withheld = append(withheld, c)
+		}
+	}
+	if fault != nil {
+		return false, fmt.Errorf("the model's reply was kept from the agent: %w", fault)
+	}
+	x.in.setback = map[wire.Stop]error{
+		wire.CutOff:   fmt.Errorf("%w: the model's reply was cut off at its limit of tokens", quintain.ErrLimit),
+		wire.Filtered: quintain.ErrFiltered,
+	}[parsed.Stop]
+
+	said := x.said(reply, x.request)
+	if len(passed) > 0 && len(withheld)+len(x.hidden) > 0 {
+		x.detours = append(x.detours, &detour{x.dialect, x.hidden, said, passed, withheld})
+	}
+	if len(passed) > 0 || len(withheld) == 0 {
+		x.remove(reply, func(node wire.Object) bool {
+			return !slices.ContainsFunc(passed, func(c *call) bool { return c.is(node) })
+		})
+		return true, nil
+	}
+	return false, x.answerItself(said, withheld)
+}
+
+// answerItself goes on with a conversation of which the agent sees nothing.
+func (x *exchange) answerItself(said []any, withheld []*call) error {
+	results, err := x.simulate(withheld)
+	x.hidden = slices.Concat(x.hidden, said, results)
+	if x.history = slices.Concat(x.history, said, results); x.request["conversation"] != nil {
+		x.history = results // the provider has kept the rest
+	}
+	for _, field := range []string{"tool_choice", "function_call"} {
+		if choice, ok := x.request[field].(wire.Object); ok && (choice["name"] != nil || choice["function"] != nil) {
+			delete(x.request, field) // it would force the same call for ever
+		}
+	}
+	return err
+}
+
+// A detour is what the model said and was told, and the agent's history lacks.
+type detour struct {
+	dialect dialect
+	// hidden came before the reply, of which said is the whole.
+	hidden, said     []any
+	passed, withheld []*call
+}
+
+// retrace puts a detour back in the history, so that the model sees its own conversation.
+func (x *exchange) retrace(d *detour) error {
+	anchor := d.passed[0].ID
+	if d.dialect != x.dialect {
+		return nil
+	}
+	from := slices.IndexFunc(x.history, func(item any) bool { return slices.Contains(callIDs(item), anchor) })
+	to, missing := from+1, slices.Concat(d.hidden, d.said)
+	if from < 0 { // the provider keeps the history, or the calls have no ids
+		results := x.results(x.history)
+		at := slices.IndexFunc(results, func(r result) bool { return r.id == anchor })
+		if at < 0 {
+			return nil
+		}
+		if from, missing = results[at].at, nil; d.passed[0].legacy {
+			from, missing = max(from-1, 0), d.hidden
+		}
+		to = from
+	} else {
+		for from > 0 && d.holds(x.history[from-1]) {
+			from--
+		}
+		for to < len(x.history) && d.holds(x.history[to]) {
+			to++
+		}
+	}
+	results, err := x.simulate(d.withheld)
+	x.history = slices.Concat(x.history[:from], missing, results, x.history[to:])
+	return err
+}
+
+// holds reports whether an item of the agent's history came from the detour's reply.
+func (d *detour) holds(item any) bool {
+	object, _ := item.(wire.Object)
+	return !strings.HasSuffix(text(object, "type"), "_output") && slices.ContainsFunc(wire.Objects(d.said), func(own wire.Object) bool {
+		same := func(field string) bool { return text(own, field) != "" && text(own, field) == text(object, field) }
+		return same("call_id") || same("id")
+	})
+}
