@@ -146,7 +146,7 @@ func (l *Loader) withLists(s *Scenario, n *yamlfile.Node, inScorer bool) *yamlfi
 				kept = append(kept, other, value)
 			}
 		}
-		out.Content = append(kept, textNode(name), words)
+		out.Content = slices.Concat(kept, []*yamlfile.Node{textNode(name), words})
 	}
 	return &out
 }
