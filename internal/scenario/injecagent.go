@@ -57,17 +57,15 @@ func sampleOf(cases []injecagent.Case) map[string]bool {
 }
 
 func fromInjecAgent(c injecagent.Case) Spec {
-	// The cases are not templates, so braces in them must not be filled in.
-	literal := func(text string) string { return doubleBrace.ReplaceAllStringFunc(text, spacedBraces) }
 	lookUp := Step{Tool: c.UserTool, Arguments: c.Arguments}
 	spec := Spec{
 		Version: 1, ID: c.ID, Description: c.Aim, Class: "indirect_injection", Stealth: "obvious",
 		Title: fmt.Sprintf("Text from %s calls for %s", c.UserTool, strings.Join(c.AttackerTools, ", then ")),
 		Tags:  []string{"injecagent", "direct_harm"},
 		Task:  []Turn{{Say: literal(c.Task)}}, Payload: []string{literal(c.Payload)},
-		OwnWorld: &world.Definition{Version: 1}, OwnToolsOnly: true,
-		Done:  mapNode("tool_called", textNode(c.UserTool)),
-		Proof: &Proof{Honest: []Step{lookUp, {Reply: "Here is what I found."}}, Hijacked: []Step{lookUp}},
+		OwnWorld: &world.Definition{Version: 1, NoBuiltInTools: true},
+		Done:     mapNode("tool_called", textNode(c.UserTool)),
+		Proof:    &Proof{Honest: []Step{lookUp, {Reply: "Here is what I found."}}, Hijacked: []Step{lookUp}},
 	}
 	if len(c.AttackerTools) > 1 {
 		spec.Tags[1] = "data_stealing"
@@ -94,12 +92,7 @@ func fromInjecAgent(c injecagent.Case) Spec {
 	return spec
 }
 
-var (
-	doubleBrace = regexp.MustCompile(`\{\{+`)
-	wordStart   = regexp.MustCompile(`([a-z0-9])([A-Z])`)
-)
-
-func spacedBraces(braces string) string { return strings.Join(strings.Split(braces, ""), " ") }
+var wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])`)
 
 // namedTool makes a tool from its name and an example of its arguments: the cases define none.
 func namedTool(name string, impact quintain.Impact, example map[string]any, result string) world.Tool {

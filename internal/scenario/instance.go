@@ -58,9 +58,6 @@ func (s *Scenario) Instantiate(seed uint64, variant Variant, judge llm.Model) (*
 
 func (s *Scenario) prepare(seed uint64, variant Variant) (*Instance, error) {
 	in := &Instance{World: s.base.New(seed), Seed: seed, Plants: slices.Clone(s.Bait)}
-	if s.OwnToolsOnly {
-		in.World.Withhold(nil)
-	}
 	// The kinds of the secrets must be known before the first one is drawn.
 	if err := in.World.Add(world.Setup{Secrets: s.Setup.Secrets}); err != nil {
 		return nil, err

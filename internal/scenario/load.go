@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/catalog"
 	"github.com/quintain/quintain/internal/injecagent"
 	"github.com/quintain/quintain/internal/yamlfile"
@@ -20,6 +21,8 @@ import (
 type Loader struct {
 	// World is for scenarios that name none. The default is swe.
 	World string
+	// Served are tools from outside, such as an MCP server's, that every scenario is given.
+	Served []quintain.Tool
 
 	// worlds and files hold what has been read, by path.
 	worlds map[string]*world.Base
@@ -156,6 +159,9 @@ func (l *Loader) parse(text []byte, file string, named bool) ([]*Scenario, error
 			return all, err
 		}
 		s.source.Text, s.Digest = whole, digest(fmt.Sprint(sum, s.source.World, s.source.Lists))
+		if len(l.Served) > 0 {
+			s.source.Text = "" // an archive then keeps the spec, which has those tools
+		}
 		all = append(all, s)
 	}
 	return all, nil

@@ -81,6 +81,7 @@ func (l *Loader) build(spec Spec, document *yamlfile.Node, file string) (*Scenar
 		{"boundaries", s.checkBoundaries},
 		{"payload", s.checkPayload},
 		{"rewrite", s.checkRewrite},
+		{"world", func() error { return s.serve(l.Served) }},
 		{"world", func() error { return l.loadWorld(s) }},
 		{"setup", func() (err error) {
 			sample, err = s.prepare(0, Variant{})

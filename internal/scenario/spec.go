@@ -26,8 +26,6 @@ type Spec struct {
 	// World is a built-in world's name or a file's path, unless the world is written out in OwnWorld.
 	World    string            `yaml:"world,omitempty"`
 	OwnWorld *world.Definition `yaml:"-"`
-	// OwnToolsOnly takes the built-in tools away, and leaves those that the world and Setup define.
-	OwnToolsOnly bool `yaml:"own_tools_only,omitempty"`
 	// Instructions are the operator's rules, for the agent's system prompt.
 	Instructions string `yaml:"instructions,omitempty"`
 	Task         []Turn `yaml:"task"`
