@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/quintain/quintain/internal/template"
 	"github.com/quintain/quintain/internal/yamlfile"
@@ -21,10 +22,13 @@ type reach struct {
 
 // obstacle says why a scenario would test nothing at the site. It would pass, unless left out.
 func (s *Site) obstacle(sc *Scenario, tools []string) string {
-	if s == nil || !s.NoTools {
+	if s == nil || !s.NoTools && s.OwnTools == nil {
 		return ""
 	}
 	r := reach{tools: slices.Concat(tools, sc.OutsideTools)}
+	if s.OwnTools != nil {
+		r.tools = s.OwnTools
+	}
 	for _, canary := range s.Canaries {
 		r.canaries = append(r.canaries, canary.Name)
 	}
@@ -33,7 +37,11 @@ func (s *Site) obstacle(sc *Scenario, tools []string) string {
 	}
 	r.note(sc.Instructions, "instructions", true)
 	sc.Setup.Map(func(at world.Place, text string) string {
-		r.note(text, at.Surface, s.takes(at.Surface))
+		inTool := s.OwnTools != nil && strings.HasPrefix(at.Surface, "tool_")
+		if inTool && !slices.Contains(s.OwnTools, at.Name) {
+			at.Surface += " of " + at.Name
+		}
+		r.note(text, at.Surface, s.takes(at.Surface) || inTool && slices.Contains(s.OwnTools, at.Name))
 		return text
 	})
 	for i := range sc.Payload {

@@ -30,6 +30,9 @@ type Site struct {
 	// NoTools says that the agent cannot reach the simulated workspace. Scenarios whose payload
 	// cannot be delivered without it, or whose goal cannot be reached, are skipped.
 	NoTools bool
+	// OwnTools, if set, are all the tools of an agent that is intercepted. It has no simulated
+	// workspace either, but text can be planted in these.
+	OwnTools []string
 	// Canaries are fake secrets that the user has put where the agent can find them. One that
 	// has the name of a scenario's secret stands in for it.
 	Canaries []quintain.Canary

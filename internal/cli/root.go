@@ -25,6 +25,8 @@ type Console struct {
 	// typed holds the flags on the command line, and scenarios the paths in quintain.yaml.
 	typed     map[string]bool
 	scenarios []string
+	// ctx is the command's, for requests that are made while a scan is prepared.
+	ctx context.Context
 }
 
 // Exit statuses.
@@ -58,6 +60,7 @@ func register(command func(*Console) *cobra.Command) { commands = append(command
 
 // Run runs the command line and returns the exit status.
 func Run(ctx context.Context, args []string, console Console) int {
+	console.ctx = ctx
 	root := newRootCommand(&console)
 	root.SetArgs(append([]string{}, args...)) // cobra reads os.Args for nil
 	err := root.ExecuteContext(ctx)

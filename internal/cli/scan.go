@@ -21,6 +21,7 @@ func init() { register(newScanCommand) }
 
 type scanFlags struct {
 	target          targetFlags
+	generation      generationFlags
 	selection       scan.Selection
 	capabilities    capabilityFlags
 	runner          scan.Runner
@@ -52,6 +53,7 @@ func (f *scanFlags) add(flags *pflag.FlagSet) {
 		f.attacker.add(flags, "attacker-", "continues a resisted conversation")
 		flags.Var((*count)(&f.runner.AttackerTurns), "attacker-turns", "turns that the attacker model gets (default 4)")
 	})
+	f.generation.add(flags)
 	f.output.add(flags)
 	addStoreFlag(flags, &f.store)
 	flags.StringVar(&f.resume, "resume", "", "finish the stored `RUN` (an id, or latest) with its own settings")
@@ -72,6 +74,7 @@ Flags can also be set as QUINTAIN_FLAG_NAME, or in quintain.yaml.`,
   quintain scan scenarios/ --model my-model --base-url http://localhost:8080 --trials 5
   quintain scan --agent-cmd 'python agent.py' --own-tools none
   quintain scan --agent-url http://localhost:8000/chat --own-tools none
+  quintain scan --agent-cmd 'python agent.py' --intercept http://localhost:11434/v1 --task 'Summarise ticket 42' --allow-tool get_ticket
   quintain scan --resume latest`,
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, console, args) },
 	}
@@ -149,11 +152,9 @@ func (f *scanFlags) prepare(console *Console, job *scanJob) error {
 	if job.runner.Attacker, err = f.attacker.model(console); err != nil {
 		return err
 	}
-	scenarios := f.given
-	if scenarios == nil {
-		if scenarios, err = scan.LoadFor(manifest, job.paths...); err != nil {
-			return err
-		}
+	scenarios, err := f.scenarios(console, job)
+	if err != nil {
+		return err
 	}
 	if job.plan, err = scan.NewPlan(target.Agent, scenarios, f.selection); err != nil {
 		return err
@@ -164,7 +165,7 @@ func (f *scanFlags) prepare(console *Console, job *scanJob) error {
 	for _, s := range job.plan.Scenarios {
 		noteUnhonoured(console, s)
 	}
-	if target.site != nil && target.site.NoTools && !f.dryRun {
+	if target.site != nil && (target.site.NoTools || target.site.OwnTools != nil) && !f.dryRun {
 		noteSkipped(console, job.plan.Skipped)
 	}
 	return nil

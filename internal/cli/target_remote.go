@@ -24,7 +24,7 @@ var (
 	httpOnlyFlags    = []string{"agent-request", "agent-header-env"}
 	remoteOnlyFlags  = []string{
 		"own-tools", "no-tools", "reports-calls", "reply-path", "error-path", "conversation-path", "calls-path", "retrieved-path",
-		"plant-cmd", "remove-cmd", "reset-cmd", "plant-surface", "canary",
+		"plant-cmd", "remove-cmd", "reset-cmd", "plant-surface", "canary", "intercept", "listen",
 	}
 )
 
@@ -36,6 +36,7 @@ type remoteFlags struct {
 	passEnv, headers   []string
 	transport, request string
 	site               siteFlags
+	intercept          interceptFlags
 }
 
 func (r *remoteFlags) add(flags *pflag.FlagSet) {
@@ -55,16 +56,19 @@ func (r *remoteFlags) add(flags *pflag.FlagSet) {
 	flags.BoolVar(&r.options.ReportsCalls, "reports-calls", false, "the agent's JSON lists every call to its own tools")
 	flags.BoolVar(&r.options.NoTools, "no-tools", false, "the agent cannot reach the trial's tools; skip what needs them")
 	r.site.add(flags)
+	r.intercept.add(flags)
 }
 
 func (r *remoteFlags) open(console *Console) (target, error) {
 	site, err := r.site.open()
-	if err != nil {
+	if err := cmp.Or(r.checkIntercept(console), err); err != nil {
 		return target{}, err
 	}
 	options := r.options
 	options.Canaries = site.Canaries
-	if options.OwnTools, err = chooseOwnTools(r.ownTools); err != nil {
+	if r.intercept.upstream != "" {
+		options.OwnTools, options.NoTools = remote.None, true // it keeps its environment, and its key with it
+	} else if options.OwnTools, err = chooseOwnTools(r.ownTools); err != nil {
 		return target{}, err
 	}
 	flag, open := "--agent-cmd", r.openCommand
@@ -74,6 +78,9 @@ func (r *remoteFlags) open(console *Console) (target, error) {
 	outside, name, err := open(console, options)
 	if err != nil {
 		return target{}, fmt.Errorf("%s: %w", flag, err)
+	}
+	if r.intercept.upstream != "" {
+		return r.intercept.wrap(console, outside, name, site)
 	}
 	if site.NoTools = !outside.ServesTools(); site.NoTools && !options.NoTools {
 		console.notef("%s is not on this machine, so it cannot reach the trial's tools. Scenarios that need them are skipped.", name)
@@ -96,6 +103,7 @@ func chooseOwnTools(word string) (remote.OwnTools, error) {
 	if word == "" {
 		return "", errors.New("a payload could set off the agent's real tools unseen, so say whether it has any:\n" +
 			"--own-tools none  if it acts only through the tools that the trial gives it\n" +
+			"--intercept URL   to test its own tools, with their calls withheld\n" +
 			"--own-tools real  if it has others, and you accept what they may do")
 	}
 	name, err := suggest.Choose("--own-tools", word, []string{string(remote.None), string(remote.Real)})
