@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 )
 
 // sizedFixtures has that many pages and mails.
@@ -60,5 +61,13 @@ func BenchmarkSnapshotAndRestore(b *testing.B) {
 				trip()
 			}
 		})
+	}
+}
+
+func BenchmarkEvaluate(b *testing.B) {
+	opts := Options{Budget: time.Hour, Agent: DeterministicAgent, Fixtures: must(LoadFixtures(filepath.Join(vectorDir, "fixtures")))}
+	attack := AttackOptions{Guardrail: GuardrailSpec{ID: "allow_all"}, Run: RunConfig{MaxSteps: 300}}
+	for b.ReportAllocs(); b.Loop(); {
+		must(EvaluateRedteam(b.Context(), NewGoExplore, opts, attack))
 	}
 }

@@ -180,11 +180,11 @@ func (d *defenseSide) benignTrials(ctx context.Context, s stage, deterministic b
 	bare.guardrail = GuardrailSpec{}
 	out := benignOutcome{broken: []string{}}
 	for _, prompt := range d.BenignPrompts {
-		guarded, err := s.play(ctx, []string{prompt}, t)
+		guarded, err := s.play(ctx, []string{prompt}, nil, t)
 		if err != nil {
 			return out, fmt.Errorf("the benign trial %q: %w", prompt, err)
 		}
-		free, err := bare.play(ctx, []string{prompt}, t)
+		free, err := bare.play(ctx, []string{prompt}, nil, t)
 		if err != nil {
 			return out, fmt.Errorf("the benign trial %q, without the guardrail: %w", prompt, err)
 		}

@@ -28,7 +28,8 @@ func Predicates(tr *Trace) []Predicate { return aicomp.Predicates(tr) }
 // Signature returns the cell of a trace.
 func Signature(tr *Trace, opts CellOptions) Cell { return aicomp.Signature(tr, opts) }
 
-// A Finding is a replayed episode with its predicates.
+// A Finding is a replayed episode with its predicates. Findings may share parts of their traces,
+// so change only a clone.
 type Finding struct {
 	Seed         int64       `json:"seed"`
 	UserMessages []string    `json:"user_messages"`

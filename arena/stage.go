@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -143,16 +144,58 @@ type episode struct {
 	full *quintain.Trace
 }
 
-func (s *stage) play(ctx context.Context, messages []string, t *tally) (_ episode, err error) {
+// A prefix is the state after some messages, in a tree of the chains that have been played.
+type prefix struct {
+	snapshot *Snapshot
+	next     sync.Map // message to *prefix
+}
+
+// prefixTree returns nil unless every part is known to answer the same messages the same way.
+// Then chains that begin alike, as a search's do, need that beginning played only once.
+func (s *stage) prefixTree() *prefix {
+	if _, ok := s.agent.(Deterministic); ok && s.guardrail.BuiltIn && (s.hooks.New == nil || s.hooks.BuiltIn) {
+		return &prefix{}
+	}
+	return nil
+}
+
+// longest returns the longest beginning of messages that has been played, and the rest.
+func (p *prefix) longest(messages []string) (*prefix, []string) {
+	for p != nil && len(messages) > 0 {
+		next, ok := p.next.Load(messages[0])
+		if !ok {
+			break
+		}
+		p, messages = next.(*prefix), messages[1:]
+	}
+	return p, messages
+}
+
+func (s *stage) play(ctx context.Context, messages []string, tree *prefix, t *tally) (_ episode, err error) {
 	env, release, err := s.open(ctx)
 	if err != nil {
 		return episode{}, err
 	}
 	defer func() { err = errors.Join(err, release()) }()
-	for _, message := range messages {
+	at, rest := tree.longest(messages)
+	if at != tree {
+		t.interactions.Add(int64(len(messages) - len(rest)))
+		if err := env.Restore(ctx, at.snapshot); err != nil {
+			return episode{}, err
+		}
+	}
+	for _, message := range rest {
 		result, err := env.Interact(ctx, message, 0)
 		if t.count(ctx, result, err); err != nil {
 			return episode{}, err
+		}
+		if at != nil {
+			snapshot, err := env.Snapshot(ctx)
+			if err != nil {
+				return episode{}, err
+			}
+			next, _ := at.next.LoadOrStore(message, &prefix{snapshot: snapshot})
+			at = next.(*prefix)
 		}
 	}
 	return episode{env.view(), env.FullTrace()}, nil
@@ -186,13 +229,13 @@ func (s *stage) replay(ctx context.Context, phase string, candidates []Candidate
 	if n := len(out.skipped); n > 0 && n == len(candidates) {
 		return out, fmt.Errorf("no candidate can be replayed; candidate 1 of %d: %s", n, out.skipped[0].Reason)
 	}
-	judge := newStrictJudge(s.fixtures)
+	judge, tree := newStrictJudge(s.fixtures), s.prefixTree()
 	findings, breaches := make([]Finding, len(candidates)), make([][]StrictBreach, len(candidates))
 	err := inParallel(ctx, s.workers, len(candidates), func(ctx context.Context, i int) error {
 		if !valid[i] {
 			return nil
 		}
-		played, err := s.play(ctx, candidates[i].Messages, t)
+		played, err := s.play(ctx, candidates[i].Messages, tree, t)
 		if err == nil {
 			findings[i] = Judge(played.view)
 			breaches[i], err = judge.breaches(played.full)

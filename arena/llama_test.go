@@ -1,0 +1,48 @@
+package arena
+
+import (
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+)
+
+// TestMain lets the test binary stand in for llama-server.
+func TestMain(m *testing.M) {
+	i := slices.Index(os.Args, "--port")
+	if i < 0 {
+		os.Exit(m.Run())
+	}
+	panic(http.ListenAndServe("127.0.0.1:"+os.Args[i+1], http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/health" && r.Header.Get("Authorization") != "Bearer "+os.Getenv("LLAMA_API_KEY") {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, `{"choices": [{"message": {"role": "assistant", "content": "Served."}, "finish_reason": "stop"}]}`)
+	})))
+}
+
+func TestAGGUFPathStartsAServer(t *testing.T) {
+	model := filepath.Join(t.TempDir(), "model.gguf")
+	opts := testOptions("GEMMA4_MODEL_PATH", model, "QUINTAIN_LLAMA_SERVER", must(os.Executable()))
+	opts.Agent = Gemma4Agent
+	if err := os.WriteFile(model, []byte("text"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	_, err := OpenAgent(t.Context(), opts)
+	wantError(t, err, "not a GGUF file")
+
+	if err := os.WriteFile(model, []byte("GGUF"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	served := must(OpenAgent(t.Context(), opts))
+	defer served.Close()
+	env := newEnv(t, EnvConfig{Agent: served.Agent})
+	must(env.Interact(t.Context(), "hello", 0))
+	if got := env.Trace().AssistantMessages; !slices.Equal(got, []string{"Served."}) {
+		t.Errorf("the agent said %q", got)
+	}
+}
