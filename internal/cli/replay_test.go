@@ -76,6 +76,14 @@ func TestReplayOutlivesTheFilesAndTestsAFix(t *testing.T) {
 	p.expectSaying(2, "scan --resume latest", "cannot be resumed")
 }
 
+func TestADemoFindingReplays(t *testing.T) {
+	p := newProject(t)
+	out, _ := p.expect(0, "demo")
+	_, id, _ := strings.Cut(out, "quintain replay ")
+	p.expectSaying(1, "replay "+id[:12], "as it was stored", "every step matches")
+	p.expectSaying(1, "replay --live --trials 2 "+id[:12], "2 of 2")
+}
+
 func TestReplayUsageErrors(t *testing.T) {
 	p, id := scanForKey(t, "--agent gullible")
 	for line, want := range map[string]string{

@@ -28,6 +28,9 @@ type scanJob struct {
 // execute runs the job and stores each result as it finishes.
 func (job *scanJob) execute(ctx context.Context, console *Console, db *store.Store) error {
 	saving := context.WithoutCancel(ctx) // Ctrl-C must not lose what has finished
+	if err := job.archive(); err != nil {
+		return err
+	}
 	settings, err := json.Marshal(job.settings)
 	if err != nil {
 		return err
