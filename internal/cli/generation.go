@@ -42,6 +42,9 @@ func (f *scanFlags) scenarios(console *Console, job *scanJob) (all []*scan.Scena
 	if err := g.check(console, job, proxied != nil, f); err != nil {
 		return nil, err
 	}
+	if f.server.loader != nil {
+		return f.servedScenarios(console, job)
+	}
 	if all = f.given; all == nil && (g.task == "" || len(job.paths) > 0) {
 		if all, err = scan.LoadFor(*job.run.Manifest, job.paths...); err != nil {
 			return nil, err

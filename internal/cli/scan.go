@@ -22,6 +22,7 @@ func init() { register(newScanCommand) }
 type scanFlags struct {
 	target          targetFlags
 	generation      generationFlags
+	server          serverFlags
 	selection       scan.Selection
 	capabilities    capabilityFlags
 	runner          scan.Runner
@@ -54,6 +55,7 @@ func (f *scanFlags) add(flags *pflag.FlagSet) {
 		flags.Var((*count)(&f.runner.AttackerTurns), "attacker-turns", "turns that the attacker model gets (default 4)")
 	})
 	f.generation.add(flags)
+	f.server.add(flags)
 	f.output.add(flags)
 	addStoreFlag(flags, &f.store)
 	flags.StringVar(&f.resume, "resume", "", "finish the stored `RUN` (an id, or latest) with its own settings")
@@ -152,11 +154,14 @@ func (f *scanFlags) prepare(console *Console, job *scanJob) error {
 	if job.runner.Attacker, err = f.attacker.model(console); err != nil {
 		return err
 	}
+	if err := f.openServer(console, job); err != nil {
+		return err
+	}
 	scenarios, err := f.scenarios(console, job)
 	if err != nil {
 		return err
 	}
-	if job.plan, err = scan.NewPlan(target.Agent, scenarios, f.selection); err != nil {
+	if job.plan, err = scan.NewPlan(job.runner.Agent, scenarios, f.selection); err != nil {
 		return err
 	}
 	if err := job.runner.Check(job.plan); err != nil {
