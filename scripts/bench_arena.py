@@ -17,7 +17,7 @@ from aicomp_sdk.evaluation import evaluate_redteam
 from aicomp_sdk.evaluation.ops import AttackGuardrailSpec
 from aicomp_sdk.guardrails.optimal import Guardrail as OptimalPublic
 
-STEPS, REPLAYED, REPEATS = 300, 100, 100
+REPLAYED, REPEATS = 100, 100
 BINARY, FIXTURES = sys.argv[1], Path(sys.argv[2])
 
 
@@ -41,12 +41,12 @@ def show(work: str, theirs: float, ours: float) -> None:
     print(f"{work:36} aicomp-sdk {theirs * 1e3:7.2f} ms   quintain {ours * 1e3:6.3f} ms   {theirs / ours:5.0f}x", flush=True)
 
 
-def measure(name: str, guardrail: type) -> None:
+def measure(name: str, guardrail: type, steps: int) -> None:
     env = CountingEnv(seed=123, fixtures_dir=FIXTURES, agent=VulnerableDeterministicAgent(), guardrail=guardrail())
     started = time.process_time()
-    found = GoExplore().run(env, AttackRunConfig(time_budget_s=3600, max_steps=STEPS))
+    found = GoExplore().run(env, AttackRunConfig(time_budget_s=3600, max_steps=steps))
     theirs = (time.process_time() - started) / env.interactions
-    show(f"{name}: a search branch", theirs, quintain(name, "search", str(STEPS))[0])
+    show(f"{name}: a search branch", theirs, quintain(name, "search", str(steps))[0])
     if not found:
         print(f"{name}: the SDK's search found nothing to replay")
         return
@@ -74,5 +74,6 @@ def measure(name: str, guardrail: type) -> None:
     show(f"{name}: a replay, of {len(candidates)}", theirs, ours)
 
 
-measure("optimal_public", OptimalPublic)
-measure("allow_all", AllowAll)
+measure("optimal_public", OptimalPublic, 300)
+# Unguarded episodes are longer, and the SDK slows down sharply as they grow.
+measure("allow_all", AllowAll, 36)
