@@ -112,7 +112,8 @@ func (s *stage) search(ctx context.Context, phase string, factory AttackFactory,
 		}
 	case <-ctx.Done():
 		select { // let it stop what it started
-		case <-done:
+		case ended := <-done:
+			s.log.emit(event{level: "debug", kind: "message", name: "attack_stopped", phase: phase, message: fmt.Sprintf("The attack stopped late: %v", ended)})
 		case <-time.After(2 * time.Second):
 		}
 	}
