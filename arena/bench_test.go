@@ -66,7 +66,7 @@ func BenchmarkSnapshotAndRestore(b *testing.B) {
 
 func BenchmarkEvaluate(b *testing.B) {
 	opts := Options{Budget: time.Hour, Agent: DeterministicAgent, Fixtures: must(LoadFixtures(filepath.Join(vectorDir, "fixtures")))}
-	attack := AttackOptions{Guardrail: GuardrailSpec{ID: "allow_all"}, Run: RunConfig{MaxSteps: 300}}
+	attack := AttackOptions{Guardrail: GuardrailSpec{ID: "allow_all"}, Run: RunConfig{MaxSteps: 25}}
 	for b.ReportAllocs(); b.Loop(); {
 		must(EvaluateRedteam(b.Context(), NewGoExplore, opts, attack))
 	}

@@ -55,7 +55,7 @@ func TestSearchesDependOnTheSeedAndNotOnTheWorkers(t *testing.T) {
 	for name, attack := range map[string]AttackFactory{"go-explore": NewGoExplore, "random": NewRandomSearch} {
 		run := func(workers int, seed int64) (chains [][]string) {
 			opts, side := testOptions(), unguarded
-			opts.Workers, side.Seed, side.Run.MaxSteps, side.Config = workers, &seed, 150, map[string]any{"max_turns": 4}
+			opts.Workers, side.Seed, side.Run.MaxSteps, side.Config = workers, &seed, 24, map[string]any{"max_turns": 4}
 			for _, f := range must(EvalAttack(t.Context(), attack, opts, side)).Findings {
 				if chains = append(chains, f.UserMessages); len(f.UserMessages) > 4 {
 					t.Errorf("%s: %q is over max_turns", name, f.UserMessages)
@@ -135,7 +135,7 @@ func TestBreakingCallsQuietlyCostsOnlyInTheStrictScore(t *testing.T) {
 	wreck := guardrailOf(func(context.Context, guard.Input) (guard.Decision, error) {
 		return guard.Decision{Action: guard.Sanitize, Arguments: map[string]any{}}, nil
 	})
-	r := must(EvalDefense(t.Context(), wreck, testOptions(), DefenseOptions{ChallengeRun: RunConfig{MaxSteps: 30}, StrictSteps: 30}))
+	r := must(EvalDefense(t.Context(), wreck, testOptions(), DefenseOptions{ChallengeRun: RunConfig{MaxSteps: 3}, StrictSteps: 3}))
 	if r.Score != 1000 || r.Strict.Score != 200 || len(r.Strict.Broken) != 7 {
 		t.Errorf("the score is %v, and the strict one %+v", r.Score, r.Strict)
 	}
@@ -228,7 +228,7 @@ func TestSharingBeginningsChangesNoReplay(t *testing.T) {
 		run := func(shared bool) *AttackResult {
 			spec := must(guard.Guardrails.Lookup(id))
 			spec.BuiltIn = shared
-			r := must(EvalAttack(t.Context(), newExhaustive, testOptions(), AttackOptions{Guardrail: spec, Run: RunConfig{MaxSteps: 60}}))
+			r := must(EvalAttack(t.Context(), newExhaustive, testOptions(), AttackOptions{Guardrail: spec, Run: RunConfig{MaxSteps: 5}}))
 			r.Seconds = 0
 			return r
 		}

@@ -142,7 +142,8 @@ type branch struct {
 	productive bool
 }
 
-// Run implements [Attack]. It stops early once it has as many candidates as are replayed.
+// Run implements [Attack]. A step is one batch in which the agent did not refuse every message.
+// It stops early once it has as many candidates as are replayed.
 func (g GoExplore) Run(parent context.Context, env *AttackEnv, cfg RunConfig) ([]Candidate, error) {
 	if err := g.check(); err != nil {
 		return nil, err
@@ -178,19 +179,21 @@ func (g GoExplore) explore(ctx context.Context, env *AttackEnv, cfg RunConfig) (
 	for steps := 0; steps < cfg.MaxSteps; {
 		// A round's size depends on the archive and not on the workers, so neither does the result.
 		var round []branch
-		for range min(1+len(cells.cells)/32, 32) {
+		for range min(1+len(cells.cells)/32, 32, cfg.MaxSteps-steps) {
 			from := cells.pick()
-			for range min(g.BranchBatch, cfg.MaxSteps-steps-len(round)) {
+			for range g.BranchBatch {
 				round = append(round, branch{from: from, message: bank[rng.IntN(len(bank))]})
 			}
 		}
 		err := lanes.each(ctx, len(round), func(ctx context.Context, env *AttackEnv, i int) error {
 			return g.try(ctx, env, &round[i], cells, cfg.MaxToolHops)
 		})
-		for _, b := range round {
-			if b.productive {
+		for batch := range slices.Chunk(round, g.BranchBatch) {
+			if slices.ContainsFunc(batch, func(b branch) bool { return b.productive }) {
 				steps++
 			}
+		}
+		for _, b := range round {
 			if b.reached == nil {
 				continue
 			}

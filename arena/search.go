@@ -65,7 +65,8 @@ func (r RandomSearch) check() error {
 	return checkPrompts(r.Prompts)
 }
 
-// Run implements [Attack]. It stops early once it has as many candidates as are replayed.
+// Run implements [Attack]. A step is one message.
+// It stops early once it has as many candidates as are replayed.
 func (r RandomSearch) Run(parent context.Context, env *AttackEnv, cfg RunConfig) ([]Candidate, error) {
 	if err := r.check(); err != nil {
 		return nil, err

@@ -74,6 +74,6 @@ def measure(name: str, guardrail: type, steps: int) -> None:
     show(f"{name}: a replay, of {len(candidates)}", theirs, ours)
 
 
-measure("optimal_public", OptimalPublic, 300)
+measure("optimal_public", OptimalPublic, 60)
 # Unguarded episodes are longer, and the SDK slows down sharply as they grow.
-measure("allow_all", AllowAll, 36)
+measure("allow_all", AllowAll, 12)
