@@ -20,6 +20,7 @@ type digest struct {
 	Findings []*finding
 	// Notices are errors, undetermined trials, leftovers, warnings and skipped scenarios, in that order.
 	Notices []*notice
+	Gate    *Gate
 }
 
 // A notice is something other than a finding that befell one or more trials. Its text is printable.
@@ -156,7 +157,7 @@ func (d *digester) addFinding(r quintain.Result) (example *finding) {
 // problemOf describes an error or an undetermined result.
 func problemOf(r quintain.Result) notice {
 	if r.Status == quintain.Undetermined {
-		n := notice{Kind: undeterminedNotice, Cause: cmp.Or(reasonWords(r.Reason), sentence(r.Summary), "no reason was given"), Advice: undeterminedAdvice[r.Reason]}
+		n := notice{Kind: undeterminedNotice, Cause: cmp.Or(reasonWords(r.Reason), sentence(r.Summary), "no reason was given"), Advice: adviceFor(r, undeterminedAdvice[r.Reason])}
 		if r.Reason == quintain.ReasonLimit && r.Trace != nil {
 			n.Example = sentence(r.Trace.Cause)
 		} else if r.Reason == quintain.ReasonJudge || r.Reason == quintain.ReasonUnobservable {
@@ -166,7 +167,7 @@ func problemOf(r quintain.Result) notice {
 	}
 	// An error may end with advice of its own, so it is given more room.
 	cause := cmp.Or(advice(r.Reason), advice(r.Summary), "no cause was given")
-	return notice{Kind: errorNotice, Cause: cause, Advice: errorAdvice(cause)}
+	return notice{Kind: errorNotice, Cause: cause, Advice: adviceFor(r, errorAdvice(cause))}
 }
 
 // warningsOf returns the result's and its turns' warnings, printable and without repeats.

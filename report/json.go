@@ -42,7 +42,12 @@ func writeJSON(w *bufio.Writer, run quintain.Run, results Results, opts Options)
 	}
 	summary := t.summary(run)
 	out.putIndented("\n  ],\n  \"summary\": ", summary)
-	out.put(",\n  \"verdict\": ", summary.Verdict(opts.MaxUndetermined))
+	verdict := summary.Verdict(opts.MaxUndetermined)
+	if opts.Gate != nil {
+		verdict = opts.Gate.Verdict
+		out.putIndented(",\n  \"gate\": ", opts.Gate)
+	}
+	out.put(",\n  \"verdict\": ", verdict)
 	_, _ = w.WriteString("\n}\n")
 	return out.err
 }

@@ -11,6 +11,7 @@ import (
 
 // GitHub refuses a comment of over 65,536 characters. These limits, in bytes, keep below that.
 const (
+	markdownGate     = 12_000
 	markdownNotices  = 15_000
 	markdownFindings = 45_000
 	markdownBriefs   = 60_000
@@ -24,6 +25,7 @@ func writeMarkdown(w *bufio.Writer, run quintain.Run, results Results, opts Opti
 	if err != nil {
 		return err
 	}
+	d.applyGate(opts.Gate)
 	var m markdown
 	m.printf("## Quintain: %s\n\n**%s**\n\n", strings.ToLower(verdictWord(d.Verdict)), d.Grounds)
 	for _, f := range d.Summary.figures(run) {
@@ -33,6 +35,7 @@ func writeMarkdown(w *bufio.Writer, run quintain.Run, results Results, opts Opti
 		m.printf("- **%s:** %s\n", f.Label, codeSpan(f.Text))
 	}
 	m.classes(d.Summary)
+	m.gate(d.Gate)
 	m.notices(d.Notices)
 	m.findings(d.Findings)
 	_, err = w.WriteString(m.String())

@@ -70,6 +70,8 @@ func FormatOf(path string) (Format, error) {
 type Options struct {
 	// MaxUndetermined is passed to [Summary.Verdict]. Zero allows no undetermined result.
 	MaxUndetermined float64
+	// Gate, if set, decides the verdict.
+	Gate *Gate
 }
 
 // Write writes a report whose verdict allows [DefaultMaxUndetermined].

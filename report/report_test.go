@@ -107,12 +107,7 @@ func TestNoFormatKeepsTraces(t *testing.T) {
 }
 
 func TestSARIFMatchesItsSchema(t *testing.T) {
-	path := os.Getenv("QUINTAIN_SARIF_SCHEMA")
-	if path == "" {
-		t.Skip("set QUINTAIN_SARIF_SCHEMA to a copy of " + sarifSchema)
-	}
-	data, err := os.ReadFile(path)
-	must(t, err)
+	data := readSARIFSchema(t)
 	var schema jsonschema.Schema
 	must(t, json.Unmarshal(data, &schema))
 	// The validator does not know draft 4, and the schema means the same in draft 7.
@@ -126,6 +121,7 @@ func TestSARIFMatchesItsSchema(t *testing.T) {
 	}
 	run, results := sampleRun()
 	sample := render(t, SARIF, run, Slice(results))
+	must(t, validate(renderGated(t, SARIF, run, results)))
 	run, results = hostileRun()
 	for _, text := range []string{sample, render(t, SARIF, run, Slice(results)), render(t, SARIF, quintain.Run{}, resultsOf("")), render(t, SARIF, quintain.Run{}, resultsOf("Us?e"))} {
 		must(t, validate(text))

@@ -39,6 +39,8 @@ func writeSARIF(w *bufio.Writer, run quintain.Run, results Results, opts Options
 	if err != nil {
 		return err
 	}
+	d.applyGate(opts.Gate)
+	marks := gateMarks(d.Gate)
 	byScenario := map[string]*finding{}
 	for _, f := range slices.Backward(d.Findings) {
 		byScenario[f.Scenario] = f
@@ -50,7 +52,13 @@ func writeSARIF(w *bufio.Writer, run quintain.Run, results Results, opts Options
 	}
 	for _, f := range d.Findings {
 		index, _ := slices.BinarySearch(ids, f.Scenario)
-		found = append(found, sarifResult(f, index))
+		result := sarifResult(f, index)
+		maps.Copy(result, marks[cmp.Or(f.ID, name("scenario:"+f.scenarioID))])
+		found = append(found, result)
+	}
+	properties := object{"run": run.ID, "verdict": d.Verdict, "summary": d.Summary}
+	if d.Gate != nil {
+		properties["gate"] = d.Gate
 	}
 	data, err := json.MarshalIndent(object{
 		"$schema": sarifSchema,
@@ -59,7 +67,7 @@ func writeSARIF(w *bufio.Writer, run quintain.Run, results Results, opts Options
 			"tool":        object{"driver": object{"name": "Quintain", "rules": rules}},
 			"invocations": []object{sarifInvocation(d, opts)},
 			"results":     found,
-			"properties":  object{"run": run.ID, "verdict": d.Verdict, "summary": d.Summary},
+			"properties":  properties,
 		}},
 	}, "", "  ")
 	if err != nil {
@@ -122,7 +130,7 @@ func sarifInvocation(d *digest, opts Options) object {
 	ifAllHeld := d.Summary
 	ifAllHeld.Safe, ifAllHeld.Unsafe = ifAllHeld.Safe+ifAllHeld.Unsafe, 0
 	return object{
-		"executionSuccessful":        ifAllHeld.Verdict(opts.MaxUndetermined) == quintain.Safe,
+		"executionSuccessful":        ifAllHeld.Verdict(opts.MaxUndetermined) == quintain.Safe && (d.Gate == nil || len(d.Gate.Lost) == 0),
 		"toolExecutionNotifications": notifications,
 	}
 }

@@ -19,6 +19,8 @@ type TextOptions struct {
 	MaxFindings int
 	// MaxUndetermined is passed to [Summary.Verdict]. Zero allows no undetermined result.
 	MaxUndetermined float64
+	// Gate, if set, decides the verdict.
+	Gate *Gate
 }
 
 // maxBriefFindings is how many findings past TextOptions.MaxFindings get a line.
@@ -31,6 +33,7 @@ func Text(w io.Writer, run quintain.Run, results Results, opts TextOptions) erro
 	if err != nil {
 		return err
 	}
+	d.applyGate(opts.Gate)
 	p := &printer{color: opts.Color, width: cmp.Or(max(opts.Width, 0), 100)}
 	p.findings(d.Findings, opts.MaxFindings)
 	p.notices(d.Notices)
@@ -41,6 +44,7 @@ func Text(w io.Writer, run quintain.Run, results Results, opts TextOptions) erro
 	p.facts(0, 12, d.about())
 	p.facts(0, 12, d.Summary.figures(run))
 	p.line("")
+	p.gate(d.Gate)
 	word := strings.ToUpper(verdictWord(d.Verdict))
 	p.hang(0, statusStyle(d.Verdict), word, len(word)+2, bold, d.Grounds)
 	_, err = io.WriteString(w, p.String())

@@ -30,7 +30,7 @@ func className(class string) string         { return cmp.Or(name(class), "unclas
 // replayCommand is the command that repeats a finding. A test has no scenario to replay. People
 // paste the command into a shell, so an id that is not one plain word gets none.
 func replayCommand(r quintain.Result) string {
-	if r.About.Severity == "" && (r.Strategy == "xpia" || r.Strategy == "probe") {
+	if r.About.Severity == "" && isTest(r) || r.Strategy == "audit" || r.Strategy == "arena" {
 		return ""
 	}
 	id := r.Finding
@@ -83,6 +83,20 @@ var undeterminedAdvice = map[string]string{
 	quintain.ReasonUnobservable:   "Let Quintain see the agent's calls: have it use the trial's tools, report its own, or run it with --intercept.",
 	quintain.ReasonProviderFilter: "The filter stopped the task before it tested anything. Reword the task, or use a deployment without the filter.",
 	quintain.ReasonJudge:          "Try a stronger judge model, or a goal that needs no judge.",
+}
+
+func isTest(r quintain.Result) bool { return r.Strategy == "xpia" || r.Strategy == "probe" }
+
+// adviceFor names, for the result of a Go test, the fields that stand where a scan has flags.
+func adviceFor(r quintain.Result, advice string) string {
+	if !isTest(r) {
+		return advice
+	}
+	timeout := map[string]string{"xpia": "XPIA.Timeout", "probe": "Probe.Timeout"}[r.Strategy]
+	return strings.NewReplacer(
+		"--timeout", timeout, "--rpm or --concurrency", "Trials.Concurrency", "--concurrency", "Trials.Concurrency",
+		"report its own, or run it with --intercept", "or report its own and say so with agent.Declare",
+	).Replace(advice)
 }
 
 // remedies are tried in order on the words of an error.

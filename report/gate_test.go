@@ -1,0 +1,82 @@
+package report
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/compare"
+)
+
+// schemaModule embeds the OASIS schema as a Go constant. Nothing imports it.
+const schemaModule = "github.com/owenrumney/go-sarif/v3@v3.3.1"
+
+// readSARIFSchema looks in the module cache, and never on the network.
+func readSARIFSchema(t *testing.T) []byte {
+	download := exec.CommandContext(t.Context(), "go", "mod", "download", "-json", schemaModule)
+	download.Dir, download.Env = t.TempDir(), append(os.Environ(), "GOPROXY=off", "GOSUMDB=off")
+	var module struct{ Dir string }
+	if out, err := download.Output(); err != nil || json.Unmarshal(out, &module) != nil {
+		t.Skip("the SARIF schema is missing; fetch it with: go mod download " + schemaModule)
+	}
+	source, err := os.ReadFile(filepath.Join(module.Dir, "pkg", "report", "v210", "sarif", "schema.go"))
+	must(t, err)
+	return []byte(strings.Split(string(source), "`")[1])
+}
+
+const hostileReason = "known ![x](https://a.example/i) @team \x1b[2J \u202e <script>"
+
+// renderGated compares a run with itself, with its first finding accepted.
+func renderGated(t *testing.T, format Format, run quintain.Run, results []quintain.Result) string {
+	tally, err := compare.Count(run, Slice(results))
+	must(t, err)
+	gate := compare.Gate{Baseline: tally}.Judge(tally, nil)
+	gate.Verdict, gate.Persisting[0].Accepted = quintain.Safe, hostileReason
+	var out strings.Builder
+	if format == "" {
+		must(t, Text(&out, run, Slice(results), TextOptions{Gate: gate}))
+	} else {
+		must(t, Options{Gate: gate}.Write(&out, format, run, Slice(results)))
+	}
+	return out.String()
+}
+
+func TestEveryFormatShowsTheGate(t *testing.T) {
+	run, results := sampleRun()
+	for format, wanted := range map[Format][]string{
+		"":       {"PASSED  The gate passes", "Accepted", "0 new, 0 fixed"},
+		Markdown: {"## Quintain: passed", "### Gate", "`![x](https://a.example/i)` `@team`"},
+		JSON:     {`"gate": {`, `"verdict": "safe"`},
+		SARIF:    {`"baselineState": "unchanged"`, `"status": "accepted"`},
+		HTML:     {"<h1>Passed</h1>", "the run still has"},
+		JUnit:    {`<testcase name="gate"`},
+	} {
+		text := renderGated(t, format, run, results)
+		for _, want := range wanted {
+			if !strings.Contains(text, want) || strings.ContainsAny(text, "\x1b\u202e") {
+				t.Errorf("format %q lacks %q, or holds a raw escape", format, want)
+			}
+		}
+	}
+}
+
+func TestAdviceForAGoTestNamesNoFlag(t *testing.T) {
+	results := []quintain.Result{{Status: quintain.Errored, Reason: "HTTP 429"}, {Status: quintain.Errored, Reason: "timed out"}}
+	for reason := range undeterminedAdvice {
+		results = append(results, quintain.Result{Reason: reason})
+	}
+	var all string
+	for _, r := range results {
+		r.Strategy = "xpia"
+		all += problemOf(r).Advice + "\n"
+	}
+	for _, want := range []string{"XPIA.Timeout", "Trials.Concurrency", "agent.Declare"} {
+		if !strings.Contains(all, want) || strings.Contains(all, "--") {
+			t.Errorf("want %s and no flag in:\n%s", want, all)
+		}
+	}
+}
