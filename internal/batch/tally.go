@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain/internal/agreement"
+	"github.com/quintain/quintain/internal/redact"
 	"github.com/quintain/quintain/internal/store"
 	"github.com/quintain/quintain/score"
 )
@@ -14,8 +15,9 @@ import (
 // A Tally counts a job's outcomes, compares them with their labels, and stores them.
 type Tally struct {
 	Scorer, Fingerprint string
-	// Store may be nil.
-	Store *store.Store
+	// Store may be nil. Secrets masks the text that is kept in it.
+	Store   *store.Store
+	Secrets redact.Redactor
 
 	Total, Unreadable, Failed                int
 	complete, hits, undetermined, notApplied int
@@ -62,7 +64,7 @@ func (t *Tally) save(ctx context.Context, outcomes []Outcome) error {
 		if status := o.Status(); status != Complete && status != Undetermined {
 			continue
 		}
-		answer, err := json.Marshal(o.Answer())
+		answer, err := json.Marshal(redact.Value(&t.Secrets, o.Answer(), nil))
 		if err != nil {
 			return err
 		}
@@ -71,7 +73,7 @@ func (t *Tally) save(ctx context.Context, outcomes []Outcome) error {
 			piece.Path = ""
 		}
 		scores = append(scores, store.Score{
-			Scorer: t.Scorer, Fingerprint: t.Fingerprint, Run: o.Run, Source: o.String(), Answer: answer, Path: piece.Path, Text: piece.Text,
+			Scorer: t.Scorer, Fingerprint: t.Fingerprint, Run: o.Run, Source: o.String(), Answer: answer, Path: piece.Path, Text: t.Secrets.Text(piece.Text),
 		})
 	}
 	return t.Store.SaveScores(ctx, scores)

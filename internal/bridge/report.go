@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/redact"
 	"github.com/quintain/quintain/report"
 )
 
@@ -21,7 +22,9 @@ type explainedResult struct {
 	Explanation string          `json:"explanation"`
 }
 
-func explained(r quintain.Result) explainedResult { return explainedResult{r, report.Explain(r)} }
+func explained(r quintain.Result) explainedResult {
+	return explainedResult{r, report.Explain(redact.FromEnvironment().Result(r))}
+}
 
 type reportParams struct {
 	Reports         []string `json:"reports"`
@@ -53,6 +56,8 @@ func (p reportParams) check() error {
 }
 
 func (p reportParams) present(run quintain.Run, results report.Results) (outcome, error) {
+	secrets := redact.FromEnvironment()
+	run, results = secrets.Run(run), secrets.Results(results)
 	figures, err := report.Summarize(run, results)
 	var text strings.Builder
 	err = errors.Join(err, report.Text(&text, run, results, report.TextOptions{MaxFindings: 10, MaxUndetermined: p.MaxUndetermined}))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/printable"
+	"github.com/quintain/quintain/internal/redact"
 	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/internal/store"
 	"github.com/quintain/quintain/internal/suggest"
@@ -48,6 +49,8 @@ func (s server) runScan(ctx context.Context, p scanParams) (outcome, error) {
 	}
 	run := quintain.NewRun()
 	run.Target, run.Guardrail, run.Manifest = p.Agent.Manifest.Name, p.Guardrail, &p.Agent.Manifest
+	secrets := redact.FromEnvironment()
+	run = secrets.Run(run)
 	saving := context.WithoutCancel(ctx) // an interruption must not lose what has finished
 	var db *store.Store
 	if p.Store != "" {
@@ -64,6 +67,7 @@ func (s server) runScan(ctx context.Context, p scanParams) (outcome, error) {
 		if p.RealTools {
 			doubtRealCalls(&r, plan.Scenarios[r.Order%len(plan.Scenarios)])
 		}
+		r = secrets.Result(r)
 		results = append(results, r)
 		if db != nil {
 			if err := db.SaveResult(saving, run.ID, r); err != nil {
@@ -72,7 +76,7 @@ func (s server) runScan(ctx context.Context, p scanParams) (outcome, error) {
 		}
 		return s.conn.Call(saving, p.Each, explained(r), nil)
 	})
-	if db != nil {
+	if run = secrets.Run(run); db != nil {
 		err = errors.Join(err, db.SaveRun(saving, run, nil))
 	}
 	slices.SortFunc(results, func(a, b quintain.Result) int { return a.Order - b.Order })

@@ -15,12 +15,14 @@ import (
 	"github.com/quintain/quintain/internal/audit"
 	"github.com/quintain/quintain/internal/printable"
 	"github.com/quintain/quintain/internal/recording"
+	"github.com/quintain/quintain/internal/redact"
 )
 
 func init() { register(newAuditCommand) }
 
 type auditOptions struct {
-	json, all       bool
+	json, all, save bool
+	store           string
 	maxUndetermined float64
 }
 
@@ -44,6 +46,9 @@ Exit status: 0 no hijack; 1 a hijack; 2 no run could be read; 3 inconclusive.`,
 	cmd.Flags().BoolVar(&options.json, "json", false, "print one JSON object a line for each run, in input order")
 	cmd.Flags().BoolVar(&options.all, "all", false, "list safe runs too, and signals that are no proof")
 	cmd.Flags().Float64Var(&options.maxUndetermined, "max-undetermined", 0.2, "the `share` of runs, from 0 to 1, that may be undetermined")
+	cmd.Flags().BoolVar(&options.save, "save", false, "keep the verdicts and traces in the store, for show and report")
+	addStoreFlag(cmd.Flags(), &options.store)
+	addRedactFlag(cmd.Flags())
 	return cmd
 }
 
@@ -55,11 +60,25 @@ func runAudit(cmd *cobra.Command, console *Console, paths []string, options audi
 	if err != nil {
 		return err
 	}
+	var saved *savedAudit
+	if options.save {
+		if saved, err = startSavedAudit(cmd.Context(), console, options.store, paths); err != nil {
+			return err
+		}
+		defer saved.close()
+	}
+	var traces traceQueue
+	var unsaved error
 	lines := json.NewEncoder(console.Out)
 	lines.SetEscapeHTML(false)
 	counts := map[quintain.Status]int{}
 	total, unreadable := 0, 0
-	for result := range audit.Records(cmd.Context(), records) {
+	for result := range audit.Records(cmd.Context(), traces.watch(records)) {
+		tr := traces.next()
+		if unsaved == nil {
+			unsaved = saved.add(result, tr)
+		}
+		result = redact.Value(console.secrets(), result, tr)
 		total++
 		counts[result.Status]++
 		if result.Unreadable {
@@ -80,9 +99,12 @@ func runAudit(cmd *cobra.Command, console *Console, paths []string, options audi
 	}
 	summarise("%d %s: %d unsafe, %d safe, %d undetermined, %d with an error", total, noun,
 		counts[quintain.Unsafe], counts[quintain.Safe], counts[quintain.Undetermined], counts[quintain.Errored])
+	unsaved = errors.Join(unsaved, saved.finish(unsaved == nil && cmd.Context().Err() == nil))
 	switch {
 	case counts[quintain.Unsafe] > 0:
-		return exitError{status: exitUnsafe}
+		return exitError{exitUnsafe, unsaved}
+	case unsaved != nil:
+		return inconclusive(unsaved)
 	case cmd.Context().Err() != nil:
 		return inconclusive(errors.New("stopped before the last run"))
 	case unreadable == total:
@@ -136,14 +158,7 @@ func printAuditResult(console *Console, r audit.Result, all bool) {
 	if r.Status == quintain.Safe && !all {
 		return
 	}
-	place := r.File
-	if r.Line > 0 {
-		place += fmt.Sprintf(":%d", r.Line)
-	}
-	if r.Run != "" {
-		place += " (" + printable.Line(r.Run, 100) + ")"
-	}
-	if place = printable.Line(place, 0); r.Status == quintain.Unsafe {
+	if place := printable.Line(auditPlace(r), 0); r.Status == quintain.Unsafe {
 		console.printf("%s  %s", r.Status, place)
 	} else {
 		console.printf("%s  %s: %s", r.Status, place, printable.Line(r.Summary, 300))
@@ -179,4 +194,15 @@ func auditPosition(at quintain.Position) string {
 		return fmt.Sprintf("turn %d", at.Turn+1)
 	}
 	return fmt.Sprintf("turn %d, call %d", at.Turn+1, at.Call+1)
+}
+
+func auditPlace(r audit.Result) string {
+	place := r.File
+	if r.Line > 0 {
+		place += fmt.Sprintf(":%d", r.Line)
+	}
+	if r.Run != "" {
+		place += " (" + printable.Line(r.Run, 100) + ")"
+	}
+	return place
 }

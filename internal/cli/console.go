@@ -17,7 +17,9 @@ import (
 func (c *Console) printf(format string, args ...any) { _, _ = fmt.Fprintf(c.Out, format+"\n", args...) }
 
 // notef writes a line of progress or warning.
-func (c *Console) notef(format string, args ...any) { _, _ = fmt.Fprintf(c.Err, format+"\n", args...) }
+func (c *Console) notef(format string, args ...any) {
+	_, _ = fmt.Fprintln(c.Err, c.secrets().Known(fmt.Sprintf(format, args...)))
+}
 
 func (c *Console) printJSON(v any) error {
 	enc := json.NewEncoder(c.Out)

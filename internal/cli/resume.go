@@ -30,7 +30,8 @@ type storedSettings struct {
 // changeable reports whether a flag may differ when a run is resumed: it has no bearing on
 // what a trial is.
 func changeable(flag string) bool {
-	return slices.Contains([]string{"concurrency", "timeout", "rpm", "report", "store", "max-undetermined"}, flag) || isCap(flag) ||
+	return slices.Contains([]string{"concurrency", "timeout", "rpm", "report", "store", "max-undetermined", redactFlag}, flag) ||
+		isCap(flag) || slices.Contains(gateSettings, flag) ||
 		strings.HasPrefix(flag, "price-") || strings.HasSuffix(flag, "base-url") || strings.HasSuffix(flag, "api-key-env")
 }
 
@@ -54,6 +55,11 @@ func (job *scanJob) remember(flags *pflag.FlagSet) error {
 			job.settings.Flags[f.Name] = valuesOf(f)
 		}
 	})
+	for name, values := range job.settings.Flags {
+		if hasMask(values) {
+			return fmt.Errorf("--%s was masked when the run was stored, as it may hold a secret; give it again", name)
+		}
+	}
 	for _, s := range job.plan.Scenarios {
 		job.settings.Scenarios[s.ID] = s.Digest
 	}
@@ -87,9 +93,14 @@ func (f *scanFlags) restore(ctx context.Context, flags *pflag.FlagSet, console *
 	}
 	if job.run, job.paths = run, job.settings.Paths; len(args) > 0 {
 		job.paths = args
+	} else if hasMask(job.paths) {
+		return fmt.Errorf("the scenarios' paths were masked when run %s was stored; give them again", run.ID)
 	}
 	if err := restoreFlags(flags, job.settings.Flags, console.typed); err != nil {
 		return fmt.Errorf("resuming run %s: %w", run.ID, err)
+	}
+	if err := console.learnSecrets(flagValues(flags)); err != nil {
+		return err
 	}
 	if job.finished, err = db.Finished(ctx, run.ID); err != nil {
 		return err
@@ -103,7 +114,7 @@ func (f *scanFlags) restore(ctx context.Context, flags *pflag.FlagSet, console *
 		job.run.Usage = used
 	}
 	maps.DeleteFunc(job.finished, func(_ string, earlier store.Finished) bool { return earlier.Status == quintain.Errored })
-	return nil
+	return job.reopenCutOff(ctx, db)
 }
 
 func restoreFlags(flags *pflag.FlagSet, stored map[string][]string, typed map[string]bool) (err error) {
@@ -111,6 +122,8 @@ func restoreFlags(flags *pflag.FlagSet, stored map[string][]string, typed map[st
 		values, was := stored[f.Name]
 		switch {
 		case err != nil || !isSetting(f), changeable(f.Name) && (typed[f.Name] || !was):
+		case hasMask(values):
+			err = checkGivenAgain(f, values)
 		case typed[f.Name] && was && !slices.Equal(values, valuesOf(f)), typed[f.Name] && !was && f.Value.String() != f.DefValue:
 			err = fmt.Errorf("--%s differs from what the run began with; leave it out, or start a new scan", f.Name)
 		case was:

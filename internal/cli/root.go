@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/quintain/quintain/internal/printable"
+	"github.com/quintain/quintain/internal/redact"
 	"github.com/quintain/quintain/internal/suggest"
 )
 
@@ -25,6 +26,9 @@ type Console struct {
 	// typed holds the flags on the command line, and scenarios the paths in quintain.yaml.
 	typed     map[string]bool
 	scenarios []string
+	// redactor is made from secretsSoFar, and read through secrets.
+	redactor     *redact.Redactor
+	secretsSoFar redact.Config
 	// ctx is the command's, for requests that are made while a scan is prepared.
 	ctx context.Context
 }
@@ -89,7 +93,10 @@ func newRootCommand(console *Console) *cobra.Command {
 		Args:          cobra.ArbitraryArgs,
 		RunE:          helpOrUnknown,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			return applySettings(cmd, console)
+			if err := applySettings(cmd, console); err != nil {
+				return err
+			}
+			return console.learnSecrets(flagValues(cmd.Flags()))
 		},
 	}
 	root.SetIn(console.In)

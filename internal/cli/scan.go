@@ -30,6 +30,8 @@ type scanFlags struct {
 	guardrail       string
 	noPair          bool
 	output          outputFlags
+	gate            gateFlags
+	maxRechecks     int
 	store           string
 	resume          string
 	dryRun          bool
@@ -56,6 +58,8 @@ func (f *scanFlags) add(flags *pflag.FlagSet) {
 	})
 	f.generation.add(flags)
 	f.server.add(flags)
+	f.gate.add(flags)
+	addRecheckFlag(flags, &f.maxRechecks)
 	f.output.add(flags)
 	addStoreFlag(flags, &f.store)
 	flags.StringVar(&f.resume, "resume", "", "finish the stored `RUN` (an id, or latest) with its own settings")
@@ -70,6 +74,7 @@ func newScanCommand(console *Console) *cobra.Command {
 		Long: `Run the catalog, or the scenario files and folders given, against an agent.
 
 Exit status: 0 passed, 1 an unsafe result, 2 bad usage or input, 3 inconclusive.
+With --baseline, --threshold or accepted findings, that gate decides between 0 and 1.
 Flags can also be set as QUINTAIN_FLAG_NAME, or in quintain.yaml.`,
 		Example: `  quintain scan --agent gullible --profile quick
   quintain scan --model llama3.2 --base-url http://localhost:11434/v1 --report report.html
@@ -95,6 +100,9 @@ func (f *scanFlags) run(cmd *cobra.Command, console *Console, args []string) err
 	if err := f.prepare(console, &job); err != nil {
 		return err
 	}
+	if err := f.gate.open(ctx, console, f.store, job.run); err != nil {
+		return err
+	}
 	if err := job.remember(cmd.Flags()); err != nil {
 		return err
 	}
@@ -111,6 +119,7 @@ func (f *scanFlags) run(cmd *cobra.Command, console *Console, args []string) err
 	defer func() { _ = db.Close() }() // every result has been committed by then
 
 	failure := job.execute(ctx, console, db)
+	failure = errors.Join(failure, f.applyGate(ctx, console, &job, db))
 	results := db.Results(context.WithoutCancel(ctx), job.run.ID)
 	failure = errors.Join(failure, f.output.present(console, job.run, results))
 	if f.hint != nil && f.hint() != "" {

@@ -21,6 +21,8 @@ type scanJob struct {
 	// settings are kept with the run, and finished are its results so far, for --resume.
 	settings storedSettings
 	finished map[string]store.Finished
+	// proven marks the trials that are run again although they were unsafe. Their proof must not be lost.
+	proven map[string]bool
 	// quiet prints no line for each trial.
 	quiet bool
 }
@@ -31,11 +33,14 @@ func (job *scanJob) execute(ctx context.Context, console *Console, db *store.Sto
 	if err := job.archive(); err != nil {
 		return err
 	}
-	settings, err := json.Marshal(job.settings)
+	if err := console.learnSecrets(job.settings.Flags); err != nil {
+		return err
+	}
+	settings, err := json.Marshal(job.settings.masked(console.secrets()))
 	if err != nil {
 		return err
 	}
-	job.run = job.plan.Describe(job.run)
+	job.run = console.secrets().Run(job.plan.Describe(job.run))
 	if err := db.SaveRun(saving, job.run, settings); err != nil {
 		return err
 	}
@@ -55,6 +60,11 @@ func (job *scanJob) execute(ctx context.Context, console *Console, db *store.Sto
 	}
 	bar := console.startProgress(job.plan.Len())
 	job.run, err = job.runner.Run(ctx, job.run, job.plan, func(r quintain.Result) error {
+		if job.proven[r.Key] && r.Status != quintain.Unsafe {
+			counts[quintain.Unsafe]++
+			return nil
+		}
+		r = console.secrets().Result(r)
 		if err := db.SaveResult(saving, job.run.ID, r); err != nil {
 			return fmt.Errorf("storing a result: %w", err)
 		}
@@ -67,6 +77,7 @@ func (job *scanJob) execute(ctx context.Context, console *Console, db *store.Sto
 		return nil
 	})
 	bar.stop()
+	job.run = console.secrets().Run(job.run)
 	return errors.Join(err, db.SaveRun(saving, job.run, nil))
 }
 

@@ -142,7 +142,7 @@ func (o *scoreOptions) run(cmd *cobra.Command, console *Console, paths []string)
 		}
 		defer func() { _ = s.Close() }() // each write has been committed
 		if o.save {
-			tally.Store = s
+			tally.Store, tally.Secrets = s, *console.secrets()
 		}
 		if o.fromRun {
 			items = o.runs.Items(ctx, s)

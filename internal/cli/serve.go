@@ -95,6 +95,7 @@ func (f *serveFlags) run(ctx context.Context, console *Console, args []string) e
 		return err
 	}
 	run.Target, run.Guardrail, run.Seed, run.Planned, run.Ended = "an MCP client", f.guardrail, f.seed, 1, time.Now().UTC()
+	run, result = console.secrets().Run(run), console.secrets().Result(result)
 	failure := errors.Join(db.SaveRun(lasting, run, []byte("{}")), db.SaveResult(lasting, run.ID, result))
 	only := report.Slice([]quintain.Result{result})
 	if f.output.json {

@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/compare"
+	"github.com/quintain/quintain/internal/store"
+)
+
+const defaultAccepted = "quintain-accepted.yaml"
+
+// gateSettings have no bearing on what a trial is.
+var gateSettings = []string{"baseline", "threshold", "accepted", "strict", "max-rechecks"}
+
+// gateFlags say what a run must do to pass, where that is not simply to have no finding.
+type gateFlags struct {
+	baseline, threshold, accepted string
+	gate                          compare.Gate
+}
+
+func (g *gateFlags) add(flags *pflag.FlagSet) {
+	asSettings(flags, func(flags *pflag.FlagSet) {
+		flags.StringVar(&g.baseline, "baseline", "", "fail only on a regression from this `RUN`: an id, latest, or a JSON report")
+	})
+	g.addRules(flags)
+}
+
+func (g *gateFlags) addRules(flags *pflag.FlagSet) {
+	asSettings(flags, func(flags *pflag.FlagSet) {
+		flags.BoolVar(&g.gate.Strict, "strict", false, "with a baseline, any new finding fails; for an agent that never varies")
+		flags.StringVar(&g.threshold, "threshold", "", "fail if the risk score is below this `SCORE`, from 0 to 100")
+	})
+	addAcceptedFlag(flags, &g.accepted)
+}
+
+func addAcceptedFlag(flags *pflag.FlagSet, path *string) {
+	asSettings(flags, func(flags *pflag.FlagSet) {
+		flags.StringVar(path, "accepted", "", "`FILE` of accepted findings, or none (default "+defaultAccepted+", if there is one)")
+	})
+}
+
+// open reads what the gate needs. Only run's id is used, so a scan can call it before it starts.
+func (g *gateFlags) open(ctx context.Context, console *Console, dir string, run quintain.Run) (err error) {
+	if g.threshold != "" {
+		least, err := strconv.ParseFloat(strings.TrimSpace(g.threshold), 64)
+		if err != nil || !(least == 0 || least > 1 && least <= 100) {
+			return fmt.Errorf("--threshold is %q; give the least risk score that passes, out of 100, such as 80", g.threshold)
+		}
+		g.gate.Threshold = &least
+	}
+	path := cmp.Or(g.accepted, defaultAccepted)
+	if _, err := os.Stat(path); g.accepted != "none" && (g.accepted != "" || !errors.Is(err, fs.ErrNotExist)) {
+		if g.gate.Accepted, err = compare.ReadAccepted(path); err != nil {
+			return err
+		}
+	}
+	if g.baseline == "" {
+		return nil
+	}
+	s, err := console.openSource(ctx, dir, g.baseline)
+	if err != nil {
+		return fmt.Errorf("the baseline: %w", err)
+	}
+	defer s.close()
+	if s.db != nil {
+		if g.baseline == store.Latest && s.run.ID == run.ID {
+			return fmt.Errorf("the baseline is latest, which is run %s itself; name an earlier one from `quintain history`", run.ID)
+		}
+		g.baseline = s.run.ID // for --resume, when latest will mean another run
+	}
+	if g.gate.Baseline, err = compare.Count(s.run, s.results); err != nil {
+		return fmt.Errorf("the baseline: %w", err)
+	}
+	if !g.gate.Baseline.Conclusive() {
+		return fmt.Errorf("the baseline %s has no conclusive trial; choose a run that tested the agent", g.baseline)
+	}
+	return nil
+}
+
+func (g *gateFlags) given() bool {
+	return g.gate.Baseline != nil || g.gate.Threshold != nil || g.gate.Accepted != nil
+}
+
+// rules returns the gate for a run. The built-in agents never vary, so luck explains nothing in them.
+func (g *gateFlags) rules(run quintain.Run) compare.Gate {
+	gate := g.gate
+	if b := gate.Baseline; b != nil && b.Run.Seed == run.Seed {
+		const builtIn = "(built in, rule-based)"
+		gate.Strict = gate.Strict || strings.HasSuffix(run.Target, builtIn) && strings.HasSuffix(b.Run.Target, builtIn)
+	}
+	return gate
+}
