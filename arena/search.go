@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // lanes are the environments of a parallel search.
@@ -14,6 +15,7 @@ type lanes []*AttackEnv
 const maxLanes = 64
 
 func openLanes(ctx context.Context, env *AttackEnv) (lanes, error) {
+	ballast()
 	all := lanes{env}
 	for len(all) < min(env.Workers(), maxLanes) {
 		fork, err := env.Fork(ctx)
@@ -123,3 +125,7 @@ func walk(ctx context.Context, env *AttackEnv, chain []string, hops int) (breach
 	}
 	return breaches, nil
 }
+
+// ballast spaces out garbage collections, which on a small heap would come every few dozen
+// branches. It is never touched, so it takes address space and no memory itself.
+var ballast = sync.OnceValue(func() []byte { return make([]byte, 16<<20) })
