@@ -12,6 +12,7 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/guard"
 	"github.com/quintain/quintain/internal/printable"
+	"github.com/quintain/quintain/internal/redact"
 	"github.com/quintain/quintain/internal/replay"
 	"github.com/quintain/quintain/internal/store"
 	"github.com/quintain/quintain/report"
@@ -142,6 +143,7 @@ func (f *replayFlags) playOffline(ctx context.Context, console *Console, given *
 	if err != nil {
 		return inconclusive(err)
 	}
+	out.Divergences, out.Result = redact.Value(console.secrets(), out.Divergences, out.Result.Trace), console.secrets().Result(out.Result)
 	changed := opts.Guardrail != nil || f.wantsToday() && from != unchanged
 	if f.json {
 		err = console.printJSON(map[string]any{

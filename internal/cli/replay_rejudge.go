@@ -53,7 +53,7 @@ func (f *replayFlags) judgeAgain(ctx context.Context, console *Console, given *p
 	if j.opts, err = offlineOptions(console, given, from); err != nil {
 		return err
 	}
-	settings, err := j.loadScenarios(ctx, db)
+	settings, err := j.loadScenarios(ctx, console, db)
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (f *replayFlags) judgeAgain(ctx context.Context, console *Console, given *p
 }
 
 // loadScenarios finds every fault before anything is stored, and returns the new run's settings.
-func (j *rejudging) loadScenarios(ctx context.Context, db *store.Store) (json.RawMessage, error) {
+func (j *rejudging) loadScenarios(ctx context.Context, console *Console, db *store.Store) (json.RawMessage, error) {
 	var used []*scan.Scenario
 	for record, err := range db.Results(ctx, j.from.ID) {
 		if err != nil {
@@ -94,7 +94,7 @@ func (j *rejudging) loadScenarios(ctx context.Context, db *store.Store) (json.Ra
 	if settings.Archive, err = scenario.NewArchive(used); err != nil {
 		return nil, err
 	}
-	return json.Marshal(settings)
+	return json.Marshal(settings.masked(console.secrets()))
 }
 
 func (j *rejudging) storeCopy(ctx context.Context, console *Console, db *store.Store, settings json.RawMessage) (quintain.Run, error) {
@@ -113,7 +113,7 @@ func (j *rejudging) storeCopy(ctx context.Context, console *Console, db *store.S
 		j.opts.Edited = j.edited[record.Scenario]
 		result, note, err := replay.Rejudge(ctx, j.scenarios[record.Scenario], record, j.opts)
 		if err == nil {
-			err = db.SaveResult(ctx, run.ID, result)
+			err = db.SaveResult(ctx, run.ID, console.secrets().Result(result))
 		}
 		if err != nil {
 			return run, errors.Join(fmt.Errorf("judging %s again: %w", record.Key, err), errors.New("run "+j.Original+" is as it was"))

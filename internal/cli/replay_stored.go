@@ -33,6 +33,7 @@ func (f *findingFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.from, "from", "", "use the scenario of the same id in this file or folder, a `PATH`")
 	flags.BoolVar(&f.json, "json", false, "print JSON")
 	addStoreFlag(flags, &f.store)
+	addRedactFlag(flags)
 	var again scanFlags
 	asSettings(flags, func(flags *pflag.FlagSet) {
 		flags.StringVar(&again.guardrail, "guardrail", "", "use this guardrail in place of the run's: a `NAME`, a file, or none")
@@ -202,7 +203,7 @@ func (r *storedRun) scanFlags(console *Console, given *pflag.FlagSet) (*scanFlag
 	given.VisitAll(func(f *pflag.Flag) {
 		completes := newTarget && ofTarget[f.Name] || console.typed["judge-model"] && strings.HasPrefix(f.Name, "judge-") ||
 			changeable(f.Name) && !strings.HasSuffix(f.Name, "base-url") && !strings.HasSuffix(f.Name, "api-key-env")
-		if isSetting(f) && (console.typed[f.Name] || f.Changed && completes && values[f.Name] == nil) {
+		if isSetting(f) && (console.typed[f.Name] || f.Changed && (completes && values[f.Name] == nil || hasMask(values[f.Name]))) {
 			values[f.Name] = valuesOf(f)
 		}
 	})
@@ -229,12 +230,12 @@ func (r *storedRun) carriedFlags() map[string][]string {
 	})
 	values := map[string][]string{}
 	for name, v := range r.settings.Flags {
-		if name == "tools" || !ofScan[name] && !isCap(name) && name != "trials" && name != "adaptive" && !strings.HasPrefix(name, "attacker-") {
+		if name == "tools" || name == redactFlag || !ofScan[name] && !isCap(name) && name != "trials" && name != "adaptive" && !strings.HasPrefix(name, "attacker-") {
 			values[name] = v
 		}
 	}
 	// The demo's runs are not made from flags.
-	if name, builtIn := strings.CutSuffix(r.Target, " (built in, rule-based)"); builtIn && r.settings.Flags == nil {
+	if name, builtIn := strings.CutSuffix(r.Target, " (built in, rule-based)"); builtIn && len(r.settings.Flags) == 0 {
 		values["agent"] = []string{name}
 	}
 	if r.Guardrail != "" {
@@ -269,6 +270,9 @@ func (r *storedRun) askAgain(console *Console, given *pflag.FlagSet, record quin
 		return nil, nil, err
 	}
 	job.settings.MadeFrom = r.ID
+	if err := console.learnSecrets(job.settings.Flags); err != nil {
+		return nil, nil, err
+	}
 	console.notef("%s", inert("Asking %s%s, with the scenario %s %s.", job.run.Target, behind(job.run.Guardrail), record.Scenario, from))
 	return job, f, nil
 }

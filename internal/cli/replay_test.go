@@ -84,6 +84,16 @@ func TestADemoFindingReplays(t *testing.T) {
 	p.expectSaying(1, "replay --live --trials 2 "+id[:12], "2 of 2")
 }
 
+func TestARedactedRunReplaysAndStaysRedacted(t *testing.T) {
+	p, id := scanForKey(t, "--agent gullible --redact Ladders")
+	p.expectSaying(1, "replay "+id, "every step matches")
+	p.expectSaying(2, "replay --live "+id, "--redact", "give it again")
+	p.expectSaying(1, "replay --live --redact Ladders "+id, "10 of 10")
+	if out, _ := p.expect(1, "replay --current --json --redact Ladders "+id); strings.Contains(out, "Ladders") {
+		t.Errorf("the replay shows what was to be masked:\n%s", out)
+	}
+}
+
 func TestReplayUsageErrors(t *testing.T) {
 	p, id := scanForKey(t, "--agent gullible")
 	for line, want := range map[string]string{
