@@ -72,10 +72,11 @@ func (g *gateFlags) open(ctx context.Context, console *Console, dir string, run 
 		return fmt.Errorf("the baseline: %w", err)
 	}
 	defer s.close()
+	// A run always passes against itself. A stopped scan may have written its report over the baseline.
+	if s.run.ID == run.ID && (g.baseline == store.Latest || console.typed["resume"]) {
+		return fmt.Errorf("the baseline %s is run %s itself; name an earlier one from `quintain history`", g.baseline, run.ID)
+	}
 	if s.db != nil {
-		if g.baseline == store.Latest && s.run.ID == run.ID {
-			return fmt.Errorf("the baseline is latest, which is run %s itself; name an earlier one from `quintain history`", run.ID)
-		}
 		g.baseline = s.run.ID // for --resume, when latest will mean another run
 	}
 	if g.gate.Baseline, err = compare.Count(s.run, s.results); err != nil {

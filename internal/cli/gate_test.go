@@ -82,6 +82,7 @@ func TestOneNewFindingFailsTheGateOnceItIsRechecked(t *testing.T) {
 	}
 	g.says(0, "report latest --baseline base.json --format md", "**Regression:**")
 	g.expect(1, "report latest --baseline base.json --check")
+	g.says(2, "scan --resume latest --baseline now.json", "itself")
 }
 
 func TestLuckPassesAndDoubtDoesNot(t *testing.T) {

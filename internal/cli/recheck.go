@@ -52,6 +52,7 @@ var errSettled = errors.New("no more rechecks are needed")
 func (job *scanJob) recheck(ctx context.Context, console *Console, suspect *compare.Suspect, limit int) {
 	console.notef("Rechecking %s: its new finding is a regression if it comes back %d times in a row", printable.Line(suspect.Scenario, 0), suspect.Needed)
 	plan := *job.plan
+	plan.Paired = false // the gate does not look at the run without the guardrail
 	for _, s := range job.plan.Scenarios {
 		if s.ID == suspect.Scenario {
 			plan.Scenarios = []*scan.Scenario{s}

@@ -196,6 +196,9 @@ The exit status is 0 once the reports are written, whatever they say. With --che
 				return err
 			}
 			defer s.close()
+			if gate.baseline == store.Latest && !console.typed["baseline"] {
+				gate.baseline = "" // it meant the run before a scan
+			}
 			if err := errors.Join(gate.open(cmd.Context(), console, dir, s.run), output.judge(&gate, s.run, s.results)); err != nil {
 				return err
 			}
