@@ -166,8 +166,8 @@ func (g Gate) regressions(o *Outcome, run *Tally, ids []string) map[string]bool 
 			for _, finding := range s.findings {
 				regressed[finding] = true
 			}
-		case s.Open() && s.Rechecks.Stopped != "":
-			unfinished = append(unfinished, fmt.Sprintf("the rechecks of %s stopped after %d of %d: %s", s.Scenario, s.Repeated, s.Needed, s.Rechecks.Stopped))
+		case s.Open() && s.Stopped != "":
+			unfinished = append(unfinished, fmt.Sprintf("the rechecks of %s stopped after %d of %d: %s", s.Scenario, s.Repeated, s.Needed, s.Stopped))
 		}
 	}
 	if len(o.Failures) == 0 && !slices.Contains(slices.Collect(maps.Values(regressed)), true) {
