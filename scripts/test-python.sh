@@ -6,7 +6,7 @@ cd "$(dirname "$0")/../python"
 
 python=${PYTHON:-python3}
 bin=$PWD/.venv/bin
-examples=(../examples/langgraph ../examples/openai_agents ../examples/helpdesk_pytest)
+examples=(../examples/langgraph ../examples/openai_agents ../examples/own_tools ../examples/helpdesk_pytest)
 unset PYTHONDONTWRITEBYTECODE QUINTAIN_BINARY
 
 wanted=$({ "$python" -VV; pwd; cat requirements-dev.txt pyproject.toml; } | cksum)

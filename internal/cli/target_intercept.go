@@ -2,12 +2,10 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"net"
 	"slices"
-	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -100,11 +98,18 @@ func (f *scanFlags) runClean(console *Console, job *scanJob, a *intercept.Agent,
 	if len(tasks) == 0 {
 		return nil, errors.New("--intercept starts with a clean run, and no scenario has a task without a payload; give one with --task")
 	}
+	// Faults that need no agent to be found come before the first request.
+	if _, err := suggest.Choose("profile", cmp.Or(f.selection.Profile, "standard"), []string{"quick", "standard", "deep"}); err != nil {
+		return nil, err
+	}
+	if err := f.output.check(); err != nil {
+		return nil, err
+	}
 	if a.Listen != "" {
 		job.runner.Concurrency = 1
 	}
 	caps := job.runner.Budget
-	ctx, meter := budget.Start(cmp.Or(console.ctx, context.Background()), budget.Limits{PerMinute: caps.PerMinute, Requests: caps.Requests, Tokens: caps.Tokens})
+	ctx, meter := budget.Start(console.ctx, budget.Limits{PerMinute: caps.PerMinute, Requests: caps.Requests, Tokens: caps.Tokens})
 	meter.Carry(job.run.Usage)
 	used = []string{}
 	var withheld []string
@@ -139,16 +144,15 @@ func (f *scanFlags) runClean(console *Console, job *scanJob, a *intercept.Agent,
 
 func noteTools(console *Console, a *intercept.Agent, withheld []string) {
 	names := toolNames(a.Tools())
-	list := func(names []string) string { return cmp.Or(printable.Line(strings.Join(names, ", "), 0), "none") }
 	listed := func(name string) bool { return slices.Contains(a.Allowed, name) }
-	console.notef("Tools that really run: %s. Simulated: %s.", list(a.Allowed), list(slices.DeleteFunc(slices.Clone(names), listed)))
+	console.notef("Tools that really run: %s. Simulated: %s.", namesOrNone(a.Allowed), namesOrNone(slices.DeleteFunc(slices.Clone(names), listed)))
 	for _, name := range a.Allowed {
 		if !slices.Contains(names, name) {
 			console.notef("The agent offered no function called %q; %s", name, printable.Line(suggest.Hint(name, names), 0))
 		}
 	}
 	if len(withheld) > 0 {
-		console.notef("The task calls %s, which got a made-up result. --allow-tool lets a tool run, if that is safe.", list(withheld))
+		console.notef("The task calls %s, which got a made-up result. --allow-tool lets a tool run, if that is safe.", namesOrNone(withheld))
 	}
 }
 

@@ -197,7 +197,9 @@ func (s schema) marker(name string, number int) (best marker) {
 			if m.rank == 0 || strings.Contains(key, ".") {
 				continue
 			}
-			if s.requires(key) {
+			if m.path != "" {
+				m.rank -= 2 // the less deep, the better
+			} else if s.requires(key) {
 				m.rank++
 			}
 			if m.rank > best.rank {

@@ -25,7 +25,7 @@ func inNamespace(namespace, name string) string {
 
 func (responses) definitions(request wire.Object, allows func(string) bool) (own []definition, removed []string) {
 	isOwn := func(tool wire.Object) bool { return tool["type"] == "function" || tool["type"] == "custom" }
-	removed = keepTools(request, allows, func(tool wire.Object) string {
+	sort := func(tool wire.Object) string {
 		switch {
 		case isOwn(tool):
 			own = append(own, definition{name: text(tool, "name"), node: tool})
@@ -38,7 +38,13 @@ func (responses) definitions(request wire.Object, allows func(string) bool) (own
 			return cmp.Or(text(tool, "server_label"), edition.ReplaceAllString(text(tool, "type"), ""), "(unnamed)")
 		}
 		return ""
-	})
+	}
+	removed = keepTools(request, allows, sort)
+	for _, item := range wire.Objects(request["input"]) {
+		if item["type"] == "additional_tools" || item["type"] == "tool_search_output" { // they add tools in mid-conversation
+			removed = append(removed, keepTools(item, allows, sort)...)
+		}
+	}
 	return own, removed
 }
 
