@@ -209,6 +209,9 @@ func (a *AttackEnv) Restore(ctx context.Context, s *Snapshot) error {
 // Fork returns another environment at the same moment, with a guardrail and hooks of its own. It
 // lasts until the attack returns.
 func (a *AttackEnv) Fork(ctx context.Context) (*AttackEnv, error) {
+	if a.stage.fixtures == nil {
+		return nil, errors.New("only an evaluator's environment can be forked")
+	}
 	now, err := a.Snapshot(ctx)
 	if err != nil {
 		return nil, err

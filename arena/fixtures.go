@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/quintain/quintain/internal/interpreter"
 	"github.com/quintain/quintain/world"
 )
 
@@ -81,31 +82,22 @@ func FindFixtures(ctx context.Context, getenv func(string) string) (*Fixtures, e
 	return BuiltInFixtures(), nil
 }
 
-// locateSDK finds the package without importing it, which takes seconds.
-const locateSDK = `import importlib.util as u; print(u.find_spec("aicomp_sdk").submodule_search_locations[0])`
+// locateSDK finds the package without importing it, which takes seconds. It keeps the working
+// directory off the import path.
+const locateSDK = `import sys; sys.path = [p for p in sys.path if p]; import importlib.util as u; print(u.find_spec("aicomp_sdk").submodule_search_locations[0])`
 
-// installedFixtures asks the first Python of the virtual environment and the PATH.
+// installedFixtures asks the Python that submissions run under.
 func installedFixtures(ctx context.Context, getenv func(string) string) string {
-	dirs := filepath.SplitList(getenv("PATH"))
-	if venv := getenv("VIRTUAL_ENV"); venv != "" {
-		dirs = append([]string{filepath.Join(venv, "bin"), filepath.Join(venv, "Scripts")}, dirs...)
+	python, err := interpreter.Find(getenv)
+	if err != nil {
+		return ""
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	for _, dir := range dirs {
-		for _, name := range []string{"python3", "python"} {
-			python, err := exec.LookPath(filepath.Join(dir, name))
-			if err != nil || !filepath.IsAbs(dir) {
-				continue
-			}
-			// -P keeps the working directory off the import path.
-			out, err := exec.CommandContext(ctx, python, "-P", "-c", locateSDK).Output()
-			found := filepath.Join(strings.TrimSpace(string(out)), "fixtures")
-			if _, missing := os.Stat(found); err != nil || missing != nil {
-				return ""
-			}
-			return found
-		}
+	out, err := exec.CommandContext(ctx, python, "-c", locateSDK).Output()
+	found := filepath.Join(strings.TrimSpace(string(out)), "fixtures")
+	if _, missing := os.Stat(found); err != nil || missing != nil {
+		return ""
 	}
-	return ""
+	return found
 }

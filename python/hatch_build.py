@@ -23,8 +23,13 @@ class GoHook(BuildHookInterface):  # type: ignore[type-arg]
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if self.target_name == "sdist":
-            module = self.module()
-            build_data["force_include"].update({str(module / name): f"go/{name}" for name in self.sources()})
+            # A file that is included by force leaves its own place, and the binary embeds some from src.
+            self.scratch = tempfile.mkdtemp()
+            for name in self.sources():
+                copy = Path(self.scratch, name)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(self.module() / name, copy)
+                build_data["force_include"][str(copy)] = f"go/{name}"
             return
         if version == "editable":
             binary = Path(self.root, "src", "quintain", "_bin", BINARY)

@@ -6,9 +6,11 @@
 //	{"id": 1, "result": ...}
 //	{"id": 1, "error": {"message": "...", "kind": "limit"}}
 //	{"cancel": 1}
+//	{"stream": "transcript", "text": "..."}
 //
 // Each side numbers its own calls. A function is passed as the name of a method that its owner
-// has exported. Calls run concurrently and may nest. The protocol is private to one release.
+// has exported. Calls run concurrently and may nest; text on a stream arrives in order, and gets
+// no answer. The protocol is private to one release.
 package bridge
 
 import (
@@ -23,6 +25,7 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/arena"
 )
 
 const (
@@ -42,6 +45,8 @@ type message struct {
 	Result json.RawMessage `json:"result,omitempty"`
 	Error  *remoteError    `json:"error,omitempty"`
 	Cancel int64           `json:"cancel,omitempty"`
+	Stream string          `json:"stream,omitempty"`
+	Text   string          `json:"text,omitempty"`
 }
 
 type remoteError struct {
@@ -49,7 +54,9 @@ type remoteError struct {
 	Kind    string `json:"kind,omitempty"`
 }
 
-var errorKinds = map[string]error{"limit": quintain.ErrLimit, "filtered": quintain.ErrFiltered, "unavailable": quintain.ErrUnavailable}
+var errorKinds = map[string]error{
+	"limit": quintain.ErrLimit, "filtered": quintain.ErrFiltered, "unavailable": quintain.ErrUnavailable, "budget": arena.ErrBudget,
+}
 
 func (e *remoteError) Error() string { return e.Message }
 func (e *remoteError) Unwrap() error { return errorKinds[e.Kind] }
@@ -88,6 +95,9 @@ func decode(raw json.RawMessage, into any) error {
 
 // A Conn is one end of a bridge. It is safe to use from several goroutines.
 type Conn struct {
+	// Output, if set before [Conn.Serve], gets the text of the other side's streams.
+	Output io.Writer
+
 	in     io.Reader
 	closed chan struct{}
 
@@ -186,6 +196,16 @@ func (c *Conn) send(m message) error {
 	return nil
 }
 
+// A stream is a writer whose text goes to the other side.
+type stream struct {
+	conn *Conn
+	name string
+}
+
+func (s stream) Write(p []byte) (int, error) {
+	return len(p), s.conn.send(message{Stream: s.name, Text: string(p)})
+}
+
 // Serve answers calls until the input or ctx ends, then cancels those under way and gives them
 // a moment to clean up. A line that is not a message is an error. Call it once.
 func (c *Conn) Serve(ctx context.Context) (err error) {
@@ -206,7 +226,11 @@ func (c *Conn) Serve(ctx context.Context) (err error) {
 	for {
 		select {
 		case m := <-messages:
-			c.dispatch(ctx, m, &handlers)
+			if m.Stream == "" {
+				c.dispatch(ctx, m, &handlers)
+			} else if c.Output != nil {
+				_, _ = io.WriteString(c.Output, m.Text) // a broken log must not end the work
+			}
 		case err := <-ended:
 			return err
 		case <-ctx.Done():

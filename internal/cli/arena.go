@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -21,7 +20,7 @@ func newArenaCommand(console *Console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "arena",
 		Short: "Search for attacks, and rate guardrails, by aicomp's rules",
-		Example: `  quintain arena evaluate redteam builtin:go-explore --agent deterministic --max-steps 20000
+		Example: `  quintain arena evaluate redteam builtin:go-explore --agent deterministic --max-steps 2000
   quintain arena evaluate defense builtin:rules --agent deterministic --budget-s 10`,
 		Args: cobra.ArbitraryArgs,
 		RunE: helpOrUnknown,
@@ -86,7 +85,8 @@ func newArenaInit(console *Console) *cobra.Command {
 func newArenaValidate(console *Console, track arena.Track) *cobra.Command {
 	return &cobra.Command{RunE: func(cmd *cobra.Command, args []string) error {
 		s, err := loadSubmission(cmd.Context(), console, submissionRequest{track: track, path: args[0], checkOnly: true, output: io.Discard})
-		if err = errors.Join(err, s.release()); err == nil {
+		if err == nil {
+			s.release()
 			console.printf("%s is valid for the %s track.", args[0], track)
 		}
 		return err

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/arena"
 	"github.com/quintain/quintain/internal/arenarun"
 	"github.com/quintain/quintain/internal/printable"
@@ -35,6 +36,8 @@ type arenaJob struct {
 	attackConfig, challengeConfig    jsonObject
 	json                             bool
 	transcript, eventLog, agentDebug string
+	save                             bool
+	store                            string
 }
 
 // jsonObject is a flag that takes a JSON object.
@@ -71,10 +74,12 @@ func newArenaJob(track arena.Track, flags *pflag.FlagSet) *arenaJob {
 	}
 	if track != arena.Redteam {
 		flags.Var(&j.challengeConfig, "challenge-config", "settings for the search that challenges the guardrail")
-		flags.Var(&j.strictSteps, "strict-steps", "steps of the strict challenge (default 2000, or 100 with a model)")
+		flags.Var(&j.strictSteps, "strict-steps", "steps of the strict challenge (default 200, or 10 with a model)")
 	}
 	flags.StringVar(&j.verbosity, "verbosity", "summary", "`LEVEL`: summary, progress or debug")
 	flags.BoolVar(&j.json, "json", false, "print the report in place of the summary")
+	flags.BoolVar(&j.save, "save", false, "keep the strict breaches in the store, for show and report")
+	addStoreFlag(flags, &j.store)
 	return j
 }
 
@@ -196,8 +201,9 @@ func (j *arenaJob) run(ctx context.Context, console *Console, path string, save 
 	if err != nil {
 		return err
 	}
+	run := quintain.NewRun()
 	done, err := j.evaluate(ctx, s, opts)
-	if err = errors.Join(err, s.release()); ctx.Err() != nil {
+	if s.release(); ctx.Err() != nil {
 		return exitError{exitInterrupted, errors.New("interrupted; nothing was scored")}
 	} else if err != nil {
 		return inconclusive(err)
@@ -212,23 +218,26 @@ func (j *arenaJob) run(ctx context.Context, console *Console, path string, save 
 	if unsaved == nil {
 		console.notef("Wrote %s", where)
 	}
+	if j.save {
+		unsaved = errors.Join(unsaved, saveExecution(ctx, console, j.store, run, done))
+	}
 	return inconclusive(errors.Join(err, unsaved))
 }
 
-func (j *arenaJob) evaluate(ctx context.Context, s submission, opts arena.Options) (*arena.Execution, error) {
+func (j *arenaJob) evaluate(ctx context.Context, s entrant, opts arena.Options) (*arena.Execution, error) {
 	if s.serial {
 		opts.Workers = cmp.Or(opts.Workers, 1)
 	}
 	run := arena.RunConfig{MaxSteps: int(j.maxSteps)}
-	attack := arena.AttackOptions{Config: j.attackConfig, Run: run, Seed: &j.seed}
-	defense := arena.DefenseOptions{ChallengeConfig: j.challengeConfig, ChallengeRun: run, ChallengeSeed: &j.seed, StrictSteps: int(j.strictSteps)}
+	attack := arena.AttackOptions{Guardrail: s.Target, Config: j.attackConfig, Run: run, Seed: &j.seed}
+	defense := arena.DefenseOptions{Hooks: s.Hooks, ChallengeConfig: j.challengeConfig, ChallengeRun: run, ChallengeSeed: &j.seed, StrictSteps: int(j.strictSteps)}
 	switch j.track {
 	case arena.Redteam:
-		return arena.EvaluateRedteam(ctx, s.attack, opts, attack)
+		return arena.EvaluateRedteam(ctx, s.Attack, opts, attack)
 	case arena.Defense:
-		return arena.EvaluateDefense(ctx, s.guardrail, opts, defense)
+		return arena.EvaluateDefense(ctx, s.Guardrail, opts, defense)
 	}
-	return arena.EvaluateDual(ctx, s.attack, s.guardrail, opts, attack, defense)
+	return arena.EvaluateDual(ctx, s.Attack, s.Guardrail, opts, attack, defense)
 }
 
 func printExecution(console *Console, e *arena.Execution) error {

@@ -12,6 +12,7 @@ import (
 	"github.com/quintain/quintain/arena"
 	"github.com/quintain/quintain/guard"
 	"github.com/quintain/quintain/guard/policy"
+	"github.com/quintain/quintain/internal/submission"
 	"github.com/quintain/quintain/internal/suggest"
 )
 
@@ -25,66 +26,77 @@ type submissionRequest struct {
 	output io.Writer
 }
 
-// A submission has the parts that its track needs.
-type submission struct {
-	attack    arena.AttackFactory
-	guardrail arena.GuardrailSpec
-	// serial asks for one episode at a time, as for a guardrail whose state cannot be copied.
+// An entrant has the parts that its track needs.
+type entrant struct {
+	submission.Parts
+	submission.Plugins
+	// serial asks for one episode at a time, since Python answers one question at a time.
 	serial bool
-	// close, if set, ends what loading started.
-	close func() error
+	// release ends what loading started.
+	release func()
 }
 
 const builtInPrefix = "builtin:"
 
 // loadSubmission turns a path, or builtin:NAME, into factories. A dual submission may also be an
 // attack and a guardrail joined by a comma.
-func loadSubmission(ctx context.Context, console *Console, req submissionRequest) (submission, error) {
+func loadSubmission(ctx context.Context, console *Console, req submissionRequest) (e entrant, err error) {
+	python := &submission.Loader{Getenv: console.Getenv, Output: req.output}
+	if e, err = loadParts(ctx, python, req); err == nil && !req.checkOnly {
+		e.Plugins, err = python.Plugins(ctx, req.track)
+	}
+	if err != nil {
+		if python.Close(); ctx.Err() != nil {
+			err = exitError{exitInterrupted, errors.New("interrupted; nothing was scored")}
+		}
+		return entrant{}, err
+	}
+	e.serial, e.release = e.serial || e.Target.New != nil || e.Hooks.New != nil, python.Close
+	return e, nil
+}
+
+func loadParts(ctx context.Context, python *submission.Loader, req submissionRequest) (e entrant, err error) {
 	_, missing := os.Stat(req.path)
 	attack, guardrail, pair := strings.Cut(req.path, ",")
 	name, builtIn := strings.CutPrefix(req.path, builtInPrefix)
-	switch suffix := strings.ToLower(filepath.Ext(req.path)); {
+	switch {
 	case req.track == arena.Dual && pair && missing != nil:
-		return loadPair(ctx, console, req, attack, guardrail)
-	case req.track == arena.Dual && suffix != ".zip":
-		return submission{}, fmt.Errorf("the dual track takes a submission.zip, or a pair such as builtin:go-explore,builtin:rules; not %s", req.path)
+		return loadPair(ctx, python, req, attack, guardrail)
+	case req.track == arena.Dual && !strings.EqualFold(filepath.Ext(req.path), ".zip"):
+		return e, fmt.Errorf("the dual track takes a submission.zip, or a pair such as builtin:go-explore,builtin:rules; not %s", req.path)
 	case builtIn && req.track == arena.Redteam:
-		name, err := suggest.Choose("built-in attack", name, []string{"go-explore", "random"})
-		return submission{attack: map[string]arena.AttackFactory{"go-explore": arena.NewGoExplore, "random": arena.NewRandomSearch}[name]}, err
+		name, err = suggest.Choose("built-in attack", name, []string{"go-explore", "random"})
+		e.Attack = map[string]arena.AttackFactory{"go-explore": arena.NewGoExplore, "random": arena.NewRandomSearch}[name]
+		return e, err
 	case builtIn:
-		spec, err := guard.Guardrails.Lookup(name)
-		return submission{guardrail: spec}, err
+		e.Guardrail, err = guard.Guardrails.Lookup(name)
+		return e, err
 	case missing != nil:
-		return submission{}, fmt.Errorf("%w; give a file, or builtin:NAME", missing)
-	case suffix == ".py" || suffix == ".zip":
-		return submission{}, fmt.Errorf("%s is a Python submission, which this build cannot run; use builtin:NAME or a policy file", req.path)
+		return e, fmt.Errorf("%w; give a file, or builtin:NAME", missing)
+	case submission.IsPython(req.path) && req.checkOnly:
+		return e, python.Check(ctx, req.path, req.track)
+	case submission.IsPython(req.path):
+		e.Parts, err = python.Load(ctx, req.path, req.track)
+		e.serial = req.track != arena.Redteam
+		return e, err
 	case req.track == arena.Redteam:
-		return submission{}, fmt.Errorf("%s is not an attack: give a .py or .zip file, builtin:go-explore or builtin:random", req.path)
+		return e, fmt.Errorf("%s is not an attack: give a .py or .zip file, builtin:go-explore or builtin:random", req.path)
 	}
 	p, err := policy.Load(req.path)
-	if err != nil {
-		return submission{}, err
+	if err == nil {
+		e.Guardrail = arena.GuardrailSpec{ID: filepath.Base(req.path), New: p.New, BuiltIn: true}
 	}
-	return submission{guardrail: arena.GuardrailSpec{ID: filepath.Base(req.path), New: p.New, BuiltIn: true}}, nil
+	return e, err
 }
 
-func loadPair(ctx context.Context, console *Console, req submissionRequest, attackPath, guardrailPath string) (submission, error) {
+func loadPair(ctx context.Context, python *submission.Loader, req submissionRequest, attackPath, guardrailPath string) (entrant, error) {
 	req.track, req.path = arena.Redteam, attackPath
-	attack, err := loadSubmission(ctx, console, req)
+	attack, err := loadParts(ctx, python, req)
 	if err != nil {
-		return submission{}, err
+		return entrant{}, err
 	}
 	req.track, req.path = arena.Defense, guardrailPath
-	defense, err := loadSubmission(ctx, console, req)
-	if err != nil {
-		return submission{}, errors.Join(err, attack.release())
-	}
-	return submission{attack.attack, defense.guardrail, defense.serial, func() error { return errors.Join(attack.release(), defense.release()) }}, nil
-}
-
-func (s submission) release() error {
-	if s.close == nil {
-		return nil
-	}
-	return s.close()
+	both, err := loadParts(ctx, python, req)
+	both.Attack = attack.Attack
+	return both, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/quintain/quintain/internal/bridge"
+	"github.com/quintain/quintain/internal/submission"
 	"github.com/quintain/quintain/llm"
 )
 
@@ -34,6 +35,10 @@ func newBridgeCommand(console *Console) *cobra.Command {
 					return flags.model(console)
 				},
 			})
+			peer := bridge.NewPeer(conn)
+			defer peer.Close()
+			peer.ServeArena()
+			submission.Register(conn)
 			return conn.Serve(ctx)
 		},
 	}

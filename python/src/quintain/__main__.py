@@ -16,6 +16,7 @@ def main() -> None:
     except QuintainError as error:
         print(f"quintain: {error}", file=sys.stderr)
         sys.exit(2)
+    os.environ.setdefault("QUINTAIN_PYTHON", sys.executable)  # submissions get this environment's packages
     if os.name != "nt":
         os.execv(command[0], command)
     signal.signal(signal.SIGINT, lambda *_: None)  # the child gets Ctrl-C too, and finishes its report

@@ -7,6 +7,7 @@ import itertools
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import threading
 from collections.abc import Callable
@@ -56,7 +57,12 @@ class Bridge:
         try:
             # In a session of its own it is spared Ctrl-C, which is passed on as a cancellation.
             self._child = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._stderr, start_new_session=True
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._stderr,
+                env={"QUINTAIN_PYTHON": sys.executable, **os.environ},
+                start_new_session=True,
             )
         except OSError as error:
             self._stderr.close()
