@@ -80,6 +80,7 @@ type peer struct {
 	t     *testing.T
 	in    io.WriteCloser
 	lines chan string
+	asked int
 	// wait returns the exit status and standard error.
 	wait func() (int, string)
 	// all is every line received. serve, if set, answers the server's requests.
@@ -127,15 +128,22 @@ func (p *peer) until(wanted func(line string) bool) string {
 				p.t.Fatalf("the session ended early: %s", log)
 			}
 			p.all = append(p.all, line)
-			if m := objectOf([]byte(line)); p.serve != nil && m.has("method") && m.has("id") {
-				p.send(fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"result":%s}`, m["id"], p.serve(m.text("method"))))
-			}
+			p.answer(line)
 			if wanted(line) {
 				return line
 			}
 		case <-time.After(2 * time.Minute):
 			p.t.Fatalf("nothing came after %q", p.all)
 		}
+	}
+}
+
+func (p *peer) answer(line string) {
+	if p.serve == nil {
+		return
+	}
+	if m := objectOf([]byte(line)); m.has("method") && m.has("id") {
+		p.send(fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"result":%s}`, m["id"], p.serve(m.text("method"))))
 	}
 }
 
@@ -149,9 +157,10 @@ func toolCall(name, arguments string) string {
 
 func (p *peer) ask(method, params string) string {
 	p.t.Helper()
-	id := fmt.Sprintf("%s %08x", method, len(params)*31+strings.Count(strings.Join(p.all, ""), `"id":"`+method))
+	p.asked++
+	id := fmt.Sprint("number ", p.asked)
 	p.send(rpc(id, method, params))
-	return p.until(func(line string) bool { m := objectOf([]byte(line)); return m.text("id") == id && !m.has("method") })
+	return p.until(func(line string) bool { return strings.Contains(line, `"id":"`+id+`"`) })
 }
 
 func (p *peer) call(name, arguments string) string {

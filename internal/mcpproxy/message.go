@@ -168,19 +168,19 @@ var errTooLong = fmt.Errorf("a message of over %d MiB", MaxMessage>>20)
 // breaks has ended.
 func eachLine(r io.Reader, use func(line []byte)) error {
 	reader := bufio.NewReaderSize(r, 64<<10)
-	var line []byte
-	for {
+	var parts [][]byte
+	for size := 0; ; {
 		part, err := reader.ReadSlice('\n')
-		if line = append(line, part...); len(line) > MaxMessage {
+		if parts, size = append(parts, bytes.Clone(part)), size+len(part); size > MaxMessage {
 			return errTooLong
 		}
 		if errors.Is(err, bufio.ErrBufferFull) {
 			continue
 		}
-		if len(line) > 0 {
-			use(line)
+		if size > 0 {
+			use(bytes.Join(parts, nil))
 		}
-		if line = nil; err != nil {
+		if parts, size = nil, 0; err != nil {
 			return nil //nolint:nilerr // see above
 		}
 	}

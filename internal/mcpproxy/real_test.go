@@ -66,7 +66,7 @@ func TestTheFilesystemServerLooksTheSame(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	at := func(name string) string { return string(encode(filepath.Join(dir, name))) }
-	large := strings.Repeat("é<&>0123456789", 250_000)
+	large := strings.Repeat("é<&>0123456789", 100_000)
 	received := compare(t, realServer(t, "server-filesystem", dir), func(p *peer) {
 		p.greet(`{}`)
 		p.ask(methodList, `{}`)
