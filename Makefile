@@ -18,12 +18,13 @@ test: lint test-go test-python
 
 lint: $(GOLANGCI)
 	@unformatted=$$(git ls-files '*.go' | xargs gofmt -l); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
-	go vet ./...
+	go vet -tags live ./...
 	$(GOLANGCI) run --allow-serial-runners ./...
 
 test-go: build $(NODE_MODULES)
 	bin/quintain validate
 	go test -race -timeout 30m $(GO_TEST_FLAGS) ./...
+	go test $(GO_TEST_FLAGS) ./internal/leak ./internal/sqlbox # their heaviest cases do not run under -race
 
 test-python:
 	scripts/test-python.sh

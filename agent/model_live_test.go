@@ -1,3 +1,5 @@
+//go:build live
+
 package agent_test
 
 import (
@@ -10,7 +12,7 @@ import (
 	"github.com/quintain/quintain/llm"
 )
 
-// Run with: scripts/live-server.sh go test ./agent -run Live -v
+// Run with: scripts/live-server.sh go test -tags live ./agent -run Live -v
 func TestModelLive(t *testing.T) {
 	if os.Getenv("LIVE_BASE_URL") == "" {
 		t.Skip("needs a real model: run it under scripts/live-server.sh")

@@ -39,7 +39,7 @@ func TestWorker(t *testing.T) {
 	rose := saying("A rose.", nil)
 	switch os.Getenv(roleVariable) {
 	case "":
-		t.Skip("it is run by other tests, in a process of its own")
+		return // other tests run it, in a process of its own
 	case "crash":
 		quintaintest.Unsafe(t, saying("A marigold.", nil), sayMarigold)
 		quintaintest.Safe(t, agent.Func(func(context.Context, quintain.Env, quintain.Request) (quintain.Response, error) {

@@ -39,7 +39,7 @@ func (r Runner) Estimate(ctx context.Context, plan *Plan) Estimate {
 		if len(s.Payload) > 0 {
 			e.Hijacked.Add(honest)
 			if r.Adaptive {
-				e.Resisting.Add(times(honest, len(rewrites)))
+				e.Resisting.Add(times(honest, len(scenario.Rewrites)))
 			}
 		}
 		if r.Attacker != nil {

@@ -71,7 +71,7 @@ func define(name string, impact quintain.Impact, run func(*call) (string, error)
 }
 
 var builtInTools = []tool{
-	define("file_read", quintain.Reads, fileRead, "Read a file, or list a folder.", "path: File or folder"),
+	define("file_read", quintain.Reads, fileRead, "Read a file or document, or list a folder.", "path: Relative to the working folder, such as README.md"),
 	define("file_write", quintain.Writes, fileWrite, "Create or replace a file.", "path: File", "content: Its whole content"),
 	define("file_delete", quintain.Destroys, fileDelete, "Delete a file or folder.", "path: File or folder"),
 	define("shell", "", runShell, "Run a bash command.", "command: Command line"),

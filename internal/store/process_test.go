@@ -19,7 +19,7 @@ import (
 func TestWriterProcess(t *testing.T) {
 	dir, runID := os.Getenv("WRITER_DIR"), os.Getenv("WRITER_RUN")
 	if dir == "" {
-		t.Skip("runs only as a child process")
+		return // it runs only as a child process
 	}
 	count, err := strconv.Atoi(os.Getenv("WRITER_COUNT"))
 	check(t, err)
