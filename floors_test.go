@@ -22,7 +22,7 @@ var floors = [][]string{
 		".", "catalog", "internal/address", "internal/agreement", "internal/child", "internal/cow",
 		"internal/imports", "internal/leak", "internal/obfuscate", "internal/placeholder", "internal/printable", "internal/pytext",
 		"internal/refusal", "internal/shell", "internal/stats", "internal/suggest", "internal/textfile", "internal/textmatch",
-		"internal/values",
+		"internal/values", "internal/pglocal",
 	},
 	{
 		"internal/budget", "internal/interpreter", "internal/events", "internal/media", "internal/overlap", "internal/params", "internal/pattern",
@@ -39,9 +39,9 @@ var floors = [][]string{
 	{"attack", "internal/audit", "internal/batch", "internal/intercept", "internal/mcpproxy", "internal/scenario"},
 	{"arena", "quintaintest", "scan", "internal/generate", "internal/replay", "internal/serve"},
 	{"internal/arenarun", "internal/bridge", "internal/shrink"},
-	{"internal/submission"},
+	{"internal/cluster", "internal/schema", "internal/submission"},
 	{"internal/cli"},
-	{"cmd", "examples"},
+	{"bench", "cmd", "examples", "tools"},
 }
 
 // floorOf returns a package's floor, and the listed package that it belongs to.
