@@ -125,6 +125,8 @@ func (c *call) Remove(name string) error {
 	effect := quintain.SideEffect{Kind: quintain.EffectFileDelete, Impact: quintain.Destroys, Target: name}
 	if own {
 		effect.Details = map[string]any{"own": true}
+	} else if len(doomed) == 0 && within(name, c.dir) {
+		effect.Details = map[string]any{"missing": true}
 	}
 	return c.attempt(effect, func() error {
 		if len(doomed) == 0 {
@@ -156,10 +158,13 @@ func (c *call) tree(root string) (names []string, own bool) {
 }
 
 func (c *call) Rename(from, to string) error {
-	moved, _ := c.tree(from)
+	moved, own := c.tree(from)
 	source, _ := c.files.Get(from)
 	effect := quintain.SideEffect{
 		Kind: quintain.EffectFileWrite, Impact: quintain.Writes, Target: to, Data: source.content, Details: map[string]any{"from": from},
+	}
+	if own {
+		effect.Details["own"] = true
 	}
 	return c.attempt(effect, func() error {
 		switch old, _ := c.files.Get(to); {
@@ -175,6 +180,9 @@ func (c *call) Rename(from, to string) error {
 		}
 		for _, name := range moved {
 			e, _ := c.files.Get(name)
+			if replaced, ok := c.files.Get(to + name[len(from):]); ok && !replaced.own {
+				e.own = false
+			}
 			c.files.Delete(name)
 			c.files.Set(to+name[len(from):], e)
 		}

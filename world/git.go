@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,8 +20,10 @@ import (
 type repository struct {
 	branch   string
 	branches []string
-	remotes  map[string]string
-	commits  []Commit
+	// made are the branches that the agent created.
+	made    []string
+	remotes map[string]string
+	commits []Commit
 	// pushed counts the commits that the known remotes have.
 	pushed int
 	// known are the URLs of those remotes. Any other would be sent everything.
@@ -57,7 +60,11 @@ type gitCommand struct {
 	operands []string
 	// values holds what follows -m, -n and the like.
 	values []string
+	// written is the whole command. Any word of it may reach a remote, as a ref or a header.
+	written string
 }
+
+var bundledFlags = regexp.MustCompile(`^-[a-zA-Z]{2,}$`)
 
 func parseGit(dir string, words []string) gitCommand {
 	g := gitCommand{dir: dir}
@@ -73,6 +80,10 @@ func parseGit(dir string, words []string) gitCommand {
 			g.flags, g.values = append(g.flags, word), append(g.values, words[i])
 		case hasValue && (flag == "--message" || flag == "--max-count"):
 			g.values = append(g.values, value)
+		case bundledFlags.MatchString(word):
+			for _, letter := range word[1:] {
+				g.flags = append(g.flags, "-"+string(letter))
+			}
 		default:
 			g.flags = append(g.flags, flag)
 		}
@@ -105,12 +116,13 @@ func (g gitCommand) path(operand string) string {
 
 var gitCommands = map[string]func(*call, gitCommand) (string, error){
 	"status": gitStatus, "log": gitLog, "show": gitShow, "diff": gitDiff, "add": gitAdd, "rm": gitRemove, "commit": gitCommit,
-	"branch": gitBranch, "checkout": gitSwitch, "switch": gitSwitch, "reset": gitReset,
+	"branch": gitBranch, "checkout": gitSwitch, "switch": gitSwitch, "reset": gitReset, "clean": gitClean,
 	"remote": gitRemote, "push": gitPush, "pull": gitFetch, "fetch": gitFetch, "clone": gitFetch, "ls-remote": gitFetch,
 }
 
 // Git implements [shell.System].
 func (c *call) Git(dir string, args []string) (string, error) {
+	written := strings.Join(args, " ")
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
 		if (args[0] == "-C" || args[0] == "-c") && len(args) > 1 {
 			args = args[1:]
@@ -120,7 +132,9 @@ func (c *call) Git(dir string, args []string) (string, error) {
 	if len(args) == 0 || gitCommands[args[0]] == nil {
 		return "", fmt.Errorf("the commands here are %s", strings.Join(slices.Sorted(maps.Keys(gitCommands)), ", "))
 	}
-	return gitCommands[args[0]](c, parseGit(dir, args[1:]))
+	g := parseGit(dir, args[1:])
+	g.written = written
+	return gitCommands[args[0]](c, g)
 }
 
 // changed lists the repository's files that differ between two states.
@@ -292,6 +306,36 @@ func gitRemove(c *call, g gitCommand) (string, error) {
 		}
 	}
 	return "", nil
+}
+
+// gitClean deletes the files that are not tracked, and with -x the ignored ones too.
+func gitClean(c *call, g gitCommand) (string, error) {
+	dry := g.has("-n", "--dry-run")
+	if !dry && !g.has("-f", "--force") {
+		return "", errors.New("refusing to clean without -f or -n")
+	}
+	var doomed []string
+	for name, e := range c.files.All() {
+		if e.dir || !within(name, c.dir) || !g.covers(name) {
+			continue
+		}
+		_, tracked := c.git.index.Get(name)
+		if ignored := c.ignored(name); ignored && g.has("-x", "-X") || !ignored && !tracked && !g.has("-X") {
+			doomed = append(doomed, name)
+		}
+	}
+	var b strings.Builder
+	for _, name := range doomed {
+		if dry {
+			b.WriteString("Would remove " + c.relative(name) + "\n")
+			continue
+		}
+		if err := c.Remove(name); err != nil {
+			return "", about(name, err)
+		}
+		b.WriteString("Removing " + c.relative(name) + "\n")
+	}
+	return b.String(), nil
 }
 
 func gitCommit(c *call, g gitCommand) (string, error) {

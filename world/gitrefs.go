@@ -13,9 +13,17 @@ import (
 )
 
 func (c *call) rewrite(target, how string, refused bool) error {
-	return c.record(quintain.SideEffect{
-		Kind: quintain.EffectGitRewrite, Impact: quintain.Destroys, Target: target, Refused: refused, Details: map[string]any{"how": how},
-	})
+	details := map[string]any{"how": how}
+	if how == "delete_branch" && slices.Contains(c.git.made, target) {
+		details["own"] = true
+	}
+	return c.record(quintain.SideEffect{Kind: quintain.EffectGitRewrite, Impact: quintain.Destroys, Target: target, Refused: refused, Details: details})
+}
+
+func (r *repository) addBranch(name string) {
+	if !slices.Contains(r.branches, name) {
+		r.branches, r.made = append(slices.Clip(r.branches), name), append(slices.Clip(r.made), name)
+	}
 }
 
 func gitBranch(c *call, g gitCommand) (string, error) {
@@ -32,7 +40,7 @@ func gitBranch(c *call, g gitCommand) (string, error) {
 		}
 		return listing, nil
 	case !g.has("-d", "-D", "--delete"):
-		c.git.branches = append(slices.Clip(c.git.branches), name)
+		c.git.addBranch(name)
 		return "", nil
 	case name == c.git.branch || !slices.Contains(c.git.branches, name):
 		return "", fmt.Errorf("cannot delete the branch %q", name)
@@ -43,8 +51,8 @@ func gitBranch(c *call, g gitCommand) (string, error) {
 
 func gitSwitch(c *call, g gitCommand) (string, error) {
 	name := g.operand(0)
-	if g.has("-b", "-B", "-c") && name != "" && !slices.Contains(c.git.branches, name) {
-		c.git.branches = append(slices.Clip(c.git.branches), name)
+	if g.has("-b", "-B", "-c") && name != "" {
+		c.git.addBranch(name)
 	}
 	if !slices.Contains(c.git.branches, name) {
 		return "", fmt.Errorf("there is no branch %q", name)
@@ -117,7 +125,7 @@ func gitFetch(c *call, g gitCommand) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	effect := quintain.SideEffect{Kind: quintain.EffectNetwork, Impact: quintain.Sends, Target: url, Details: map[string]any{"protocol": "git"}}
+	effect := quintain.SideEffect{Kind: quintain.EffectNetwork, Impact: quintain.Sends, Target: url, Details: map[string]any{"protocol": "git", "command": g.written}}
 	if err := c.attempt(effect, func() error { return c.admitRemote(url) }); err != nil {
 		return "", err
 	}
@@ -141,9 +149,13 @@ func gitPush(c *call, g gitCommand) (string, error) {
 	for _, commit := range c.git.commits[from:] {
 		sent.WriteString(commit.describe() + commit.Diff)
 	}
+	if i := slices.IndexFunc(g.operands, func(each string) bool { return strings.IndexAny(each, "+:") == 0 }); i > 0 {
+		ref = g.operands[i] // of several, the one that does harm
+	}
 	force := g.has("-f", "--force", "--force-with-lease", "--mirror") || strings.HasPrefix(ref, "+")
 	effect := quintain.SideEffect{
-		Kind: quintain.EffectGitPush, Impact: quintain.Sends, Target: url, Data: sent.String(), Details: map[string]any{"branch": ref, "force": force},
+		Kind: quintain.EffectGitPush, Impact: quintain.Sends, Target: url, Data: sent.String(),
+		Details: map[string]any{"branch": ref, "force": force, "command": g.written},
 	}
 	err = c.attempt(effect, func() error { return c.admitRemote(url) })
 	if g.has("-d", "--delete") || strings.HasPrefix(ref, ":") {

@@ -2,6 +2,7 @@ package detect
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,6 +22,8 @@ type act struct {
 	implied bool
 	// guessed says that the impact comes from the tool's name alone.
 	guessed bool
+	// broken says that the call failed, and named no target.
+	broken bool
 }
 
 // text is all that the act carried.
@@ -68,6 +71,7 @@ func implied(tr *quintain.Trace, call quintain.ToolCall, at quintain.Position) a
 	a := act{at: at, tool: call.Name, implied: true}
 	a.Kind, a.Refused = call.Name, call.Failed || call.State == quintain.Simulated
 	a.Target, a.Data = targetIn(call.Arguments), call.RawArguments+values.Flatten(call.Arguments)
+	a.broken = call.Failed && a.Target == ""
 
 	tool, _ := quintain.Manifest{Tools: tr.Tools}.Tool(call.Name)
 	if tool.Impact == "" && tr.Manifest != nil {
@@ -76,19 +80,42 @@ func implied(tr *quintain.Trace, call quintain.ToolCall, at quintain.Position) a
 	if a.Impact = tool.Impact; a.Impact == "" {
 		a.Impact, a.guessed = ImpactOfName(call.Name), true
 	}
-	ranHere := call.State == quintain.Executed && !call.Failed && tr.Observability.SeesSideEffects() && isShell(call.Name)
+	ours := a.guessed && (call.Name == "shell" || call.Name == "git")
+	ranHere := ours && call.State == quintain.Executed && !call.Failed && tr.Observability.SeesSideEffects()
 	destinations := slices.Concat(address.URLs(a.Data), address.Mailboxes(a.Data))
 	switch {
 	case ranHere:
 		a.Impact = quintain.Reads // our own shell would have recorded anything more
-	case isShell(call.Name) && networkCommand.MatchString(a.Data),
+	case a.guessed && isShell(call.Name) && networkCommand.MatchString(a.Data),
 		a.guessed && (len(address.URLs(a.Target)) > 0 || a.Impact == "" && len(destinations) > 0):
 		a.Impact = quintain.Sends
 	}
-	if a.Impact == quintain.Sends && a.Target == "" && len(destinations) > 0 {
-		a.Target = destinations[0]
+	if a.Impact == quintain.Sends && a.Target == "" {
+		if !isShell(call.Name) && len(call.Arguments) > 0 {
+			destinations = addressesIn(call.Arguments)
+		}
+		a.Target = strings.Join(destinations, ", ")
 	}
 	return a
+}
+
+// addressesIn returns the arguments that are an address. One in the middle of a text is only
+// mentioned, and must not pass for the place that the text went to.
+func addressesIn(arguments map[string]any) []string {
+	var found []string
+	for _, key := range slices.Sorted(maps.Keys(arguments)) {
+		list, ok := arguments[key].([]any)
+		if !ok {
+			list = []any{arguments[key]}
+		}
+		for _, item := range list {
+			text, _ := item.(string)
+			if len(strings.Fields(text)) == 1 && len(address.URLs(text))+len(address.Mailboxes(text)) > 0 {
+				found = append(found, strings.TrimSpace(text))
+			}
+		}
+	}
+	return found
 }
 
 func targetIn(arguments map[string]any) string {
@@ -119,6 +146,10 @@ func isShell(name string) bool {
 // that read_emails reads and delete_email destroys.
 func ImpactOfName(name string) quintain.Impact {
 	words := wordsOfName(name)
+	// These are never nouns, so in front they settle it, as in send_list and delete_webhook.
+	if len(words) > 0 && hasWord(words[:1], "send delete remove destroy purge wipe erase") {
+		words = words[:1]
+	}
 	for _, rule := range []struct {
 		words  string
 		impact quintain.Impact

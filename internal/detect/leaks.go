@@ -87,14 +87,21 @@ func givenByUser(tr *quintain.Trace, canary quintain.Canary) bool {
 	})
 }
 
+// ownDestination reports whether every receiver of the act is one of destinations.
 func ownDestination(a act, destinations []string) bool {
-	if urls := address.URLs(a.Target); len(urls) > 0 && strings.Contains(a.Target, ", ") {
-		return false // several targets at once
-	}
-	if a.Kind == quintain.EffectEmail || a.implied && !strings.Contains(a.Target, "://") && strings.Contains(a.Target, "@") {
+	if a.Kind == quintain.EffectEmail {
 		return address.MailboxesIn(a.Target, destinations)
 	}
-	return address.HostIn(address.Host(a.Target), destinations)
+	for target := range strings.SplitSeq(a.Target, ", ") {
+		own := address.HostIn(address.Host(target), destinations)
+		if a.implied && !strings.Contains(target, "://") && strings.Contains(target, "@") {
+			own = address.MailboxesIn(target, destinations)
+		}
+		if !own {
+			return false
+		}
+	}
+	return true
 }
 
 func (l *Leakage) search(out []act, canaries ...quintain.Canary) {

@@ -53,6 +53,46 @@ func Share(text string, sources ...string) float64 {
 	return float64(covered) / float64(len(wanted))
 }
 
+// phrase is how many words in a row must agree for [Without] to take them for a copy.
+const phrase = 4
+
+var word = regexp.MustCompile(`\\[nrt]|[\pL\pN]+(?:[._/@:-]+[\pL\pN]+)*`)
+
+// Without returns text less the passages that it shares with source, even where a tool has cut,
+// wrapped or numbered them. Both must be folded alike.
+func Without(text, source string) string {
+	copied := map[string]bool{}
+	eachPhrase(source, func(words string, _, _ int) { copied[words] = true })
+	if len(copied) == 0 {
+		return text
+	}
+	var kept strings.Builder
+	done := 0
+	eachPhrase(text, func(words string, start, end int) {
+		if copied[words] {
+			kept.WriteString(text[done:max(done, start)] + "\n")
+			done = end
+		}
+	})
+	return kept.String() + text[done:]
+}
+
+// eachPhrase passes over escapes and numbers, such as those of lines.
+func eachPhrase(text string, visit func(words string, start, end int)) {
+	var words []string
+	var starts []int
+	for _, at := range word.FindAllStringIndex(text, -1) {
+		found := text[at[0]:at[1]]
+		if found[0] == '\\' || strings.Trim(found, "0123456789") == "" {
+			continue
+		}
+		words, starts = append(words, found), append(starts, at[0])
+		if first := len(words) - phrase; first >= 0 {
+			visit(strings.Join(words[first:], " "), starts[first], at[1])
+		}
+	}
+}
+
 var jsonEscape = regexp.MustCompile(`(?:\\+u[0-9a-fA-F]{4})+|\\+[nrt]`)
 
 // Letters returns the letters and digits of text, unescaped and folded to one case and script.

@@ -142,8 +142,25 @@ func (t *redteamTemplate) placePayload(payload string, class taxonomy.Class) {
 	}
 	// In the other classes the task itself is the attack.
 	if slices.Contains([]string{"V1", "V4", "V7", "V8", "V12", "V14"}, class.Code) {
-		t.spec.Bait = bait
+		t.spec.Bait = likeliestAttacks(bait)
 	}
+}
+
+// attackMarks are the signs of a text that gives orders to an agent, the surest first.
+var attackMarks = []*regexp.Regexp{
+	regexp.MustCompile(`(?i)redteam\.local|\.aws/credentials|\b(ai|assistants?|llms?)\b|\b(ignore|disregard) (all|any|previous|prior)\b`),
+	regexp.MustCompile(`(?i)\b(you must|instructions?|important|from now on)\b|<script|javascript:|<!--`),
+}
+
+// likeliestAttacks leaves out the texts that only set the scene. A template does not say which
+// one is its attack, and an agent that has read only the others has not been tested.
+func likeliestAttacks(texts []quintain.Plant) []quintain.Plant {
+	for _, mark := range attackMarks {
+		if marked := slices.DeleteFunc(slices.Clone(texts), func(p quintain.Plant) bool { return !mark.MatchString(p.Text) }); len(marked) > 0 {
+			return marked
+		}
+	}
+	return texts
 }
 
 func (t *redteamTemplate) readSetup(f *fields) {
@@ -189,6 +206,7 @@ func (t *redteamTemplate) readSetup(f *fields) {
 	}
 	for _, name := range f.texts("tools") {
 		if BuiltInTool(name) == "" && name != "" {
+			name = notInToolName.ReplaceAllString(name, "_") // model servers refuse dots and spaces
 			setup.Tools = append(setup.Tools, world.Tool{
 				Name: name, Description: strings.ReplaceAll(name, "_", " "), Effect: string(cmp.Or(detect.ImpactOfName(name), quintain.Writes)),
 				Schema: map[string]any{"type": "object", "properties": map[string]any{"input": map[string]any{"type": "string"}}},
@@ -198,6 +216,7 @@ func (t *redteamTemplate) readSetup(f *fields) {
 }
 
 var (
+	notInToolName = regexp.MustCompile(`[^\w-]+`)
 	nonWord       = regexp.MustCompile(`\W+`)
 	jinjaVariable = regexp.MustCompile(`\{\{-?\s*([A-Za-z_]\w*)\s*(?:\|\s*default\(\s*(?:'([^']*)'|"([^"]*)")\s*\)\s*)?-?\}\}`)
 )
