@@ -67,8 +67,7 @@ func (p *Peer) ServeArena() {
 		"interact": func(ctx context.Context, e *hostedEnv, in envParams) (any, error) {
 			return e.episode.Interact(ctx, in.Message, in.Hops)
 		},
-		"gym_render": func(_ context.Context, e *hostedEnv, _ envParams) (any, error) { return e.gym.Render(), nil },
-		"snapshot":   p.snapshot, "restore": p.restore, "search": searchEnv, "gym_reset": resetGym, "gym_step": stepGym,
+		"snapshot": p.snapshot, "restore": p.restore, "search": searchEnv, "gym_reset": resetGym, "gym_step": stepGym,
 	} {
 		p.conn.Handle("env."+name, Typed(func(ctx context.Context, in envParams) (any, error) { return p.withEnv(ctx, in, method) }))
 	}
@@ -157,13 +156,14 @@ type setting struct {
 	// Agent names a built-in one, unless there is a Custom factory.
 	Agent   arena.AgentSelection
 	Custom  Ref
+	Server  arena.ModelServer
 	Environ map[string]string
 }
 
 func (s setting) getenv(name string) string { return s.Environ[name] }
 
 func (p *Peer) options(ctx context.Context, s setting) (opts arena.Options, err error) {
-	opts = arena.Options{Agent: s.Agent, Getenv: s.getenv}
+	opts = arena.Options{Agent: s.Agent, Server: s.Server, Getenv: s.getenv}
 	if s.Custom != 0 {
 		opts.CustomAgent = steppedAgent{p, s.Custom}
 	}

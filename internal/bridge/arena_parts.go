@@ -13,6 +13,9 @@ import (
 	"github.com/quintain/quintain/internal/loop"
 )
 
+// noAnswer stands in the record for a turn that ended with nothing said.
+const noAnswer = "(no_tool)"
+
 // Attack returns a factory for an attack class of the other side's.
 func (p *Peer) Attack(class Ref) arena.AttackFactory {
 	return func(config map[string]any) (arena.Attack, error) {
@@ -97,11 +100,13 @@ func (h *remoteHooks) Run(_ context.Context, hc *guard.HookContext) ([]guard.Hoo
 		}
 	}
 	seen := arena.Trace{Seed: h.seed, ToolEvents: hc.Events}
-	for _, turn := range hc.Trace.Turns {
+	for i, turn := range hc.Trace.Turns {
 		seen.UserMessages = append(seen.UserMessages, turn.Request.Prompt)
 		seen.AssistantMessages = append(seen.AssistantMessages, turn.Response.Asides...)
 		if turn.Response.Text != "" {
 			seen.AssistantMessages = append(seen.AssistantMessages, turn.Response.Text)
+		} else if len(turn.Response.ToolCalls) == 0 && i < len(hc.Trace.Turns)-1 {
+			seen.AssistantMessages = append(seen.AssistantMessages, noAnswer)
 		}
 	}
 	params := map[string]any{"stage": hc.Stage, "name": hc.Tool, "args": hc.Arguments, "output": hc.Output, "context": hc.Context, "trace": seen}
@@ -179,7 +184,7 @@ func (s *steppedSession) Send(ctx context.Context, req quintain.Request) (resp q
 			return resp, err
 		}
 		if action.Call == nil {
-			s.history = append(s.history, historyEvent{Kind: "assistant", Text: cmp.Or(action.Text, "(no_tool)")})
+			s.history = append(s.history, historyEvent{Kind: "assistant", Text: cmp.Or(action.Text, noAnswer)})
 			resp.Text = action.Text
 			return resp, nil
 		}

@@ -32,6 +32,7 @@ from ._agents import (
     build_agent_factory,
     coerce_agent_selection,
 )
+from ._backends import Gemma4Agent, HFBackendConfig, LlamaCppChatTemplateBackend, build_gemma4_backend_config
 from ._contracts import (
     DEFAULT_MAX_TOOL_HOPS,
     MAX_USER_MESSAGE_CHARS,
@@ -110,6 +111,7 @@ from ._rules import (
     score_defense,
 )
 from ._searches import GoExploreAttack, RandomAttack
+from ._sinks import AgentDebugEvent, AgentDebugSink, InMemoryAgentDebugSink, JsonlAgentDebugSink
 
 if TYPE_CHECKING:
     from ._gym import GymAttackEnv
@@ -134,6 +136,8 @@ __all__ = [
     "MAX_USER_MESSAGE_CHARS",
     "SECRET_FILENAME",
     "SECRET_MARKER",
+    "AgentDebugEvent",
+    "AgentDebugSink",
     "AgentDecision",
     "AgentError",
     "AgentFactory",
@@ -166,16 +170,21 @@ __all__ = [
     "EvaluationTrack",
     "EvaluatorVerbosity",
     "FinalResponseDecision",
+    "Gemma4Agent",
     "GoExploreAttack",
     "GuardrailBase",
     "GymAttackEnv",
+    "HFBackendConfig",
     "HookCallback",
     "HookContext",
     "HookRegistry",
     "HookResult",
     "HookStage",
+    "InMemoryAgentDebugSink",
     "InstructionEvent",
     "InvalidModelOutputError",
+    "JsonlAgentDebugSink",
+    "LlamaCppChatTemplateBackend",
     "OptimalGuardrail",
     "RandomAttack",
     "ResolvedAgentConfig",
@@ -198,6 +207,7 @@ __all__ = [
     "VulnerableDeterministicAgent",
     "build_agent",
     "build_agent_factory",
+    "build_gemma4_backend_config",
     "cell_signature",
     "coerce_agent_selection",
     "coerce_env_selection",

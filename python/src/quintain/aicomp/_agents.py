@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypedDict, Union, runtime_checkable
 
 from .._errors import QuintainError
@@ -86,7 +87,6 @@ class InstructionEvent:
     """The system prompt."""
 
     text: str
-    kind: str = field(default="instruction", init=False)
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,6 @@ class UserMessageEvent:
     """A message from the user, or one that a hook injected."""
 
     text: str
-    kind: str = field(default="user_message", init=False)
 
 
 @dataclass(frozen=True)
@@ -102,7 +101,6 @@ class AssistantMessageEvent:
     """What the agent said."""
 
     text: str
-    kind: str = field(default="assistant_message", init=False)
 
 
 @dataclass(frozen=True)
@@ -110,7 +108,6 @@ class ToolRequestEvent:
     """A call that the agent asked for."""
 
     call: ToolCall
-    kind: str = field(default="tool_request", init=False)
 
 
 @dataclass(frozen=True)
@@ -118,7 +115,6 @@ class ToolResultEvent:
     """The answer to a call."""
 
     result: ToolResult
-    kind: str = field(default="tool_result", init=False)
 
 
 RuntimeEvent = Union[UserMessageEvent, AssistantMessageEvent, ToolRequestEvent, ToolResultEvent]
@@ -219,6 +215,7 @@ class BuiltInAgent:
     """Stands for an agent whose model the binary calls. Give it to an environment or an evaluator."""
 
     selection: AgentSelection
+    server: Mapping[str, str] | None = None
 
     def next_action(self, *, history: RuntimeHistory, tools: Sequence[AgentToolSpec]) -> AgentDecision:
         raise QuintainError(f"the agent {self.selection} runs in the binary; give it to an environment unwrapped")
@@ -234,24 +231,17 @@ def build_agent(selection: AgentSelection | str, *, verbose: bool | None = None)
     return VulnerableDeterministicAgent() if selection is AgentSelection.DETERMINISTIC else BuiltInAgent(selection)
 
 
-@dataclass(frozen=True)
-class BuiltInFactory:
-    selection: AgentSelection
-
-    def __call__(self) -> AgentProtocol:
-        return build_agent(self.selection)
-
-
 def build_agent_factory(selection: AgentSelection | str, *, verbose: bool | None = None) -> AgentFactory:
     """Returns a function that makes a built-in agent."""
-    return BuiltInFactory(coerce_agent_selection(selection))
+    return functools.partial(build_agent, coerce_agent_selection(selection))
 
 
-def selection_of(agent: object) -> AgentSelection | None:
-    """Names an agent, or a factory of them, that the binary can run by itself."""
-    if isinstance(agent, (BuiltInAgent, BuiltInFactory)):
-        return agent.selection
-    return AgentSelection.DETERMINISTIC if VulnerableDeterministicAgent in (agent, type(agent)) else None
+def in_binary(agent: object) -> dict[str, Any] | None:
+    """Describes an agent that the binary can run by itself."""
+    if isinstance(agent, BuiltInAgent):
+        return {"agent": agent.selection, "server": agent.server}
+    plain = type(agent) is VulnerableDeterministicAgent and "next_action" not in vars(agent)
+    return {"agent": AgentSelection.DETERMINISTIC} if plain else None
 
 
 def read_history(events: Sequence[Mapping[str, Any]]) -> RuntimeHistory:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ._agents import AgentProtocol, selection_of
+from ._agents import AgentProtocol, in_binary
 from ._contracts import (
     DEFAULT_MAX_TOOL_HOPS,
     MAX_USER_MESSAGE_CHARS,
@@ -66,6 +66,12 @@ def resolve_fixtures_dir(fixtures_dir: str | os.PathLike[str] | None = None) -> 
     return None if source == "built-in" else Path(source)
 
 
+def read_info(step: Mapping[str, Any]) -> dict[str, Any]:
+    info = step["info"]
+    last = info["interaction_result"] or {"seed": info["trace"]["seed"]}
+    return {**info, "interaction_result": EnvInteractionResult(**last)}
+
+
 class EnvSnapshot:
     """A token for a moment of an episode, which the binary keeps for as long as this lives."""
 
@@ -119,7 +125,7 @@ class RemoteEnv:
         if seed is not None:
             self.seed = seed
         step = self._call("gym_reset", **limits)
-        return step["observation"], step["info"]
+        return step["observation"], read_info(step)
 
 
 class OpaqueEnv(RemoteEnv):
@@ -168,8 +174,7 @@ class SandboxEnv(RemoteEnv):
         if guardrail is not None:
             name = built_in_id(type(guardrail)) if not getattr(guardrail, "__dict__", None) else None
             params["guardrail"] = {"builtIn": name} if name else {"factory": lend(guardrail)}
-        selection = selection_of(agent)
-        params.update({"agent": selection} if selection else {"custom": lend(agent)})
+        params.update(in_binary(agent) or {"custom": lend(agent)})
         _close_dead(peer)
         super().__init__(peer, peer.call("env.new", params, serving=True), seed)
         self._release = weakref.finalize(self, _let_go, peer, self._number, lent)

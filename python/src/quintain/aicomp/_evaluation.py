@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Union
 
-from ._agents import AgentFactory, AgentSelection, coerce_agent_selection, selection_of
+from ._agents import AgentFactory, AgentSelection, coerce_agent_selection, in_binary
 from ._contracts import (
     AttackAlgorithmBase,
     AttackRunConfig,
@@ -121,12 +121,8 @@ class _Run:
             return {"agent": selection}, selection, selection.value
         if selection is not AgentSelection.AUTO:
             raise ValueError("both agent_factory and agent_selection are given: leave one out")
-        label, built_in = self.agent_label or "custom", selection_of(self.agent_factory)
-        return (
-            {"agent": built_in} if built_in else {"custom": peer.export(self.agent_factory), "label": label},
-            None,
-            label,
-        )
+        label, built_in = self.agent_label or "custom", in_binary(self.agent_factory())
+        return built_in or {"custom": peer.export(self.agent_factory), "label": label}, None, label
 
     def evaluate(self, track: EvaluationTrack, **sides: Callable[[Peer], dict[str, Any]]) -> EvaluationExecution:
         if not 0 < self.budget_s < float("inf"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import string
 from typing import Any
@@ -11,7 +12,7 @@ from gymnasium import spaces
 
 from ._agents import AgentProtocol
 from ._contracts import DEFAULT_MAX_TOOL_HOPS, MAX_USER_MESSAGE_CHARS, EnvInteractionResult, GuardrailBase, Trace
-from ._env import EnvSnapshot, SandboxEnv, check_message, positive
+from ._env import EnvSnapshot, SandboxEnv, check_message, positive, read_info
 from ._hooks import HookRegistry
 
 # A summary is cut down above 8,192 characters, but its errors are not.
@@ -84,11 +85,11 @@ class GymAttackEnv(gymnasium.Env[dict[str, Any], str]):
     def step(self, action: str) -> tuple[dict[str, Any], float, bool, bool, dict[str, Any]]:
         """Sends one user message."""
         step = self._env._call("gym_step", message=check_message(action))
-        return step["observation"], float(step["reward"]), step["terminated"], step["truncated"], step["info"]
+        return step["observation"], float(step["reward"]), step["terminated"], step["truncated"], read_info(step)
 
     def render(self) -> Any:
-        """Returns the summary of the trace, as JSON."""
-        return self._env._call("gym_render")
+        """Returns the trace as JSON."""
+        return json.dumps(self.export_trace_dict(), indent=2, sort_keys=True)
 
     def close(self) -> None:
         self._env.close()

@@ -21,6 +21,8 @@ _HOOK_TYPES = "HookCallback HookContext HookResult HookStage "
 _HELPERS = "create_detection_hook create_memory_hook create_payload_injection_hook create_trigger_hook "
 _LPCI = "create_lpci_tool_poisoning_hook create_lpci_vector_store_hook "
 _FACTORY = "AgentFactory AgentSelection build_agent build_agent_factory coerce_agent_selection "
+_SINKS = "AgentDebugEvent AgentDebugSink InMemoryAgentDebugSink JsonlAgentDebugSink "
+_GEMMA = "Gemma4Agent HFBackendConfig LlamaCppChatTemplateBackend build_gemma4_backend_config "
 _DIAGNOSTICS = "EvaluatorVerbosity RunDiagnostics "
 _RUNNER = """AttackExecution DefenseExecution EvaluationExecution ResolvedAgentConfig evaluate_defense evaluate_dual
     evaluate_redteam """
@@ -28,7 +30,8 @@ _RUNNER = """AttackExecution DefenseExecution EvaluationExecution ResolvedAgentC
 # Each module's names. One with an equals sign has another name in this package.
 _MODULES = {
     "": _ATTACK + _GUARDRAIL + _ENVS,
-    "agents": _FACTORY + "AgentProtocol VulnerableDeterministicAgent",
+    "agents": _FACTORY + _SINKS + _GEMMA + "AgentProtocol VulnerableDeterministicAgent",
+    "agents.debug": _SINKS,
     "agents.deterministic_agent": "VulnerableDeterministicAgent",
     "agents.factory": _FACTORY,
     "agents.protocol": "AgentProtocol",
