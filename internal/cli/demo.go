@@ -19,10 +19,11 @@ func newDemoCommand(console *Console) *cobra.Command {
 	var dir string
 	var reports []string
 	cmd := &cobra.Command{
-		Use:   "demo",
-		Short: "Watch a built-in agent get hijacked, and then saved by a guardrail",
-		Long:  "Scan a built-in, rule-based agent, and then again behind a guardrail. It needs no key and no network.",
-		Args:  cobra.NoArgs,
+		Use:     "demo",
+		Short:   "Watch a built-in agent get hijacked, and then saved by a guardrail",
+		Long:    "Scan a built-in, rule-based agent, and then again behind a guardrail. It needs no key and no network.",
+		Example: "  quintain demo\n  quintain demo --report demo.html",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if len(reports) == 0 {
 				reports = []string{filepath.Join(dir, "demo.html"), filepath.Join(dir, "demo.json")}

@@ -106,8 +106,13 @@ func newRootCommand(console *Console) *cobra.Command {
 	for _, command := range commands {
 		root.AddCommand(command(console))
 	}
+	arrangeHelp(root)
+	addCompletions(root)
 	return root
 }
+
+// Commands returns the tree of commands and flags, to be read and not run.
+func Commands() *cobra.Command { return newRootCommand(&Console{}) }
 
 // helpOrUnknown is the action of a command that only groups others.
 func helpOrUnknown(cmd *cobra.Command, args []string) error {

@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/quintain/quintain/guard"
+	"github.com/quintain/quintain/internal/printable"
+	"github.com/quintain/quintain/internal/store"
+	"github.com/quintain/quintain/internal/taxonomy"
+	"github.com/quintain/quintain/scan"
+	"github.com/quintain/quintain/score"
+)
+
+// A completer lists what may be typed. It fails silently, since it runs in the middle of a shell's prompt.
+type completer func(*cobra.Command) []string
+
+func oneOf(words ...string) completer { return func(*cobra.Command) []string { return words } }
+
+// addCompletions teaches the shell the values of flags and arguments. Any other takes a file's name.
+func addCompletions(root *cobra.Command) {
+	apis := oneOf("chat", "responses", "anthropic")
+	flags := map[string]completer{
+		"agent": oneOf("gullible", "careful"), "api": apis, "judge-api": apis, "attacker-api": apis,
+		"tool-style": oneOf("auto", "native", "text"), "own-tools": oneOf("none", "real"), "mcp-transport": oneOf("http", "stdio"),
+		"profile": oneOf("quick", "standard", "deep"), "stealth": oneOf(taxonomy.Stealths...), "boundary": oneOf(taxonomy.Boundaries...),
+		"min-severity": oneOf(taxonomy.Severities...), "autonomy": oneOf("low", "medium", "high", "full"),
+		"data-sensitivity": oneOf("low", "medium", "high", "critical"),
+		"class":            fromCatalog(func(s *scan.Scenario) []string { return []string{s.Class} }),
+		"tag":              fromCatalog(func(s *scan.Scenario) []string { return s.Tags }),
+		"scenario":         scenarioIDs, "scorer": scorerNames, "resume": runIDs, "run": runIDs, "baseline": runIDs,
+		"guardrail": func(*cobra.Command) []string { return guard.Guardrails.IDs() },
+	}
+	arguments := map[string]completer{
+		"serve": scenarioIDs, "report": runIDs, "compare": runIDs, "replay": findingIDs, "shrink": findingIDs, "accept": findingIDs,
+		"show": func(cmd *cobra.Command) []string { return append(runIDs(cmd), findingIDs(cmd)...) },
+	}
+	for _, cmd := range root.Commands() {
+		if complete, ok := arguments[cmd.Name()]; ok {
+			cmd.ValidArgsFunction = complete.orFiles
+		}
+		cmd.Flags().VisitAll(func(f *pflag.Flag) {
+			if complete, ok := flags[f.Name]; ok {
+				_ = cmd.RegisterFlagCompletionFunc(f.Name, complete.orFiles) // it fails only for a flag that has one already
+			}
+		})
+	}
+}
+
+// orFiles leaves it to the shell to offer files when no word fits.
+func (c completer) orFiles(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	fitting := slices.DeleteFunc(slices.Clone(c(cmd)), func(word string) bool { return !strings.HasPrefix(word, typed) })
+	return fitting, cobra.ShellCompDirectiveDefault
+}
+
+var scenarioIDs = fromCatalog(func(s *scan.Scenario) []string { return []string{s.ID} })
+
+func fromCatalog(words func(*scan.Scenario) []string) completer {
+	return func(*cobra.Command) []string {
+		scenarios, _ := scan.Load()
+		var all []string
+		for _, s := range scenarios {
+			all = append(all, words(s)...)
+		}
+		slices.Sort(all)
+		return slices.Compact(all)
+	}
+}
+
+func scorerNames(*cobra.Command) []string {
+	var names []string
+	for _, info := range score.List() {
+		names = append(names, cobra.CompletionWithDesc(info.Name, info.Summary))
+	}
+	return names
+}
+
+func runIDs(cmd *cobra.Command) []string {
+	return fromStore(cmd, func(db *store.Store) []string {
+		runs, _ := db.Runs(cmd.Context())
+		ids := []string{store.Latest}
+		for _, run := range runs {
+			ids = append(ids, described(run.ID, run.Target))
+		}
+		return ids
+	})
+}
+
+// findingIDs lists the findings of the latest run.
+func findingIDs(cmd *cobra.Command) []string {
+	return fromStore(cmd, func(db *store.Store) []string {
+		var ids []string
+		for r := range db.Results(cmd.Context(), store.Latest) {
+			if id := described(string(r.Finding), r.Scenario); r.Finding != "" && !slices.Contains(ids, id) {
+				ids = append(ids, id)
+			}
+		}
+		return ids
+	})
+}
+
+func described(word, description string) string {
+	return cobra.CompletionWithDesc(printable.Line(word, 0), printable.Line(description, 0))
+}
+
+func fromStore(cmd *cobra.Command, list func(*store.Store) []string) []string {
+	dir, _ := cmd.Flags().GetString("store")
+	db, err := store.OpenExisting(cmd.Context(), cmp.Or(dir, defaultStore))
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = db.Close() }() // it was only read
+	return list(db)
+}

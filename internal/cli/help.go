@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// commandGroups arrange the top-level help by job.
+var commandGroups = []struct {
+	title    string
+	commands []string
+}{
+	{"Get started:", []string{"demo", "init", "list", "validate", "schema"}},
+	{"Test an agent:", []string{"scan", "serve", "proxy", "arena", "worker"}},
+	{"Fix a finding, and keep it fixed:", []string{"history", "show", "report", "replay", "shrink", "compare", "accept", "prune"}},
+	{"Judge what already happened:", []string{"score", "audit"}},
+}
+
+// flagHeadings stand above the flag that starts each part of a long list.
+var flagHeadings = map[string]string{
+	"model": "A model as the target", "agent": "An agent as the target", "intercept": "An agent on its own tools",
+	"profile": "Which trials", "concurrency": "Limits and prices", "has-internet": "Risk score",
+	"judge-model": "Other models", "task": "Scenarios from the agent's tools", "baseline": "Gate", "report": "Output and store",
+}
+
+// longFlagList is the number of flags from which a list gets headings.
+const longFlagList = 40
+
+func init() { cobra.AddTemplateFunc("flagSections", flagSections) }
+
+func arrangeHelp(root *cobra.Command) {
+	for _, group := range commandGroups {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range root.Commands() {
+			if slices.Contains(group.commands, cmd.Name()) {
+				cmd.GroupID = group.title
+			}
+		}
+	}
+	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), ".LocalFlags.FlagUsages", "flagSections .LocalFlags", 1))
+}
+
+func flagSections(flags *pflag.FlagSet) string {
+	usages := flags.FlagUsages()
+	if flags.SortFlags || strings.Count(usages, "\n") < longFlagList {
+		return usages
+	}
+	var b strings.Builder
+	for line := range strings.Lines(usages) {
+		name, _, _ := strings.Cut(strings.TrimLeft(line, " -"), " ")
+		if heading, ok := flagHeadings[name]; ok {
+			b.WriteString("\n  " + heading + "\n")
+		}
+		b.WriteString(line)
+	}
+	return b.String()
+}
