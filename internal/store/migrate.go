@@ -18,8 +18,9 @@ var migrationFiles embed.FS
 
 const versionSQL = `SELECT COALESCE(MAX(version), 0) FROM migrations`
 
-// migrate applies, in one transaction, the files that the database has not had.
-func migrate(ctx context.Context, db *sql.DB, files fs.FS) error {
+// migrate applies, in one transaction, the files that the database has not had. Where a
+// transaction does not keep other writers out by itself, lock must.
+func migrate(ctx context.Context, db *sql.DB, files fs.FS, lock func(*sql.Tx) error) error {
 	names, err := fs.Glob(files, "migrations/*.sql")
 	if err != nil {
 		return err
@@ -35,6 +36,11 @@ func migrate(ctx context.Context, db *sql.DB, files fs.FS) error {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }()
+	if lock != nil {
+		if err := lock(tx); err != nil {
+			return err
+		}
+	}
 	if _, err := tx.ExecContext(ctx, `CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY)`); err != nil {
 		return err
 	}

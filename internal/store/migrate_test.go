@@ -17,15 +17,15 @@ func TestMigrationsApplyOnceAndWhole(t *testing.T) {
 	check(t, err)
 	defer func() { check(t, db.Close()) }()
 	files := fstest.MapFS{"migrations/0001_a.sql": {Data: []byte(`CREATE TABLE a (n INTEGER); INSERT INTO a VALUES (1);`)}}
-	check(t, migrate(t.Context(), db, files))
+	check(t, migrate(t.Context(), db, files, nil))
 
 	files["migrations/0003_c.sql"] = &fstest.MapFile{Data: []byte(`INSERT INTO missing VALUES (1);`)}
-	wantError(t, migrate(t.Context(), db, files), "expected migration number 0002")
+	wantError(t, migrate(t.Context(), db, files, nil), "expected migration number 0002")
 	files["migrations/0002_b.sql"] = &fstest.MapFile{Data: []byte(`INSERT INTO a VALUES (10);`)}
-	wantError(t, migrate(t.Context(), db, files), "0003_c.sql")
+	wantError(t, migrate(t.Context(), db, files, nil), "0003_c.sql")
 	files["migrations/0003_c.sql"].Data = []byte(`INSERT INTO a VALUES (100);`)
 	for range 2 {
-		check(t, migrate(t.Context(), db, files))
+		check(t, migrate(t.Context(), db, files, nil))
 	}
 	var sum int
 	check(t, db.QueryRow(`SELECT SUM(n) FROM a`).Scan(&sum))
@@ -35,11 +35,12 @@ func TestMigrationsApplyOnceAndWhole(t *testing.T) {
 }
 
 func TestNewerStoreIsRefused(t *testing.T) {
-	dir := t.TempDir()
-	_, err := openIn(t, dir).db.Exec(`INSERT INTO migrations VALUES (9999)`)
-	check(t, err)
-	_, err = OpenExisting(t.Context(), dir)
-	wantError(t, err, "upgrade quintain")
+	onBoth(t, func(t *testing.T, place string) {
+		_, err := openIn(t, place).db.Exec(`INSERT INTO migrations VALUES (9999)`)
+		check(t, err)
+		_, err = OpenExisting(t.Context(), place)
+		wantError(t, err, "upgrade quintain")
+	})
 }
 
 // The fixture is never rewritten: every later version must open it.

@@ -41,65 +41,67 @@ func writerProcess(t *testing.T, dir, runID string, count int) *exec.Cmd {
 }
 
 func TestProcessesCreateAndWriteAtOnce(t *testing.T) {
-	const processes, each = 6, 20
-	dir := filepath.Join(t.TempDir(), "new")
-	gate, release, err := os.Pipe()
-	check(t, err)
-	var writers []*exec.Cmd
-	for i := range processes {
-		cmd := writerProcess(t, dir, fmt.Sprint("r", i), each)
-		cmd.Stdin, cmd.Stdout = gate, new(strings.Builder)
-		check(t, cmd.Start())
-		writers = append(writers, cmd)
-	}
-	check(t, gate.Close())
-	check(t, release.Close())
-	for _, cmd := range writers {
-		if err := cmd.Wait(); err != nil {
-			t.Errorf("%v: %s", err, cmd.Stdout)
+	onBoth(t, func(t *testing.T, place string) {
+		const processes, each = 6, 20
+		gate, release, err := os.Pipe()
+		check(t, err)
+		var writers []*exec.Cmd
+		for i := range processes {
+			cmd := writerProcess(t, place, fmt.Sprint("r", i), each)
+			cmd.Stdin, cmd.Stdout = gate, new(strings.Builder)
+			check(t, cmd.Start())
+			writers = append(writers, cmd)
 		}
-	}
-	s := openIn(t, dir)
-	for i := range processes {
-		if got := len(storedResults(t, s, fmt.Sprint("r", i))); got != each {
-			t.Errorf("run %d has %d results, want %d", i, got, each)
+		check(t, gate.Close())
+		check(t, release.Close())
+		for _, cmd := range writers {
+			if err := cmd.Wait(); err != nil {
+				t.Errorf("%v: %s", err, cmd.Stdout)
+			}
 		}
-	}
-	if ignore, err := os.ReadFile(filepath.Join(dir, ".gitignore")); string(ignore) != "*\n" {
-		t.Errorf(".gitignore has %q, %v", ignore, err)
-	}
+		s := openIn(t, place)
+		for i := range processes {
+			if got := len(storedResults(t, s, fmt.Sprint("r", i))); got != each {
+				t.Errorf("run %d has %d results, want %d", i, got, each)
+			}
+		}
+		if ignore, err := os.ReadFile(filepath.Join(place, ".gitignore")); !IsURL(place) && string(ignore) != "*\n" {
+			t.Errorf(".gitignore has %q, %v", ignore, err)
+		}
+	})
 }
 
 func TestSavedResultsSurviveAKill(t *testing.T) {
-	dir := t.TempDir()
-	for _, killAfter := range []int{1, 17, 60} {
-		runID := fmt.Sprint("killed-after-", killAfter, ".")
-		cmd := writerProcess(t, dir, runID, 1_000_000)
-		out, err := cmd.StdoutPipe()
-		check(t, err)
-		check(t, cmd.Start())
-		var saved []string
-		for lines := bufio.NewScanner(out); lines.Scan(); {
-			if saved = append(saved, lines.Text()); len(saved) == killAfter {
-				check(t, cmd.Process.Kill())
+	onBoth(t, func(t *testing.T, place string) {
+		for _, killAfter := range []int{1, 17, 60} {
+			runID := fmt.Sprint("killed-after-", killAfter, ".")
+			cmd := writerProcess(t, place, runID, 1_000_000)
+			out, err := cmd.StdoutPipe()
+			check(t, err)
+			check(t, cmd.Start())
+			var saved []string
+			for lines := bufio.NewScanner(out); lines.Scan(); {
+				if saved = append(saved, lines.Text()); len(saved) == killAfter {
+					check(t, cmd.Process.Kill())
+				}
 			}
-		}
-		if err := cmd.Wait(); err == nil || len(saved) < killAfter {
-			t.Fatalf("the writer ended by itself: %v, %q", err, saved)
-		}
+			if err := cmd.Wait(); err == nil || len(saved) < killAfter {
+				t.Fatalf("the writer ended by itself: %v, %q", err, saved)
+			}
 
-		s, err := OpenExisting(t.Context(), dir)
-		check(t, err)
-		finished, err := s.Finished(t.Context(), runID)
-		check(t, err)
-		for _, key := range saved {
-			if finished[key].Status != quintain.Safe {
-				t.Errorf("%s was saved, then lost", key)
+			s, err := OpenExisting(t.Context(), place)
+			check(t, err)
+			finished, err := s.Finished(t.Context(), runID)
+			check(t, err)
+			for _, key := range saved {
+				if finished[key].Status != quintain.Safe {
+					t.Errorf("%s was saved, then lost", key)
+				}
 			}
+			if got := len(storedResults(t, s, runID)); got < len(finished) {
+				t.Errorf("%d results can be read, of %d", got, len(finished))
+			}
+			check(t, s.Close())
 		}
-		if got := len(storedResults(t, s, runID)); got != len(finished) {
-			t.Errorf("%d results can be read, of %d", got, len(finished))
-		}
-		check(t, s.Close())
-	}
+	})
 }

@@ -22,19 +22,32 @@ const saveResultSQL = `
 // SaveResult adds a result to a saved run, replacing any with the same key. Once it returns,
 // the result outlives the process.
 func (s *Store) SaveResult(ctx context.Context, runID string, r quintain.Result) error {
-	if r.Key == "" {
-		return s.failed("save result", fmt.Errorf("the result for %q has no key", r.Scenario))
+	row, err := s.resultRow(runID, r)
+	switch {
+	case err != nil:
+	case s.pool != nil:
+		err = s.writePostgres(ctx, saveResultSQL, row...)
+	default:
+		s.writing.Lock()
+		defer s.writing.Unlock()
+		_, err = s.saveResult.ExecContext(ctx, row...)
 	}
-	record, err := json.Marshal(r)
 	if err != nil {
 		return s.failed("save result "+r.Key, err)
 	}
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	_, err = s.saveResult.ExecContext(ctx, runID, r.Key, r.Order, r.Status.String(), storable(r.Reason),
-		sql.NullString{String: string(r.Finding), Valid: r.Finding != ""},
-		r.Usage.Requests, r.Usage.InputTokens, r.Usage.OutputTokens, string(record))
-	return s.failed("save result "+r.Key, err)
+	return nil
+}
+
+// resultRow returns the arguments of saveResultSQL.
+func (s *Store) resultRow(runID string, r quintain.Result) ([]any, error) {
+	if r.Key == "" {
+		return nil, fmt.Errorf("the result for %q has no key", r.Scenario)
+	}
+	record, err := json.Marshal(r)
+	return []any{
+		runID, storable(r.Key), r.Order, r.Status.String(), storable(r.Reason), sql.NullString{String: string(r.Finding), Valid: r.Finding != ""},
+		r.Usage.Requests, r.Usage.InputTokens, r.Usage.OutputTokens, s.text(record),
+	}, err
 }
 
 var errStopped = errors.New("the caller stopped ranging")

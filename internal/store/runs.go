@@ -27,14 +27,12 @@ func (s *Store) SaveRun(ctx context.Context, run quintain.Run, settings json.Raw
 	if err != nil {
 		return s.failed("save run", err)
 	}
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	_, err = s.db.ExecContext(ctx, `
+	err = s.write(ctx, `
 		INSERT INTO runs (id, started, record, settings) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (id) DO UPDATE SET
 			started = excluded.started, record = excluded.record,
 			settings = COALESCE(excluded.settings, runs.settings)`,
-		run.ID, run.Started.UnixMicro(), string(record), sql.NullString{String: string(settings), Valid: settings != nil})
+		run.ID, run.Started.UnixMicro(), s.text(record), sql.NullString{String: s.text(settings), Valid: settings != nil})
 	return s.failed("save run", err)
 }
 
@@ -121,22 +119,24 @@ func (s *Store) Prune(ctx context.Context, opts PruneOptions) ([]string, error) 
 	if err != nil {
 		return nil, err
 	}
-	s.writing.Lock()
-	defer s.writing.Unlock()
 	var removed []string
 	for _, run := range runs[min(opts.Keep, len(runs)):] {
 		if !opts.Before.IsZero() && !run.Started.Before(opts.Before) {
 			continue
 		}
 		if !opts.DryRun {
-			if _, err := s.db.ExecContext(ctx, `DELETE FROM runs WHERE id = $1`, run.ID); err != nil {
+			if err := s.write(ctx, `DELETE FROM runs WHERE id = $1`, run.ID); err != nil {
 				return removed, s.failed("remove run "+run.ID, err)
 			}
 		}
 		removed = append(removed, run.ID)
 	}
 	if len(removed) > 0 && !opts.DryRun {
-		_, err = s.db.ExecContext(ctx, `VACUUM`)
+		vacuum := `VACUUM`
+		if s.pool != nil { // the database may hold other tables than ours
+			vacuum = `VACUUM results, scores, runs`
+		}
+		err = s.write(ctx, vacuum)
 	}
 	return removed, s.failed("give space back", err)
 }

@@ -53,14 +53,14 @@ func (s *Store) SaveScores(ctx context.Context, scores []Score) error {
 	now, unique := time.Now().UTC(), strings.ToLower(rand.Text()[:8])
 	for i, score := range scores {
 		score.ID, score.Time = fmt.Sprintf("%016x-%s-%06x", now.UnixNano(), unique, i), now
-		if err := insertScore(ctx, tx, score); err != nil {
+		if err := s.insertScore(ctx, tx, score); err != nil {
 			return s.failed("save the score of "+score.Source, err)
 		}
 	}
 	return s.failed("save scores", tx.Commit())
 }
 
-func insertScore(ctx context.Context, tx *sql.Tx, score Score) (err error) {
+func (s *Store) insertScore(ctx context.Context, tx *sql.Tx, score Score) (err error) {
 	if score.Run == "" {
 		var content io.ReadSeeker = strings.NewReader(score.Text)
 		if score.Path != "" {
@@ -80,7 +80,7 @@ func insertScore(ctx context.Context, tx *sql.Tx, score Score) (err error) {
 		return err
 	}
 	_, err = tx.ExecContext(ctx, `INSERT INTO scores (id, scorer, run_id, record) VALUES ($1, $2, $3, $4)`,
-		score.ID, storable(score.Scorer), sql.NullString{String: score.Run, Valid: score.Run != ""}, string(record))
+		score.ID, storable(score.Scorer), sql.NullString{String: score.Run, Valid: score.Run != ""}, s.text(record))
 	return err
 }
 

@@ -21,8 +21,7 @@ const (
 	lockWait = time.Minute
 )
 
-// Open opens the store in dir, and makes it if there is none.
-func Open(ctx context.Context, dir string) (*Store, error) {
+func createSQLite(ctx context.Context, dir string) (*Store, error) {
 	if dir == "" {
 		return nil, errors.New("the store's folder has no name; give one with --store")
 	}
@@ -32,8 +31,7 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	return openSQLite(ctx, dir)
 }
 
-// OpenExisting opens the store in dir. If there is none it makes nothing, and its error wraps [ErrNotFound].
-func OpenExisting(ctx context.Context, dir string) (*Store, error) {
+func findSQLite(ctx context.Context, dir string) (*Store, error) {
 	_, err := os.Stat(filepath.Join(dir, fileName))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, notFound(fmt.Sprintf("no store in %s; run `quintain scan` first, or name the folder with --store", dir))
@@ -76,7 +74,15 @@ func openSQLite(ctx context.Context, dir string) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("store %s: %w", dir, err)
 	}
-	return newStore(ctx, db, dir)
+	s := &Store{db: db, name: dir}
+	if err = migrate(ctx, db, migrationFiles, nil); err == nil {
+		s.saveResult, err = db.PrepareContext(ctx, saveResultSQL)
+	}
+	if err != nil {
+		_ = db.Close() // the first error says more
+		return nil, s.failed("open", err)
+	}
+	return s, nil
 }
 
 // configure sets a connection up. With a write-ahead log and synchronous=normal, a commit

@@ -1,4 +1,4 @@
-// Package store keeps runs and their results.
+// Package store keeps runs and their results, in SQLite or in PostgreSQL.
 //
 // Queries are written in the SQL that SQLite and PostgreSQL share. SQLite numbers $N
 // parameters by their first appearance, so they must first appear in order.
@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+
+	"github.com/jackc/pgx/v5/pgxpool"
 )
 
 // ErrNotFound is wrapped by the error for a store, run or finding that does not exist.
@@ -24,30 +26,49 @@ func (notFound) Unwrap() error   { return ErrNotFound }
 // A Store is safe for use by several goroutines, and by several processes.
 type Store struct {
 	db *sql.DB
-	// name tells a person which store this is.
-	name       string
+	// name tells a person which store this is. It holds no password.
+	name string
+	// pool is set for PostgreSQL, and saveResult for SQLite.
+	pool       *pgxpool.Pool
 	saveResult *sql.Stmt
 	// writing queues this process's writers, which would otherwise poll for SQLite's lock.
 	writing sync.Mutex
 }
 
-// newStore brings the schema up to date. It closes db if it fails.
-func newStore(ctx context.Context, db *sql.DB, name string) (*Store, error) {
-	s := &Store{db: db, name: name}
-	err := migrate(ctx, db, migrationFiles)
-	if err == nil {
-		s.saveResult, err = db.PrepareContext(ctx, saveResultSQL)
+// Open opens the store in a folder or at a postgres:// URL, and makes it if there is none.
+func Open(ctx context.Context, place string) (*Store, error) {
+	if IsURL(place) {
+		return openPostgres(ctx, place, true)
 	}
-	if err != nil {
-		_ = db.Close() // the first error says more
-		return nil, s.failed("open", err)
+	return createSQLite(ctx, place)
+}
+
+// OpenExisting opens a store. If there is none it makes nothing, and its error wraps [ErrNotFound].
+func OpenExisting(ctx context.Context, place string) (*Store, error) {
+	if IsURL(place) {
+		return openPostgres(ctx, place, false)
 	}
-	return s, nil
+	return findSQLite(ctx, place)
 }
 
 // Close releases the store.
 func (s *Store) Close() error {
+	if s.pool != nil {
+		defer s.pool.Close()
+		return s.db.Close()
+	}
 	return errors.Join(s.saveResult.Close(), s.db.Close())
+}
+
+// write runs a statement that can be repeated.
+func (s *Store) write(ctx context.Context, query string, args ...any) error {
+	if s.pool != nil {
+		return s.writePostgres(ctx, query, args...)
+	}
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	_, err := s.db.ExecContext(ctx, query, args...)
+	return err
 }
 
 // failed names the store and the action, and says what to try. It passes nil through.
@@ -55,7 +76,11 @@ func (s *Store) failed(action string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("store %s: %s: %w%s", s.name, action, err, sqliteHint(err))
+	hint := sqliteHint
+	if s.pool != nil {
+		hint = postgresHint
+	}
+	return fmt.Errorf("store %s: %s: %w%s", s.name, action, err, hint(err))
 }
 
 // column runs a query that selects one text column.
@@ -70,7 +95,13 @@ func (s *Store) column(ctx context.Context, query string, args ...any) ([]string
 	return values, err
 }
 
+// eachRow holds one row in memory at a time, with either database.
 func (s *Store) eachRow(ctx context.Context, query string, args []any, visit func(*sql.Rows) error) error {
+	abandon := func() {}
+	if s.pool != nil { // closing would first read all the rows that are left
+		ctx, abandon = context.WithCancel(ctx)
+		defer abandon()
+	}
 	rows, err := s.db.QueryContext(ctx, query, args...)
 	if err != nil {
 		return err
@@ -78,6 +109,7 @@ func (s *Store) eachRow(ctx context.Context, query string, args []any, visit fun
 	defer func() { _ = rows.Close() }()
 	for rows.Next() {
 		if err := visit(rows); err != nil {
+			abandon()
 			return err
 		}
 	}
@@ -98,4 +130,12 @@ func (s *Store) pick(kind, prefix string, ids []string, hint string) (string, er
 // storable makes text fit for a TEXT column, which in PostgreSQL takes neither NUL nor broken UTF-8.
 func storable(text string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+}
+
+// text returns JSON for a TEXT column. A raw message in it may hold broken UTF-8.
+func (s *Store) text(record []byte) string {
+	if s.pool != nil {
+		return storable(string(record))
+	}
+	return string(record)
 }
