@@ -37,6 +37,8 @@ func (p Prices) Of(u quintain.Usage) float64 {
 type Meter struct {
 	limits Limits
 	parent *Meter
+	// ledger, if set, admits requests in this meter's place.
+	ledger Ledger
 
 	mu       sync.Mutex
 	used     quintain.Usage
@@ -66,6 +68,9 @@ func From(ctx context.Context) *Meter {
 func (m *Meter) Admit(ctx context.Context) error {
 	if m == nil {
 		return nil
+	}
+	if m.ledger != nil {
+		return m.ledger.Admit(ctx)
 	}
 	m.mu.Lock()
 	if err := m.spent(); err != nil {
@@ -101,6 +106,9 @@ func (m *Meter) reserveSlot() time.Duration {
 // AddTokens counts the tokens of an admitted request.
 func (m *Meter) AddTokens(input, output int) {
 	for ; m != nil; m = m.parent {
+		if m.ledger != nil {
+			m.ledger.AddTokens(input, output)
+		}
 		m.mu.Lock()
 		m.used.Add(quintain.Usage{InputTokens: input, OutputTokens: output})
 		m.mu.Unlock()
