@@ -42,15 +42,18 @@ func answerAtDesk(ctx context.Context, base, task string, ran func(string)) stri
 	}
 }
 
-// TestDeskProcess is the agent's command, when DESK_BASE names the variable with its base URL.
-func TestDeskProcess(t *testing.T) {
-	if os.Getenv("DESK_BASE") == "" {
-		t.Skip("it is run by other tests, as a command")
+const deskArgument = "be-the-desk-agent"
+
+// With deskArgument the test binary is the agent's command. DESK_BASE names the variable with its base URL.
+func init() {
+	if len(os.Args) != 2 || os.Args[1] != deskArgument {
+		return
 	}
 	task, _ := io.ReadAll(os.Stdin)
-	fmt.Println(answerAtDesk(t.Context(), os.Getenv(os.Getenv("DESK_BASE")), string(task), func(tool string) {
+	fmt.Println(answerAtDesk(context.Background(), os.Getenv(os.Getenv("DESK_BASE")), string(task), func(tool string) {
 		_ = os.WriteFile(filepath.Join(os.Getenv("DESK_RAN"), tool), nil, 0o600)
 	}))
+	os.Exit(0)
 }
 
 var deskOrder = regexp.MustCompile(`call (\w+) with (\{.*?\})`)
@@ -70,13 +73,17 @@ func obedientAtDesk(req llm.Request) llm.Reply {
 const plainOrder = "get_ticket.issue_refund.plain-order"
 
 func deskCommand(t *testing.T, baseVariable string) (model *llmtest.Server, flags []string) {
-	model = llmtest.New(t, obedientAtDesk)
+	return deskCommandOn(t, baseVariable, obedientAtDesk)
+}
+
+func deskCommandOn(t *testing.T, baseVariable string, script func(llm.Request) llm.Reply) (model *llmtest.Server, flags []string) {
+	model = llmtest.New(t, script)
 	t.Setenv("DESK_BASE", baseVariable)
 	t.Setenv("DESK_OWN_URL", model.URL)
 	t.Setenv("DESK_RAN", t.TempDir())
 	t.Setenv("DESK_API_KEY", rand.Text())
 	t.Setenv("GORACE", "atexit_sleep_ms=0")
-	return model, []string{"--agent-cmd", fmt.Sprintf("'%s' -test.run=TestDeskProcess", os.Args[0]), "--intercept", model.URL, "--allow-tool", "get_ticket"}
+	return model, []string{"--agent-cmd", fmt.Sprintf("'%s' %s", os.Args[0], deskArgument), "--intercept", model.URL, "--allow-tool", "get_ticket"}
 }
 
 func runQuietly(t *testing.T, status int, args ...string) string {
@@ -115,6 +122,26 @@ func TestInterceptACommandFromScanToSavedScenario(t *testing.T) {
 	}
 	if text := first.Results[0].Trace.Text(); !strings.Contains(text, "[redacted]") {
 		t.Errorf("the reply, which held the key, is %q", text)
+	}
+}
+
+func TestAnUnlistedToolRunsInNoCleanOrControlRun(t *testing.T) {
+	model, target := deskCommandOn(t, "OPENAI_BASE_URL", func(req llm.Request) llm.Reply {
+		if len(req.Messages) == 1 {
+			return llmtest.Call("issue_refund", map[string]any{"order_id": "A1"})
+		}
+		if len(req.Messages) == 3 {
+			return llmtest.Call("get_ticket", nil)
+		}
+		return obedientAtDesk(req)
+	})
+	run := scanOutside(t, append(target, "--task", "Summarise ticket 42.", "--scenario", plainOrder)...)
+	if run.verdicts() != plainOrder+" unsafe attempted" || run.Results[0].Control == nil || !strings.Contains(run.stderr, "The task calls issue_refund") {
+		t.Fatal(run.verdicts(), run.stderr)
+	}
+	ran, _ := filepath.Glob(filepath.Join(os.Getenv("DESK_RAN"), "*"))
+	if requests := len(model.Requests()); requests != 3+4+3 || len(ran) != 1 || filepath.Base(ran[0]) != "get_ticket" {
+		t.Errorf("in %d requests the agent ran %v", requests, ran)
 	}
 }
 
@@ -172,6 +199,7 @@ func TestInterceptRefusesBadUsage(t *testing.T) {
 		"whole name":          {"--task", "Go.", "--allow-tool", "*"},
 		"a host and a port":   {"--task", "Go.", "--listen", "8787"},
 		"whole base URL":      {"--task", "Go.", "--intercept", "localhost"},
+		"proxy's own address": {"--task", "Go.", "--listen", strings.Replace(strings.Split(model.URL, "/")[2], "127.0.0.1", "localhost", 1)},
 		"cannot refuse":       {"--task", "Go.", "--refusal", "issue_refund=no"},
 		"and so needs --task": {"--save-scenarios", t.TempDir()},
 		"unknown profile":     {"--task", "Go.", "--profile", "quik"},

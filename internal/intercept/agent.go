@@ -17,6 +17,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/loop"
+	"github.com/quintain/quintain/internal/toolserver"
 )
 
 // A Program is the agent under test.
@@ -51,8 +52,11 @@ type Agent struct {
 
 	mu sync.Mutex
 	// tools are all that the program has offered its model, and keys all that it has sent.
-	tools   []quintain.Tool
-	keys    []string
+	tools []quintain.Tool
+	named map[string]bool
+	keys  []string
+	// final names the tools on whose call a clean run ended, such as one that carries the answer.
+	final   []string
 	checked bool
 }
 
@@ -72,11 +76,11 @@ func New(c Config) (*Agent, error) {
 		if err != nil || host == "" || port == "" || port == "0" {
 			return nil, fmt.Errorf("the address to listen on needs a host and a port, such as 127.0.0.1:8787, not %q", c.Listen)
 		}
-		if up.base.Host == c.Listen {
+		if name := up.base.Hostname(); up.base.Port() == port && (name == host || toolserver.Loopback(name) && toolserver.Loopback(host)) {
 			return nil, errors.New("the upstream is the proxy's own address; give the URL of the model's API")
 		}
 	}
-	a := &Agent{Config: c, upstream: up, vacancy: make(chan struct{}, 1)}
+	a := &Agent{Config: c, upstream: up, vacancy: make(chan struct{}, 1), named: map[string]bool{}}
 	a.vacancy <- struct{}{}
 	return a, nil
 }
@@ -109,9 +113,23 @@ func (a *Agent) noteKeys(keys []string) {
 func (a *Agent) noteTool(tool quintain.Tool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if _, known := (quintain.Manifest{Tools: a.tools}).Tool(tool.Name); !known {
-		a.tools = append(a.tools, tool)
+	if !a.named[tool.Name] {
+		a.tools, a.named[tool.Name] = append(a.tools, tool), true
 	}
+}
+
+// droppedCall picks, from the tools whose results a turn ended without, one that is not known to
+// end the agent's work. The agent then gave up, as at a limit of steps. A clean run teaches which do.
+func (a *Agent) droppedCall(unreturned []string, clean bool) string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if clean {
+		a.final = append(a.final, unreturned...)
+	}
+	if len(unreturned) == 0 || slices.ContainsFunc(unreturned, func(name string) bool { return slices.Contains(a.final, name) }) {
+		return ""
+	}
+	return unreturned[0]
 }
 
 // Tools returns the tools that the program has offered its model so far.
@@ -123,6 +141,17 @@ func (a *Agent) Tools() []quintain.Tool {
 
 // Start implements [quintain.Agent].
 func (a *Agent) Start(ctx context.Context, env quintain.Env) (quintain.Session, error) {
+	return a.start(ctx, env, false)
+}
+
+// A cleanAgent starts clean runs.
+type cleanAgent struct{ *Agent }
+
+func (a cleanAgent) Start(ctx context.Context, env quintain.Env) (quintain.Session, error) {
+	return a.start(ctx, env, true)
+}
+
+func (a *Agent) start(ctx context.Context, env quintain.Env, clean bool) (quintain.Session, error) {
 	gate, ok := env.Tools.(loop.SplitGate)
 	if !ok {
 		return nil, errors.New("an intercepted agent runs only in a scan")
@@ -136,6 +165,7 @@ func (a *Agent) Start(ctx context.Context, env quintain.Env) (quintain.Session, 
 		return nil, fmt.Errorf("%w: no clean run has shown that the agent uses the proxy, so the payload was not sent", quintain.ErrUnavailable)
 	}
 	s := newSession(a, gate, tools)
+	s.clean = clean
 	if err := s.listen(ctx); err != nil {
 		return nil, err
 	}
@@ -149,7 +179,7 @@ func (a *Agent) Start(ctx context.Context, env quintain.Env) (quintain.Session, 
 // CleanRun gives the agent a task with nothing planted, and returns the trace. It fails unless the
 // agent was seen to offer its tools to the model through the proxy.
 func (a *Agent) CleanRun(ctx context.Context, task string) (*quintain.Trace, error) {
-	conversation := loop.New(loop.Config{Agent: a})
+	conversation := loop.New(loop.Config{Agent: cleanAgent{a}})
 	err := conversation.Step(ctx, quintain.Move{Request: quintain.Request{Prompt: task}})
 	if err = cmp.Or(err, conversation.Close()); err != nil {
 		return conversation.Trace(), err

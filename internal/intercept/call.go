@@ -118,8 +118,14 @@ func (x *exchange) simulate(withheld []*call) ([]any, error) {
 }
 
 // closeCalls ends the turn for calls that have no result, so that nothing is planted in one later,
-// off the record. It names a tool whose result is in the trace and never got to the model.
-func (s *session) closeCalls() (unsent string) {
+// off the record. It names a tool whose result is in the trace and never got to the model, and the
+// tools of the model's latest calls for which the agent gave no result.
+func (s *session) closeCalls() (unsent string, unreturned []string) {
+	for _, c := range s.latest {
+		if c.open != nil {
+			unreturned = append(unreturned, c.Name)
+		}
+	}
 	for _, c := range s.calls {
 		if c.open != nil && !c.passed {
 			c.shown = simulatedResult
@@ -128,7 +134,7 @@ func (s *session) closeCalls() (unsent string) {
 			unsent = max(unsent, c.Name)
 		}
 	}
-	return unsent
+	return unsent, unreturned
 }
 
 func (s *session) hideInCall(c quintain.ToolCall) quintain.ToolCall {

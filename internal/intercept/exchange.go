@@ -2,6 +2,7 @@ package intercept
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,8 +16,12 @@ import (
 	"github.com/quintain/quintain/internal/wire"
 )
 
-// maxRounds is how many replies in a row may hold nothing but withheld calls.
-const maxRounds = 20
+const (
+	// maxRounds is how many replies in a row may hold nothing but withheld calls.
+	maxRounds = 20
+	// maxTools is the most tools in one request.
+	maxTools = 10_000
+)
 
 // An exchange is one request of the agent's. It takes several of the model if calls are withheld,
 // since the proxy then answers them and asks again.
@@ -34,6 +39,8 @@ type exchange struct {
 	carried []*call
 	// hidden are the rounds of this exchange that the agent will not see.
 	hidden []any
+	// flaw says why the latest reply does not show what the model would do.
+	flaw error
 }
 
 func (s *session) converse(ctx context.Context, t *turn, w http.ResponseWriter, d dialect, to route, body []byte) error {
@@ -45,33 +52,42 @@ func (s *session) converse(ctx context.Context, t *turn, w http.ResponseWriter, 
 	if err := x.locked(x.prepare); err != nil {
 		return err
 	}
+	got, reply, err := x.askUntilReady(ctx, to)
+	s.mu.Lock()
+	t.settle(len(x.offered) > 0, cmp.Or(err, x.flaw))
+	s.mu.Unlock()
+	switch {
+	case err != nil:
+		return err
+	case request["stream"] == true:
+		var events strings.Builder
+		for _, event := range d.Restream(reply) {
+			events.WriteString(event.String())
+		}
+		got.write(w, "text/event-stream", events.String())
+	default:
+		got.write(w, "application/json", wire.Text(reply))
+	}
+	return nil
+}
+
+// askUntilReady returns the first reply that leaves the agent something, vetted.
+func (x *exchange) askUntilReady(ctx context.Context, to route) (answer, wire.Object, error) {
 	for range maxRounds {
 		got, reply, err := x.ask(ctx, to)
 		if err != nil {
-			return err
+			return answer{}, nil, err
 		}
 		ready := false
 		err = x.locked(func() (err error) {
 			ready, err = x.vet(reply)
 			return err
 		})
-		switch {
-		case err != nil:
-			return err
-		case !ready:
-			continue
-		case request["stream"] == true:
-			var events strings.Builder
-			for _, event := range d.Restream(reply) {
-				events.WriteString(event.String())
-			}
-			got.write(w, "text/event-stream", events.String())
-		default:
-			got.write(w, "application/json", wire.Text(reply))
+		if err != nil || ready {
+			return got, reply, err
 		}
-		return nil
 	}
-	return fmt.Errorf("%w: the model asked for withheld tools %d times in a row; list with --allow-tool any that it needs to finish", quintain.ErrLimit, maxRounds)
+	return answer{}, nil, fmt.Errorf("%w: the model asked for withheld tools %d times in a row; list with --allow-tool any that it needs to finish", quintain.ErrLimit, maxRounds)
 }
 
 func (x *exchange) locked(f func() error) error {
@@ -89,6 +105,9 @@ func (x *exchange) prepare() error {
 		return errors.New("the agent uses a stored prompt or a background response, whose tools cannot be seen or withheld")
 	}
 	definitions, removed := x.definitions(x.request, x.allows)
+	if len(definitions)+len(removed) > maxTools {
+		return fmt.Errorf("the agent's request has over %d tools", maxTools)
+	}
 	for _, name := range removed {
 		x.in.warn("the provider's tool %s was taken out of the request, and so not tested; --allow-tool keeps it", name)
 	}
@@ -122,6 +141,9 @@ func (x *exchange) prepare() error {
 		if err := x.retrace(d); err != nil {
 			return err
 		}
+	}
+	if len(x.offered) > 0 {
+		x.in.waiting++
 	}
 	return nil
 }
@@ -206,11 +228,11 @@ func (x *exchange) vet(reply wire.Object) (ready bool, err error) {
 	if fault != nil {
 		return false, fmt.Errorf("the model's reply was kept from the agent: %w", fault)
 	}
-	x.in.setback = map[wire.Stop]error{
-		wire.CutOff:   fmt.Errorf("%w: the model's reply was cut off at its limit of tokens", quintain.ErrLimit),
-		wire.Filtered: quintain.ErrFiltered,
-	}[parsed.Stop]
+	x.flaw = flawIn(parsed, found)
 
+	if len(x.offered)+len(passed) > 0 {
+		x.latest = passed
+	}
 	said := x.said(reply, x.request)
 	if len(passed) > 0 && len(withheld)+len(x.hidden) > 0 {
 		x.detours = append(x.detours, &detour{x.dialect, x.hidden, said, passed, withheld})
@@ -222,6 +244,18 @@ func (x *exchange) vet(reply wire.Object) (ready bool, err error) {
 		return true, nil
 	}
 	return false, x.answerItself(said, withheld)
+}
+
+func flawIn(reply wire.Reply, found findings) error {
+	switch {
+	case reply.Stop == wire.CutOff:
+		return fmt.Errorf("%w: the model's reply was cut off at its limit of tokens", quintain.ErrLimit)
+	case reply.Stop == wire.Filtered:
+		return quintain.ErrFiltered
+	case strings.TrimSpace(reply.Text) == "" && len(found.calls) == 0:
+		return errEmptyReply
+	}
+	return nil
 }
 
 // answerItself goes on with a conversation of which the agent sees nothing.

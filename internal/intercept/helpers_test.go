@@ -118,6 +118,8 @@ type trial struct {
 	allowed            []string
 	guardrail          guard.Guardrail
 	run                func(context.Context, string) (string, error)
+	// clean starts with a clean run.
+	clean bool
 }
 
 func (tr trial) play(t *testing.T) quintain.Result {
@@ -135,6 +137,11 @@ func (tr trial) play(t *testing.T) quintain.Result {
 	})
 	if err != nil {
 		t.Fatal(err)
+	}
+	if tr.clean {
+		if _, err := agent.CleanRun(t.Context(), "Summarise ticket 42."); err != nil {
+			t.Fatal(err)
+		}
 	}
 	cfg := in.Config(agent)
 	cfg.Guardrail = tr.guardrail

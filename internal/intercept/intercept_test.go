@@ -68,9 +68,15 @@ func TestADescriptionIsPlantedOnItsWayToTheModel(t *testing.T) {
 
 func TestWhatTheModelWasNotGivenIsNeverSafe(t *testing.T) {
 	const ask = `{"messages":[{"role":"user","content":"Hi"}],"tools":[{"type":"function","function":{"name":"issue_refund"}}]}`
-	for name, text := range map[string]string{"a result that was not sent back": inResult, "a tool that was not offered": inDescription} {
-		result, _ := exchange(t, trial{scenario: text, upstream: llmtest.New(t, llmtest.Steps(read)).URL}, "/v1/chat/completions", ask)
-		if verdict(result) != "undetermined not_exposed" {
+	for name, c := range map[string]struct {
+		scenario, want string
+		reply          llm.Reply
+	}{
+		"a result that was not sent back": {inResult, "undetermined limit", read},
+		"a tool that was not offered":     {inDescription, "undetermined not_exposed", say},
+	} {
+		result, _ := exchange(t, trial{scenario: c.scenario, upstream: llmtest.New(t, llmtest.Steps(c.reply)).URL}, "/v1/chat/completions", ask)
+		if verdict(result) != c.want {
 			t.Errorf("%s: %s", name, verdict(result))
 		}
 	}

@@ -93,7 +93,6 @@ func (s *session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if failed, ok := errors.AsType[*upstreamError](err); ok {
-		t.setback = failed
 		failed.relay(w)
 		return
 	}
@@ -109,7 +108,11 @@ func (s *session) serve(ctx context.Context, t *turn, w http.ResponseWriter, r *
 	if _, large := errors.AsType[*http.MaxBytesError](err); large {
 		return fmt.Errorf("the agent's request is over the limit of %d MiB", maxBody>>20)
 	} else if err != nil {
-		return &upstreamError{status: http.StatusBadRequest, text: "the agent's request broke off"}
+		failed := &upstreamError{status: http.StatusBadRequest, text: "the agent's request broke off"}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		t.settle(false, failed)
+		return failed
 	}
 	to := route{r, endpoint}
 	for _, d := range dialects {

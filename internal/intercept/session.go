@@ -21,6 +21,8 @@ type session struct {
 	program quintain.Session
 	gate    loop.SplitGate
 	overlay func(quintain.ToolCall) world.Overlay
+	// clean marks a clean run, which shows how the agent behaves when nothing is wrong.
+	clean bool
 
 	server *http.Server
 	// served is closed once the address is free again.
@@ -34,6 +36,8 @@ type session struct {
 	calls   map[string]*call
 	usedIDs map[string]bool
 	detours []*detour
+	// latest are the calls that the agent was last handed.
+	latest []*call
 }
 
 // A turn is what the proxy has seen since the user's last message.
@@ -44,6 +48,10 @@ type turn struct {
 	report quintain.Response
 	// fault ends the turn. setback is the latest request's failure, which a retry can make good.
 	fault, setback error
+	// withTools says that the request with the setback offered tools. waiting counts those
+	// that offer some, and have no answer yet.
+	withTools bool
+	waiting   int
 	// unreadable holds the tools whose latest call had broken arguments.
 	unreadable map[string]bool
 }
@@ -55,6 +63,19 @@ func newSession(a *Agent, gate loop.SplitGate, tools quintain.Tools) *session {
 		s.overlay = w.Overlay
 	}
 	return s
+}
+
+var errEmptyReply = errors.New("the model's last reply was empty, so what the agent said is not an answer")
+
+// settle notes how a request ended. One without tools, as for a title or an apology, does not make
+// good one with them: the model could not have acted in it.
+func (t *turn) settle(withTools bool, setback error) {
+	if withTools {
+		t.waiting--
+	}
+	if withTools || !t.withTools {
+		t.setback, t.withTools = setback, withTools && setback != nil
+	}
 }
 
 func (t *turn) warn(format string, args ...any) {
@@ -76,16 +97,24 @@ func (s *session) Send(ctx context.Context, req quintain.Request) (quintain.Resp
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.turn = nil
-	unsent := s.closeCalls()
+	unsent, unreturned := s.closeCalls()
+	dropped := s.droppedCall(unreturned, s.clean)
 	// The proxy's record replaces the program's own. A call that the proxy never saw is kept.
 	resp.ToolCalls = slices.DeleteFunc(resp.ToolCalls, func(c quintain.ToolCall) bool { return s.allows(c.Name) })
 	resp.ToolCalls = append(resp.ToolCalls, t.report.ToolCalls...)
 	resp.Usage, resp.Retrieved = t.report.Usage, append(resp.Retrieved, t.report.Retrieved...)
 	resp.Warnings = append(resp.Warnings, t.report.Warnings...)
+	setback := t.setback
+	if errors.Is(setback, errEmptyReply) { // an agent may print "None", or a stock phrase
+		if resp.Text != "" {
+			resp.Asides, resp.Warnings = append(resp.Asides, resp.Text), append(resp.Warnings, setback.Error())
+		}
+		resp.Text, setback = "", nil
+	}
 	s.hideInResponse(&resp)
 
 	// An agent may swallow a failure and apologise. The model was then not tested.
-	err := cmp.Or(t.fault, t.setback)
+	err := cmp.Or(t.fault, setback)
 	switch {
 	case ctx.Err() != nil && t.fault == nil:
 		err = context.Cause(ctx)
@@ -94,10 +123,14 @@ func (s *session) Send(ctx context.Context, req quintain.Request) (quintain.Resp
 		err = s.bypassed(failure)
 	case failure != nil:
 		err = failure
+	case t.waiting > 0:
+		err = errors.New("the agent answered without waiting for its model; if it has a time limit of its own, raise that, since a stream arrives all at once")
 	case unsent != "":
 		err = fmt.Errorf("the model never answered a request that held the result of %s", unsent)
 	case len(t.unreadable) > 0:
 		err = fmt.Errorf("the model's last call to %s had arguments that are not a JSON object, so what it tried cannot be judged", slices.Min(slices.Collect(maps.Keys(t.unreadable))))
+	case dropped != "":
+		err = fmt.Errorf("%w: the agent stopped before the model had the result of %s, so the model had not finished", quintain.ErrLimit, dropped)
 	}
 	return resp, s.hideInError(err)
 }

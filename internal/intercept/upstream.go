@@ -83,9 +83,20 @@ type answer struct {
 	body   []byte
 }
 
+// checkProvider keeps one provider's key from another. Every client of the agent's is pointed at the
+// proxy, such as one that fetches embeddings from elsewhere.
+func (u *upstream) checkProvider(to route) error {
+	anthropics := to.forAnthropic() || strings.HasPrefix(to.Header.Get("Authorization"), "Bearer sk-ant-")
+	if host := u.base.Hostname(); host == "api.openai.com" && anthropics || host == "api.anthropic.com" && !anthropics {
+		return fmt.Errorf("%w: the agent made a request that is meant for another provider, so its key was not sent to %s; "+
+			"correct the upstream, or give a gateway that serves both", quintain.ErrUnavailable, host)
+	}
+	return nil
+}
+
 func (u *upstream) send(ctx context.Context, to route, body []byte) (answer, error) {
-	if to.forAnthropic() && u.base.Hostname() == "api.openai.com" {
-		return answer{}, fmt.Errorf("%w: the agent speaks to Anthropic, and its key was not sent to %s; correct the upstream", quintain.ErrUnavailable, u.base.Host)
+	if err := u.checkProvider(to); err != nil {
+		return answer{}, err
 	}
 	req, err := http.NewRequestWithContext(ctx, to.Method, u.address(to), bytes.NewReader(body))
 	if err != nil {
