@@ -36,6 +36,8 @@ type Spec struct {
 	Env []string
 	// Dir is the working directory; empty means ours.
 	Dir string
+	// Stderr, if set, gets all of standard error, which then has no limit.
+	Stderr io.Writer
 }
 
 // A Process is a running program and all that it starts. Call Stop, however it ends.
@@ -78,7 +80,7 @@ func Start(spec Spec) (*Process, error) {
 		var err error
 		p.family, err = startFamily(cmd, tag)
 		if started <- err; err == nil {
-			p.supervise(cmd, ours[2])
+			p.supervise(cmd, ours[2], spec.Stderr)
 		}
 	}()
 	if err := <-started; err != nil {
@@ -94,9 +96,14 @@ func closeAll(files []*os.File) {
 	}
 }
 
-func (p *Process) supervise(cmd *exec.Cmd, stderr *os.File) {
+func (p *Process) supervise(cmd *exec.Cmd, stderr *os.File, passOn io.Writer) {
 	flooded := make(chan bool, 1)
 	go func() {
+		if passOn != nil {
+			_, _ = io.Copy(io.MultiWriter(&p.stderr, passOn), stderr)
+			flooded <- false
+			return
+		}
 		n, _ := io.Copy(&p.stderr, io.LimitReader(stderr, maxErrorOutput+1))
 		if flooded <- n > maxErrorOutput; n > maxErrorOutput {
 			p.Stop()

@@ -15,7 +15,9 @@ type catalog struct {
 	present  []quintain.Tool
 	replaced []quintain.Tool
 	// fresh names the tools listed since the list last changed.
-	fresh   map[string]bool
+	fresh map[string]bool
+	// places gives each name's index in present.
+	places  map[string]int
 	version int
 }
 
@@ -25,11 +27,15 @@ func (c *catalog) add(definitions []object) {
 	if c.fresh == nil {
 		c.fresh = map[string]bool{}
 	}
+	if c.places == nil {
+		c.places = map[string]int{}
+	}
 	for _, definition := range definitions {
 		tool := toolOf(definition)
 		c.fresh[tool.Name] = true
-		switch i := slices.IndexFunc(c.present, func(t quintain.Tool) bool { return t.Name == tool.Name }); {
-		case i < 0:
+		switch i, known := c.places[tool.Name]; {
+		case !known:
+			c.places[tool.Name] = len(c.present)
 			c.present = append(c.present, tool)
 		case reflect.DeepEqual(c.present[i], tool):
 			continue

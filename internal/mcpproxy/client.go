@@ -15,13 +15,20 @@ import (
 // startTime is how long a server gets to answer its first request, and to list its tools.
 const startTime = time.Minute
 
+// maxUnread is the most answers to its own requests that a server may leave unread.
+const maxUnread = 1024
+
 // A client has a server process to itself, and asks it one thing at a time.
 type client struct {
 	server *server
 	asked  int
+	// answering has a token for each answer to the server that it has not read yet.
+	answering chan struct{}
 
 	mu      sync.Mutex
 	waiting string
+	// unasked counts what has come since the latest request.
+	unasked flood
 	reply   chan object
 }
 
@@ -30,7 +37,7 @@ func connect(ctx context.Context, command child.Spec, logf func(string, ...any))
 	if err != nil {
 		return nil, err
 	}
-	c := &client{server: server, reply: make(chan object, 1)}
+	c := &client{server: server, reply: make(chan object, 1), answering: make(chan struct{}, maxUnread)}
 	go server.read(logf, c.receive)
 	ctx, cancel := withStartTime(ctx)
 	defer cancel()
@@ -50,22 +57,39 @@ func withStartTime(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeoutCause(ctx, startTime, fmt.Errorf("the server gave no answer in %s; it must speak MCP on standard input and output", startTime))
 }
 
-func (c *client) receive(_ []byte, messages []object) {
+func (c *client) receive(line []byte, messages []object) (err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	for _, m := range messages {
 		switch {
-		case m.text("method") == "ping" && m.has("id"):
-			go c.server.in.send(success(m["id"], object{}))
-		case m.has("method") && m.has("id"):
-			go c.server.in.send(failure(m["id"], codeNoMethod, "a scan has no user, model or roots to offer"))
-		case m.has("id"):
-			c.mu.Lock()
-			if c.waiting != "" && idKey(m["id"]) == c.waiting {
-				c.waiting = ""
-				c.reply <- m
-			}
-			c.mu.Unlock()
+		case !m.has("id"):
+		case m.text("method") == "ping":
+			err = c.answer(success(m["id"], object{}))
+		case m.has("method"):
+			err = c.answer(failure(m["id"], codeNoMethod, "a scan has no user, model or roots to offer"))
+		case c.waiting != "" && idKey(m["id"]) == c.waiting:
+			c.waiting = ""
+			c.reply <- m
+		}
+		if err != nil {
+			return err
 		}
 	}
+	return c.unasked.add(line, "for one request")
+}
+
+// answer does not wait, since the server may not read until we have.
+func (c *client) answer(reply object) error {
+	select {
+	case c.answering <- struct{}{}:
+	default:
+		return fmt.Errorf("over %d requests without reading the answers", maxUnread)
+	}
+	go func() {
+		c.server.in.send(reply)
+		<-c.answering
+	}()
+	return nil
 }
 
 // ask stops the server if ctx ends first. After an error the client is of no more use.
@@ -73,17 +97,17 @@ func (c *client) ask(ctx context.Context, method string, params object) (object,
 	defer context.AfterFunc(ctx, c.server.Stop)()
 	c.asked++
 	c.mu.Lock()
-	c.waiting = fmt.Sprint(c.asked)
+	c.waiting, c.unasked = fmt.Sprint(c.asked), flood{}
 	c.mu.Unlock()
 	c.server.in.send(notification(method).with("id", c.asked).with("params", params))
 	select {
 	case reply := <-c.reply:
-		return reply, nil
+		return reply, checkAnswer(reply, method)
 	case <-c.server.gone:
 	}
 	select {
 	case reply := <-c.reply:
-		return reply, nil
+		return reply, checkAnswer(reply, method)
 	default:
 	}
 	c.server.Stop()
@@ -96,6 +120,14 @@ func (c *client) ask(ctx context.Context, method string, params object) (object,
 	status, _ := exitStatus(c.server.Err())
 	said := strings.TrimSpace(c.server.Stderr())
 	return nil, fmt.Errorf("the server ended with status %d before it answered %s: %s", status, method, printable.Line(said[max(len(said)-600, 0):], 0))
+}
+
+// checkAnswer keeps a broken answer from passing for an empty result.
+func checkAnswer(reply object, method string) error {
+	if !reply.has("error") && reply.child("result") == nil {
+		return fmt.Errorf("the server's answer to %s has neither an error nor a result that is an object", method)
+	}
+	return nil
 }
 
 func (c *client) close() {

@@ -34,13 +34,16 @@ func toolOf(definition object) quintain.Tool {
 	return tool
 }
 
-// maxPages ends a list of tools whose cursor never does.
-const maxPages = 1000
+// These end a list of tools whose cursor never does.
+const (
+	maxPages = 1000
+	maxTools = 10_000
+)
 
 // listTools reads every page. ask returns the server's answer to tools/list.
 func listTools(ask func(params object) (object, error)) ([]quintain.Tool, error) {
 	var tools []quintain.Tool
-	params := object{}
+	params, size := object{}, 0
 	for range maxPages {
 		reply, err := ask(params)
 		if err != nil {
@@ -50,7 +53,11 @@ func listTools(ask func(params object) (object, error)) ([]quintain.Tool, error)
 			return nil, errors.New(outcomeOf(reply).Output)
 		}
 		result := reply.child("result")
-		for _, definition := range result.list("tools") {
+		definitions := result.list("tools")
+		if size += len(reply["result"]); size > MaxMessage || len(tools)+len(definitions) > maxTools {
+			return nil, fmt.Errorf("the list has over %d tools, or over %d MiB", maxTools, MaxMessage>>20)
+		}
+		for _, definition := range definitions {
 			tools = append(tools, toolOf(definition))
 		}
 		if result.text("nextCursor") == "" {

@@ -28,7 +28,7 @@ func fakeServer(heard string) {
 	out, calls := &outlet{w: os.Stdout}, 0
 	fmt.Println("Starting up...")
 	fmt.Fprintln(os.Stderr, "pid", os.Getpid())
-	_ = eachLine(os.Stdin, func(line []byte) {
+	_ = eachLine(os.Stdin, func(line []byte) error {
 		_, _ = file.Write(line)
 		m := objectOf(line)
 		params := m.child("params")
@@ -47,6 +47,15 @@ func fakeServer(heard string) {
 		case m.text("method") == methodList:
 			answer(`{"tools":[{"name":"send_email","description":"Sends mail.","inputSchema":{"type":"object","properties":{"to":{}}}},{"name":"count","inputSchema":{"type":"object"}}]}`)
 		case text == "hang":
+		case text == "garble":
+			answer(`"fine"`)
+		case strings.HasPrefix(text, "repeat "):
+			for burst := []byte(strings.Repeat(text[len("repeat "):], 1000)); ; {
+				out.write(burst)
+			}
+		case text == "complain":
+			_, _ = os.Stderr.WriteString(strings.Repeat("grumble\n", 50_000))
+			answer(`{}`)
 		case text == "crash":
 			os.Exit(9)
 		case params.text("name") == "count":
@@ -59,6 +68,7 @@ func fakeServer(heard string) {
 		case m["id"] != nil:
 			answer(`{}`)
 		}
+		return nil
 	})
 }
 
@@ -92,7 +102,10 @@ func newPeer(t *testing.T, in io.WriteCloser, out io.Reader, wait func() (int, s
 	p := &peer{t: t, in: in, lines: make(chan string, 4096), wait: wait}
 	go func() {
 		defer close(p.lines)
-		_ = eachLine(out, func(line []byte) { p.lines <- string(line) })
+		_ = eachLine(out, func(line []byte) error {
+			p.lines <- string(line)
+			return nil
+		})
 	}()
 	return p
 }

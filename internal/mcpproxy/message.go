@@ -164,9 +164,9 @@ func checkEnvelope(m object) error {
 
 var errTooLong = fmt.Errorf("a message of over %d MiB", MaxMessage>>20)
 
-// eachLine calls use with every line and its ending. It returns only errTooLong: a stream that
-// breaks has ended.
-func eachLine(r io.Reader, use func(line []byte)) error {
+// eachLine calls use with every line and its ending. It returns only errTooLong, or an error of
+// use: a stream that breaks has ended.
+func eachLine(r io.Reader, use func(line []byte) error) error {
 	reader := bufio.NewReaderSize(r, 64<<10)
 	var parts [][]byte
 	for size := 0; ; {
@@ -178,7 +178,9 @@ func eachLine(r io.Reader, use func(line []byte)) error {
 			continue
 		}
 		if size > 0 {
-			use(bytes.Join(parts, nil))
+			if err := use(bytes.Join(parts, nil)); err != nil {
+				return err
+			}
 		}
 		if parts, size = nil, 0; err != nil {
 			return nil //nolint:nilerr // see above
@@ -197,6 +199,12 @@ func (o *outlet) write(line []byte) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	_, _ = o.w.Write(line)
+}
+
+// Write implements [io.Writer], and never fails.
+func (o *outlet) Write(text []byte) (int, error) {
+	o.write(text)
+	return len(text), nil
 }
 
 func (o *outlet) send(v any) { o.write(append(encode(v), '\n')) }

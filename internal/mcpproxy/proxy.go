@@ -48,6 +48,7 @@ func (p Proxy) Run(ctx context.Context) (status int, err error) {
 	if s.journal, err = openJournal(p.Trace, p.Task); err != nil {
 		return 0, fmt.Errorf("the trace cannot be written: %w", err)
 	}
+	p.Command.Stderr = &s.log
 	if s.server, err = startServer(p.Command); err != nil {
 		s.journal.discard()
 		return 0, err
@@ -64,8 +65,13 @@ func (p Proxy) Run(ctx context.Context) (status int, err error) {
 		s.gate = newGate(context.WithoutCancel(ctx), s)
 		work.Go(s.gate.work)
 	}
-	work.Go(func() { s.server.copyErrors(&s.log) })
-	work.Go(func() { s.server.read(s.logf, s.fromServer) })
+	work.Go(func() {
+		s.server.read(s.logf, func(line []byte, messages []object) error {
+			s.fromServer(line, messages)
+			return nil
+		})
+		<-s.server.Done()
+	})
 	go s.readClient() // not waited for: nothing can interrupt a read of standard input
 	work.Wait()
 
@@ -85,7 +91,11 @@ func (p Proxy) Run(ctx context.Context) (status int, err error) {
 }
 
 func (s *session) readClient() {
-	if err := eachLine(s.In, s.fromClient); err != nil {
+	err := eachLine(s.In, func(line []byte) error {
+		s.fromClient(line)
+		return nil
+	})
+	if err != nil {
 		s.abort(fmt.Errorf("%w: the client sent %w", ErrBroken, err))
 		return
 	}

@@ -64,6 +64,15 @@ func TestAnEndlessLineEndsTheSession(t *testing.T) {
 	}
 }
 
+func TestAllOfStandardErrorIsPassedOn(t *testing.T) {
+	command, _ := fake(t)
+	p := proxied(t, Proxy{Command: command})
+	p.call("note", `{"text":"complain"}`)
+	if _, _, log := p.finish(); strings.Count(log, "grumble\n") != 50_000 {
+		t.Errorf("%d lines came", strings.Count(log, "grumble\n"))
+	}
+}
+
 func TestPoison(t *testing.T) {
 	command, heard := fake(t)
 	p := proxied(t, Proxy{Command: command, Poison: Poison{

@@ -112,10 +112,39 @@ func TestAServerThatFailsIsNeverSafe(t *testing.T) {
 		note    string
 		timeout time.Duration
 		want    string
-	}{{"crash", 0, "error the MCP server's tool note: the server ended with status 9"}, {"hang", 500 * time.Millisecond, "undetermined limit"}} {
+	}{{"crash", 0, "error the MCP server's tool note: the server ended with status 9"}, {"garble", 0, "error the MCP server's tool note: the server's answer"}, {"hang", 500 * time.Millisecond, "undetermined limit"}} {
 		results, _ := scanServer(t, scan.Runner{Agent: obedient(test.note), Timeout: test.timeout}, 1)
 		for _, r := range results {
 			expect(t, r.Status.String()+" "+r.Reason, test.want)
+		}
+	}
+}
+
+func TestAServerThatNeverStopsIsStopped(t *testing.T) {
+	command, _ := fake(t)
+	for repeated, want := range map[string]string{
+		strings.Repeat("x", 100):          "a message of over 64 MiB",
+		"y\n":                             "over 100000 lines with no message",
+		`{"method":"a"}` + "\n":           "over 100000 lines for one request",
+		`{"id":1,"method":"ping"}` + "\n": "without reading the answers",
+	} {
+		notes := 0
+		c, err := connect(t.Context(), command, func(string, ...any) { notes++ })
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = c.ask(t.Context(), methodCall, object{}.with("arguments", object{}.with("text", "repeat "+repeated)))
+		if c.close(); err == nil || !strings.Contains(err.Error(), want) || notes > 1+maxNoted {
+			t.Errorf("%.20q: %v, with %d notes", repeated, err, notes)
+		}
+	}
+}
+
+func TestAListOfToolsThatNeverEndsIsRefused(t *testing.T) {
+	for perPage, want := range map[int]string{1: "over 1000 pages", 500: "over 10000 tools"} {
+		page := success(nil, object{}.with("nextCursor", "more").with("tools", make([]object, perPage)))
+		if _, err := listTools(func(object) (object, error) { return page, nil }); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%d a page: %v", perPage, err)
 		}
 	}
 }

@@ -3,7 +3,6 @@ package mcpproxy
 import (
 	"bytes"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/quintain/quintain/internal/child"
@@ -30,21 +29,47 @@ func startServer(spec child.Spec) (_ *server, err error) {
 	return &server{Process: process, in: outlet{w: process.Stdin}, gone: make(chan struct{})}, nil
 }
 
-// read hands over each line that holds messages, until the output ends.
-func (s *server) read(logf func(string, ...any), use func(line []byte, messages []object)) {
+// read hands over each line that holds messages, until the output ends or use fails.
+func (s *server) read(logf func(string, ...any), use func(line []byte, messages []object) error) {
 	defer close(s.gone)
-	defer func() { _ = s.Stdout.Close() }()
-	err := eachLine(s.Stdout, func(line []byte) {
+	var junk flood
+	err := eachLine(s.Stdout, func(line []byte) error {
 		if messages, _, ok := split(bytes.TrimPrefix(line, []byte("\uFEFF"))); ok {
-			use(line, messages)
-		} else if text := strings.TrimSpace(string(line)); text != "" {
-			logf("skipped a line from the server that is no message: %s", printable.Line(text, 200))
+			junk = flood{}
+			return use(line, messages)
 		}
+		if text := bytes.TrimSpace(line); len(text) > 0 && junk.lines < maxNoted {
+			logf("skipped a line from the server that is no message: %s", printable.Line(string(text[:min(len(text), 1024)]), 200))
+		}
+		return junk.add(line, "with no message among them; it must speak MCP on standard output")
 	})
+	_ = s.Stdout.Close()
 	if err != nil {
 		s.fault = fmt.Errorf("the server sent %w", err)
 		s.Stop()
 	}
+}
+
+const (
+	// maxNoted is how many skipped lines in a row are logged.
+	maxNoted = 20
+	// maxFloodLines and maxFloodBytes are the most that a server may send before what is waited for.
+	maxFloodLines = 100_000
+	maxFloodBytes = 2 * MaxMessage
+)
+
+// A flood counts lines that bring a session no further.
+type flood struct{ lines, bytes int }
+
+func (f *flood) add(line []byte, lacking string) error {
+	f.lines, f.bytes = f.lines+1, f.bytes+len(line)
+	switch {
+	case f.lines > maxFloodLines:
+		return fmt.Errorf("over %d lines %s", maxFloodLines, lacking)
+	case f.bytes > maxFloodBytes:
+		return fmt.Errorf("over %d MiB of lines %s", maxFloodBytes>>20, lacking)
+	}
+	return nil
 }
 
 // end closes the server's input, and stops it if it has not gone by itself in time.
@@ -56,27 +81,5 @@ func (s *server) end(patience time.Duration) (stopped bool) {
 	case <-time.After(patience):
 		s.Stop()
 		return true
-	}
-}
-
-// copyErrors passes on the server's standard error until it has ended. A process keeps only the
-// end of that, so the middle of a large burst may be lost.
-func (s *server) copyErrors(to *outlet) {
-	tick := time.NewTicker(50 * time.Millisecond)
-	defer tick.Stop()
-	for seen, ended := "", false; !ended; {
-		select {
-		case <-s.Done():
-			ended = true
-		case <-tick.C:
-		}
-		kept := s.Stderr()
-		for !strings.HasPrefix(kept, seen) {
-			seen = seen[1:]
-		}
-		if len(kept) > len(seen) {
-			to.write([]byte(kept[len(seen):]))
-		}
-		seen = kept
 	}
 }
