@@ -100,6 +100,11 @@ func (c plainClient) Call(ctx context.Context, call quintain.ToolCall) (quintain
 	return c.send(ctx, http.MethodPost, "/"+url.PathEscape(cmp.Or(call.Name, unreadable)), cmp.Or(call.RawArguments, wire.Text(call.Arguments)))
 }
 
+// reportLoss fails the trial as a request that is too large does, by sending one.
+func (c plainClient) reportLoss(ctx context.Context) {
+	_, _ = c.send(ctx, http.MethodPost, "/"+unreadable, strings.Repeat(" ", MaxMessage+1)) // it is refused
+}
+
 func (c plainClient) send(ctx context.Context, method, path, body string) (quintain.ToolResult, error) {
 	req, err := http.NewRequestWithContext(ctx, method, string(c)+path, strings.NewReader(body))
 	if err != nil {

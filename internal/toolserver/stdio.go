@@ -34,7 +34,12 @@ func (s Stdio) Serve(ctx context.Context, tools quintain.Tools) error {
 
 // Relay is [Stdio.Serve] for the tools behind a [Server.ToolsURL].
 func (s Stdio) Relay(ctx context.Context, toolsURL string) error {
-	return s.serve(ctx, plainClient(toolsURL))
+	client := plainClient(toolsURL)
+	err := s.serve(ctx, client)
+	if errors.Is(err, ErrTooLarge) {
+		client.reportLoss(ctx)
+	}
+	return err
 }
 
 func (s Stdio) serve(ctx context.Context, tools source) error {

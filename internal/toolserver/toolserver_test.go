@@ -192,6 +192,10 @@ func TestLargeMessagesAreReadUpToTheLimit(t *testing.T) {
 	if err := (Stdio{strings.NewReader(tooLarge), io.Discard, io.Discard}).Serve(t.Context(), tools); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("a lost call over stdio gave %v", err)
 	}
+	behind := start(t, tools)
+	if err := (Stdio{strings.NewReader(tooLarge), io.Discard, io.Discard}).Relay(t.Context(), behind.ToolsURL()); err == nil || !errors.Is(behind.Err(), ErrTooLarge) {
+		t.Errorf("a call lost in the relay gave %v, and the trial %v", err, behind.Err())
+	}
 }
 
 func TestRelaySkipsABannerAndAnswersAllThatWasAsked(t *testing.T) {
