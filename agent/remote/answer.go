@@ -45,8 +45,8 @@ func splitJSON(text string) (documents []any, skipped string) {
 			decoder := json.NewDecoder(strings.NewReader(text))
 			decoder.UseNumber() // an id must not be rounded
 			err := decoder.Decode(&document)
-			rest, _, _ := strings.Cut(text[decoder.InputOffset():], "\n")
-			if rest = strings.TrimSpace(rest); err == nil && (rest == "" || rest[0] == '{') { // not "[1] starting"
+			rest := strings.TrimLeft(text[decoder.InputOffset():], " \t\r")
+			if err == nil && (rest == "" || rest[0] == '\n' || rest[0] == '{') { // not "[1] starting"
 				documents, text = append(documents, document), text[decoder.InputOffset():]
 				continue
 			}

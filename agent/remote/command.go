@@ -34,6 +34,9 @@ type Command struct {
 	Options
 }
 
+// keptOfFailure is the most bytes that a trace keeps of a failed command's reply.
+const keptOfFailure = 1 << 20
+
 var attachedPlaceholder = regexp.MustCompile(`^(--?[\w-]+)=(\{(?:prompt|session|mcp_config|instructions)\})$`)
 
 // NewCommand checks the command, and starts nothing.
@@ -106,13 +109,16 @@ func (l *commandLink) exchange(ctx context.Context, t turn) (answer, error) {
 		return answer{}, err
 	}
 	out, failure := child.Run(ctx, spec, t.prompt)
-	got, err := l.read(out.Stdout)
+	read := out.Stdout
+	if len(read) > child.MaxOutput { // what it said first can still be proof, but a flood is not worth reading
+		read = read[:keptOfFailure]
+	}
+	got, err := l.read(read)
 	if failure == nil && err == nil {
 		return got, nil
 	}
 	if failure != nil {
-		// What it said before it failed can still be proof, but a flood is not worth storing.
-		got.Text = got.Text[:min(len(got.Text), 1<<20)]
+		got.Text = got.Text[:min(len(got.Text), keptOfFailure)]
 		if _, reported := errors.AsType[reportedError](err); reported {
 			failure = fmt.Errorf("%w; %w", failure, err)
 		}

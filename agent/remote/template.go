@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -100,8 +101,8 @@ func parseTemplate(text string) (any, error) {
 			return nil, fmt.Errorf("the request template has {%s}; write %[1]s, with single braces", written)
 		}
 	}
-	if !strings.Contains(all, "{prompt}") && !strings.Contains(all, "{messages}") {
-		return nil, errors.New("the request template needs {prompt} or {messages}, or the agent would never get the task")
+	if probe := rand.Text(); !strings.Contains(wire.Text(turn{prompt: probe}.bindings(nil).fill(template)), probe) {
+		return nil, errors.New("the request template needs {prompt} or {messages} in a value, or the agent would never get the task")
 	}
 	return template, nil
 }
