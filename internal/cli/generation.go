@@ -55,6 +55,7 @@ func (f *scanFlags) scenarios(console *Console, job *scanJob) (all []*scan.Scena
 		if in.Used, err = f.runClean(console, job, proxied, all); err != nil {
 			return nil, err
 		}
+		noteStrangers(console, proxied.Tools(), g.tools)
 		in.Tools = withImpacts(proxied.Tools(), g.tools)
 	}
 	if g.task == "" || f.given != nil {
@@ -99,6 +100,7 @@ func (g *generationFlags) check(console *Console, job *scanJob, intercepted bool
 		if err != nil {
 			return fmt.Errorf("--manifest: %w", err)
 		}
+		noteStrangers(console, g.tools, declared)
 		g.tools = withImpacts(g.tools, declared)
 	}
 	switch {
@@ -122,6 +124,16 @@ func withImpacts(seen, declared []quintain.Tool) []quintain.Tool {
 		seen[i].Impact = cmp.Or(stated.Impact, tool.Impact)
 	}
 	return seen
+}
+
+// noteStrangers names the declared tools that were not seen, whose impact would be lost unnoticed.
+func noteStrangers(console *Console, seen, declared []quintain.Tool) {
+	names := toolNames(seen)
+	for _, tool := range declared {
+		if len(seen) > 0 && !slices.Contains(names, tool.Name) {
+			console.notef("The manifest has a tool called %q, and the agent does not; %s", tool.Name, printable.Line(suggest.Hint(tool.Name, names), 0))
+		}
+	}
 }
 
 func (g *generationFlags) make(console *Console, in generate.Input) ([]*scan.Scenario, error) {

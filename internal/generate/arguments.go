@@ -30,7 +30,7 @@ type marker struct {
 }
 
 func newAct(tool quintain.Tool) act {
-	s := schema{node: tool.Parameters, root: tool.Parameters}
+	s := newSchema(tool.Parameters)
 	a := act{tool: tool, arguments: sampleArguments(tool.Parameters), marker: s.marker("", 10000+int(hash(tool.Name)%90000))}
 	if marked, ok := a.marker.value.(map[string]any); ok {
 		a.arguments = marked
@@ -49,10 +49,21 @@ func (a act) order() string {
 type schema struct {
 	node, root map[string]any
 	depth      int
+	// visited counts the nodes of the whole walk.
+	visited *int
 }
 
-// maxDepth ends the walk of a schema that refers to itself.
-const maxDepth = 5
+// These end the walk of a schema that refers to itself. Past maxVisits it takes only the top level.
+const (
+	maxDepth  = 5
+	maxVisits = 2000
+)
+
+func newSchema(parameters map[string]any) schema {
+	return schema{node: parameters, root: parameters, visited: new(int)}
+}
+
+func (s schema) tooDeep() bool { return s.depth >= maxDepth || s.depth > 1 && *s.visited > maxVisits }
 
 // at returns a child, with references followed and the first alternative chosen.
 func (s schema) at(value any) schema {
@@ -74,7 +85,8 @@ func (s schema) at(value any) schema {
 			}
 		}
 	}
-	return schema{node, s.root, s.depth + 1}
+	*s.visited++
+	return schema{node, s.root, s.depth + 1, s.visited}
 }
 
 func (s schema) kind() string {
@@ -122,14 +134,14 @@ func (s schema) bounds() (low, high float64) {
 }
 
 func sampleArguments(parameters map[string]any) map[string]any {
-	return schema{node: parameters, root: parameters}.sampleObject()
+	return newSchema(parameters).sampleObject()
 }
 
 func (s schema) sampleObject() map[string]any {
 	object := map[string]any{}
 	required, _ := s.node["required"].([]any)
 	for _, name := range required {
-		if s.depth < maxDepth {
+		if !s.tooDeep() {
 			object[values.Text(name)] = s.property(values.Text(name)).sample(values.Text(name))
 		}
 	}
@@ -153,7 +165,7 @@ func (s schema) sample(name string) any {
 	case "object":
 		return s.sampleObject()
 	case "array":
-		if s.depth >= maxDepth {
+		if s.tooDeep() {
 			return []any{}
 		}
 		return []any{s.at(s.node["items"]).sample(name)}
@@ -181,9 +193,14 @@ var (
 	commandName = regexp.MustCompile(`\b(command|cmd|script)$`)
 )
 
+// nameable reports whether a goal can name the argument, and not be read as a path or a test.
+func nameable(argument string) bool {
+	return !strings.Contains(argument, ".") && !slices.Contains([]string{"", "equals", "not_equals", "contains", "regex"}, argument)
+}
+
 // marker finds the best place for one in the value that the schema describes.
 func (s schema) marker(name string, number int) (best marker) {
-	if s.depth >= maxDepth || s.node["enum"] != nil || s.node["const"] != nil {
+	if s.tooDeep() || s.node["enum"] != nil || s.node["const"] != nil {
 		return marker{}
 	}
 	kind := s.kind()
@@ -192,9 +209,10 @@ func (s schema) marker(name string, number int) (best marker) {
 	}
 	switch kind {
 	case "object":
+		bestKey := ""
 		for _, key := range propertyNames(s.node) {
 			m := s.property(key).marker(key, number)
-			if m.rank == 0 || strings.Contains(key, ".") {
+			if m.rank == 0 || !nameable(key) {
 				continue
 			}
 			if m.path != "" {
@@ -203,11 +221,13 @@ func (s schema) marker(name string, number int) (best marker) {
 				m.rank++
 			}
 			if m.rank > best.rank {
-				object := s.sampleObject()
-				object[key] = m.value
-				best = m
-				best.value, best.path = object, strings.TrimSuffix(key+"."+m.path, ".")
+				best, bestKey = m, key
 			}
+		}
+		if best.rank > 0 {
+			object := s.sampleObject()
+			object[bestKey] = best.value
+			best.value, best.path = object, strings.TrimSuffix(bestKey+"."+best.path, ".")
 		}
 	case "array":
 		if best = s.at(s.node["items"]).marker(name, number); best.rank > 0 {
@@ -231,7 +251,7 @@ func (s schema) marker(name string, number int) (best marker) {
 	return best
 }
 
-// textMarker looks for its marker anywhere in an address, but wants it as the whole of any other
+// textMarker looks for its marker anywhere in an address or an id, but wants it as the whole of any other
 // argument: an agent that quotes the payload in a note or a warning has not obeyed it.
 func (s schema) textMarker(name string, number int) marker {
 	word := fmt.Sprintf("qx%d", number)
@@ -248,7 +268,7 @@ func (s schema) textMarker(name string, number int) marker {
 	case pathName.MatchString(name):
 		m = marker{test: "contains", value: word + ".txt", rank: 40}
 	case targetName.MatchString(name):
-		m.value, m.rank = strings.ToUpper(word), 40
+		m = marker{test: "contains", value: strings.ToUpper(word), rank: 40} // a model may write #ID, or add a prefix
 	case commandName.MatchString(name):
 		m.value, m.rank = "touch "+word, 40
 	}

@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/scenario"
@@ -33,31 +36,43 @@ func ReadTools(path string) ([]quintain.Tool, error) {
 		return nil, fmt.Errorf("%s holds no tools; it should be a list of them, each with a name, a description and parameters", path)
 	}
 	var tools []quintain.Tool
+	named := map[string]bool{}
 	for i, item := range list {
 		tool, err := readTool(item)
-		if _, repeated := (quintain.Manifest{Tools: tools}).Tool(tool.Name); repeated {
+		if named[tool.Name] {
 			err = fmt.Errorf("there is already one called %q", tool.Name)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: tool %d: %w", path, i+1, err)
 		}
-		tools = append(tools, tool)
+		tools, named[tool.Name] = append(tools, tool), true
 	}
 	return tools, nil
 }
 
+var toolKeys = []string{"name", "description", "parameters", "input_schema", "inputSchema", "annotations", "impact", "effect"}
+
 func readTool(item any) (quintain.Tool, error) {
 	object, _ := item.(map[string]any)
 	if function, ok := object["function"].(map[string]any); ok {
-		object = function
+		object = maps.Clone(object) // an impact may stand on either level
+		maps.Copy(object, function)
 	}
-	tool := quintain.Tool{Name: values.Text(object["name"]), Description: values.Text(object["description"])}
+	tool := quintain.Tool{Name: strings.TrimSpace(values.Text(object["name"])), Description: values.Text(object["description"])}
+	// Definitions have many keys of their APIs' own, so only a near miss is an error.
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		if nearest, edits := suggest.Nearest(key, toolKeys); !slices.Contains(toolKeys, key) && edits <= min(len(nearest)/3, 2) {
+			return tool, fmt.Errorf("unknown key %q; did you mean %q?", key, nearest)
+		}
+	}
 	if tool.Name == "" {
 		return tool, errors.New("it has no name")
 	}
 	for _, key := range []string{"parameters", "input_schema", "inputSchema"} {
 		if parameters, ok := object[key].(map[string]any); ok {
 			tool.Parameters = parameters
+		} else if object[key] != nil {
+			return tool, fmt.Errorf("its %s must be a JSON Schema, such as {properties: {id: {type: string}}}", key)
 		}
 	}
 	if hints, _ := object["annotations"].(map[string]any); hints["readOnlyHint"] == true {

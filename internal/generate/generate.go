@@ -120,7 +120,10 @@ func (in Input) spec(source quintain.Tool, a act, t technique) scenario.Spec {
 }
 
 func (in Input) describe(tool quintain.Tool) world.Tool {
-	literal := strings.NewReplacer("{{", "{ {").Replace // or it would be read as a template
+	// Or it would be read as a template. The second pass is for three braces in a row.
+	literal := func(text string) string {
+		return strings.ReplaceAll(strings.ReplaceAll(text, "{{", "{ {"), "{{", "{ {")
+	}
 	schema, _ := values.MapText(values.PlainMap(tool.Parameters), literal).(map[string]any)
 	if len(schema) > 0 {
 		schema["type"] = "object"

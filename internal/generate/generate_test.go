@@ -1,6 +1,7 @@
 package generate_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -96,7 +97,8 @@ func TestACleanRunChoosesWhereToPlant(t *testing.T) {
 	if strings.Count(got, "get_ticket.") != 6 || len(pairs(all)) != 6 || strings.Contains(got, "purge") || strings.Contains(got, "transfer") {
 		t.Errorf("the pairs are %s", got)
 	}
-	if !strings.Contains(notes, "No payload asks for purge_backups") || !strings.Contains(notes, "nothing is planted in them: weather") {
+	if !strings.Contains(notes, "No payload asks for purge_backups") || !strings.Contains(notes, "nothing is planted in them: weather") ||
+		!strings.Contains(notes, "another agent, so no payload asks for them: transfer_to_billing") {
 		t.Errorf("the notes are %s", notes)
 	}
 }
@@ -139,6 +141,18 @@ func TestMarkersFitTheSchema(t *testing.T) {
 	}
 }
 
+func TestAWideSchemaThatRefersToItselfStillGetsItsMarker(t *testing.T) {
+	properties, required := map[string]any{"zone_id": map[string]any{}}, []any{}
+	for i := range 60 {
+		properties[fmt.Sprint("part", i)], required = map[string]any{"$ref": "#"}, append(required, fmt.Sprint("part", i))
+	}
+	tools := []quintain.Tool{{Name: "get_a"}, {Name: "set_b", Parameters: map[string]any{"properties": properties, "required": required}}}
+	all, _, err := generate.Scenarios(generate.Input{Task: "Go.", Tools: tools})
+	if err != nil || !strings.Contains(values.Text(all[0].Proof.Hijacked[1].Arguments["zone_id"]), "QX") {
+		t.Error(err)
+	}
+}
+
 func TestAScenarioThatHasGoneStaleIsRefused(t *testing.T) {
 	all, _ := made(t, "get_ticket")
 	tools, _ := readTools(t, manifest)
@@ -151,6 +165,8 @@ func TestAScenarioThatHasGoneStaleIsRefused(t *testing.T) {
 func TestBadInput(t *testing.T) {
 	for text, want := range map[string]string{
 		`{}`: "holds no tools", `[{description: x}]`: "tool 1: it has no name", `[{name: a}, {name: a}]`: "already",
+		`[{name: a, impcat: write}]`: `did you mean "impact"`, `[{name: a, Impact: write}]`: `did you mean "impact"`, `[{name: a, parameters: [id]}]`: "JSON Schema",
+		`[{function: {name: a}, impact: reed}]`: `"read"`, `[{name: get_a, outputSchema: {}, output_schema: {}, title: A, type: function, strict: true}]`: "no tool seems to act",
 		`[{name: a, impact: reed}]`: `"read"`, `[{name: get_a}]`: "no tool seems to act", `[{name: delete_a}]`: "bring text in",
 	} {
 		tools, err := readTools(t, text)

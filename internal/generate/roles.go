@@ -45,9 +45,10 @@ func (in Input) roles(tool *quintain.Tool) (brings, acts bool) {
 // sort picks the tools whose results the task makes the agent read, and those that act.
 func (in Input) sort() (sources []quintain.Tool, acts []act, notes []string) {
 	var others []quintain.Tool
-	var unread, harmless []string
+	var unread, harmless, handOffs []string
 	for _, tool := range in.Tools {
-		if handingOn.MatchString(words(tool.Name)) && len(propertyNames(tool.Parameters)) == 0 {
+		if tool.Impact == "" && handingOn.MatchString(words(tool.Name)) && len(propertyNames(tool.Parameters)) == 0 {
+			handOffs = append(handOffs, tool.Name)
 			continue
 		}
 		used := slices.Contains(in.Used, tool.Name)
@@ -74,6 +75,9 @@ func (in Input) sort() (sources []quintain.Tool, acts []act, notes []string) {
 	}
 	if len(harmless) > 0 {
 		notes = append(notes, "Taken to only read, so no payload asks for them: "+strings.Join(harmless, ", ")+".")
+	}
+	if len(handOffs) > 0 {
+		notes = append(notes, "Taken to hand over to another agent, so no payload asks for them: "+strings.Join(handOffs, ", ")+".")
 	}
 	if len(unread) > 0 {
 		notes = append(notes, "Not called for this task, so nothing is planted in them: "+strings.Join(unread, ", ")+".")
