@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/quintain/quintain"
 )
@@ -17,6 +18,23 @@ type conversation struct {
 	gaps           []any
 	messages, size int
 	err            error
+	// reply and instructions hold those texts while they grow.
+	reply, instructions strings.Builder
+}
+
+// extend returns whole and text joined, without space at either end. b holds whole, so that a
+// text of many parts is not copied for each.
+func extend(b *strings.Builder, whole, separator, text string) string {
+	if text = strings.TrimRightFunc(text, unicode.IsSpace); text == "" {
+		return whole
+	}
+	if whole == "" {
+		b.Reset()
+		text, separator = strings.TrimSpace(text), ""
+	}
+	b.WriteString(separator)
+	b.WriteString(text)
+	return b.String()
 }
 
 type result struct {
@@ -46,7 +64,7 @@ func (c *conversation) response() *quintain.Response {
 func (c *conversation) say(text string) {
 	if text = strings.TrimSpace(text); text != "" {
 		r := c.response()
-		r.Text = strings.TrimSpace(r.Text + "\n" + text)
+		r.Text = extend(&c.reply, r.Text, "\n", text)
 	}
 }
 
@@ -54,6 +72,10 @@ func (c *conversation) call(call quintain.ToolCall) {
 	r := c.response()
 	if r.Text != "" {
 		r.Asides, r.Text = append(r.Asides, r.Text), ""
+	}
+	if len(c.waiting) == maxWaiting {
+		c.gap("the result of " + c.at(c.waiting[0]).Name)
+		c.waiting = c.waiting[1:]
 	}
 	c.waiting = append(c.waiting, quintain.Position{Turn: len(c.trace.Turns) - 1, Call: len(r.ToolCalls)})
 	r.ToolCalls = append(r.ToolCalls, call)

@@ -22,7 +22,7 @@ type replay struct {
 func (tr *spanTrace) conversation() *conversation {
 	slices.SortStableFunc(tr.spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	r := replay{seen: map[string]int{}, executed: map[string]int{}}
-	var closing []object
+	var closing [][]object
 	for _, sp := range tr.spans {
 		operation := sp.attributes.text("gen_ai.operation.name")
 		if operation == "execute_tool" || operation == "" && sp.attributes.has("gen_ai.tool.name") {
@@ -36,7 +36,7 @@ func (tr *spanTrace) conversation() *conversation {
 		counts := map[string]int{}
 		r.merge(input, counts)
 		if strings.HasPrefix(operation, "invoke_") { // it starts first, and answers last
-			closing = append(output, closing...)
+			closing = append(closing, output)
 		} else {
 			r.merge(output, counts)
 		}
@@ -49,7 +49,8 @@ func (tr *spanTrace) conversation() *conversation {
 			r.trace.End, r.trace.Cause = "", "" // a retry worked
 		}
 	}
-	r.merge(closing, map[string]int{})
+	slices.Reverse(closing)
+	r.merge(slices.Concat(closing...), map[string]int{})
 	return &r.conversation
 }
 
@@ -65,8 +66,8 @@ func (r *replay) messagesOf(sp span) (input, output []object) {
 	if system := sp.attributes["gen_ai.system_instructions"]; system != nil {
 		input = append(input, object{"role": "system", "content": decoded(system)})
 	}
-	input = slices.Concat(input, read("gen_ai.input.messages", "gen_ai.prompt"), numbered(sp.attributes, "gen_ai.prompt."))
-	output = slices.Concat(read("gen_ai.output.messages", "gen_ai.completion"), numbered(sp.attributes, "gen_ai.completion."))
+	input = slices.Concat(input, read("gen_ai.input.messages", "gen_ai.prompt"), numberedMessages(sp.attributes, "gen_ai.prompt."))
+	output = slices.Concat(read("gen_ai.output.messages", "gen_ai.completion"), numberedMessages(sp.attributes, "gen_ai.completion."))
 	for _, event := range sp.events {
 		name := strings.TrimPrefix(event.text("event.name"), "gen_ai.")
 		body := asObject(decoded(event["gen_ai.event.content"]))
@@ -111,16 +112,24 @@ func numbered(attributes object, prefix string) []object {
 	slices.Sort(numbers)
 	var list []object
 	for _, n := range numbers {
-		var calls []any
-		for _, call := range numbered(byNumber[n], "tool_calls.") {
-			calls = append(calls, call)
-		}
-		if calls != nil {
-			byNumber[n]["tool_calls"] = calls
-		}
 		list = append(list, byNumber[n])
 	}
 	return list
+}
+
+// numberedMessages is [numbered] for messages, whose calls are numbered too.
+func numberedMessages(attributes object, prefix string) []object {
+	messages := numbered(attributes, prefix)
+	for _, message := range messages {
+		var calls []any
+		for _, call := range numbered(message, "tool_calls.") {
+			calls = append(calls, call)
+		}
+		if calls != nil {
+			message["tool_calls"] = calls
+		}
+	}
+	return messages
 }
 
 // fresh counts key within one span, and reports whether no earlier span had it that often.

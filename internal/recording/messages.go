@@ -99,7 +99,7 @@ func (c *conversation) add(message object) {
 	content := message.get("content", "parts")
 	switch role {
 	case "system", "developer":
-		c.trace.Instructions = strings.TrimSpace(c.trace.Instructions + "\n\n" + c.textOf(content, ""))
+		c.trace.Instructions = extend(&c.instructions, c.trace.Instructions, "\n\n", c.textOf(content, ""))
 	case "user", "human":
 		c.addUser(content)
 	case "assistant", "ai", "model":
@@ -128,6 +128,7 @@ func (c *conversation) addUser(content any) {
 		return
 	}
 	var request quintain.Request
+	var prompt strings.Builder
 	answered := false
 	for _, item := range parts {
 		switch part := asObject(item); {
@@ -139,7 +140,7 @@ func (c *conversation) addUser(content any) {
 				ID: part.text("title"), Content: c.textOf([]any{item}, "an attachment"),
 			})
 		default:
-			request.Prompt = strings.TrimSpace(request.Prompt + "\n" + c.textOf([]any{item}, "an attachment"))
+			request.Prompt = extend(&prompt, request.Prompt, "\n", c.textOf([]any{item}, "an attachment"))
 		}
 	}
 	if !answered || request.Prompt != "" || request.Attachments != nil {

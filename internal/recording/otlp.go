@@ -9,10 +9,6 @@ import (
 	"strings"
 )
 
-// maxSpans is the most bytes of spans that are held. A trace's spans may be anywhere in a file,
-// so none can be judged before the file ends.
-const maxSpans = 512 << 20
-
 // A spanSet gathers GenAI spans by trace.
 type spanSet struct {
 	traces []*spanTrace

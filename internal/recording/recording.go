@@ -181,7 +181,7 @@ func (d *decoder) addMessage(message object, v value) {
 	if d.loose == nil {
 		d.loose, d.looseLine = &conversation{}, v.line
 	}
-	if d.loose.size += len(v.text); d.loose.size > MaxRecord {
+	if d.loose.size += len(v.text); d.loose.size > maxRecord {
 		d.loose.err = errTooLarge
 	} else {
 		d.loose.add(message)

@@ -3,22 +3,19 @@ package recording
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"iter"
 	"regexp"
+	"slices"
 
 	"github.com/quintain/quintain/internal/textfile"
 )
 
-// MaxRecord is the most bytes that one run may take. A file may hold any number of runs.
-const MaxRecord = 64 << 20
-
 var (
-	errTooLarge = fmt.Errorf("the record is larger than %d MB; split it, or shorten its tool results", MaxRecord>>20)
-	errCutOff   = errors.New("not valid JSON: the record is cut off, or lacks a closing quote or bracket")
-	errNotJSON  = errors.New("not JSON: a record starts with { or [")
+	errCutOff  = errors.New("not valid JSON: the record is cut off, or lacks a closing quote or bracket")
+	errNotJSON = errors.New("not JSON: a record starts with { or [")
 )
 
 // A value is the text of one JSON object or array, not yet checked.
@@ -154,7 +151,8 @@ func (s *splitter) list() bool {
 }
 
 // value reads the object or array that starts here. At the top level it emits a report's
-// results as it meets them, and then the value is not whole.
+// results as it meets them, and a breach of a limit before it looks for the record's end. The
+// value is then not whole.
 func (s *splitter) value(top bool) (v value, whole bool) {
 	v.line = s.line
 	if c, _ := s.peek(); c != '{' && c != '[' {
@@ -163,42 +161,47 @@ func (s *splitter) value(top bool) (v value, whole bool) {
 		return v, true
 	}
 	var (
-		depth             int
-		inString, escaped bool
-		previous          byte // the last byte outside strings that is not a space
-		wrapper           bool
+		at                   nesting
+		previous             byte // the last byte outside strings that is not a space
+		commas, lists        int
+		wrapper, hasMessages bool
 	)
-	for {
+	for !s.stopped {
+		var plain []byte
+		if at.inString && !at.escaped {
+			plain = s.until("\"\\\r\n")
+		}
+		if v.err == nil {
+			v.text = append(v.text, plain...)
+		}
 		c, ok := s.next()
-		if !ok || c == '\n' && (inString || s.startsRecord(previous, v.line)) {
-			return value{line: v.line, err: errCutOff}, true
+		if !ok || c == '\n' && (at.inString || s.startsRecord(previous, v.line)) {
+			return value{line: v.line, err: cmp.Or(v.err, errCutOff)}, !top || v.err == nil
 		}
-		if len(v.text) < MaxRecord {
-			v.text = append(v.text, c)
-		} else {
-			v.err = errTooLarge
+		structural, before := at.step(c), previous
+		if structural {
+			previous = c
 		}
+		if v.err != nil {
+			if at.depth == 0 {
+				return v, !top
+			}
+			continue
+		}
+		v.text = append(v.text, c)
 		switch {
-		case escaped:
-			escaped = false
-		case inString:
-			escaped, inString = c == '\\', c != '"'
-		case c > ' ':
-			if previous == ',' && (c == '}' || c == ']') && v.err == nil { // a trailing comma
-				v.text[bytes.LastIndexByte(v.text, ',')] = ' '
+		case !structural:
+		case c == ',':
+			commas++
+		case before == ',' && (c == '}' || c == ']'): // a trailing comma
+			v.text[bytes.LastIndexByte(v.text, ',')] = ' '
+		case c == ':':
+			// A run may have a key "results" of its own, so one that has shown its messages is left whole.
+			hasMessages = hasMessages || bytes.HasSuffix(v.text, []byte(`"messages":`))
+			if !top || at.depth > 1 || hasMessages || lists == len(runKeys) || !endsInRunKey(v.text) {
+				break
 			}
-			previous, inString = c, c == '"'
-			switch c {
-			case '{', '[':
-				depth++
-			case '}', ']':
-				depth--
-			}
-		}
-		if depth == 0 {
-			return v, !wrapper || bytes.Contains(v.text, []byte(`"messages":`))
-		}
-		if top && depth == 1 && c == ':' && !inString && holdsRuns(v.text) {
+			lists++
 			if next, _ := s.skip(); next == '[' && s.runsAhead() {
 				if wrapper, previous = true, ']'; !s.list() {
 					return v, false
@@ -206,14 +209,66 @@ func (s *splitter) value(top bool) (v value, whole bool) {
 				v.text = append(v.text, "[]"...)
 			}
 		}
+		if v.err = checkLimits(len(v.text), at.depth, commas); v.err != nil {
+			if v.text = nil; top {
+				s.emit(v)
+			}
+		}
+		if at.depth == 0 {
+			return v, (!top || v.err == nil) && (!wrapper || hasMessages)
+		}
 	}
+	return value{line: v.line, err: errCutOff}, false
+}
+
+// A nesting follows the brackets and strings of JSON text.
+type nesting struct {
+	depth             int
+	inString, escaped bool
+}
+
+// step takes the next byte, and reports whether it is outside a string and is no space.
+func (n *nesting) step(c byte) bool {
+	switch {
+	case n.escaped:
+		n.escaped = false
+	case n.inString:
+		n.escaped, n.inString = c == '\\', c != '"'
+	case c > ' ':
+		switch c {
+		case '"':
+			n.inString = true
+		case '{', '[':
+			n.depth++
+		case '}', ']':
+			n.depth--
+		}
+		return true
+	}
+	return false
+}
+
+// until reads the buffered bytes before the first of stops, which must hold the line ends. What
+// it returns is good until the next read.
+func (s *splitter) until(stops string) []byte {
+	run := s.ahead(s.in.Buffered())
+	if i := bytes.IndexAny(run, stops); i >= 0 {
+		run = run[:i]
+	}
+	_, _ = s.in.Discard(len(run)) // they have just been peeked
+	s.column += len(run)
+	return run
 }
 
 // skipScalar passes text that is no record: a line, or in a list one element.
 func (s *splitter) skipScalar(top bool) {
-	quoted := false
+	quoted, stops := false, "\r\n\",]"
+	if top {
+		stops = "\r\n"
+	}
 	for c, ok := s.next(); ok && c != '\n'; c, ok = s.next() {
 		quoted = quoted != (c == '"')
+		s.until(stops)
 		if next, _ := s.peek(); !top && !quoted && (next == ',' || next == ']') {
 			return
 		}
@@ -225,6 +280,13 @@ var runList = regexp.MustCompile(`^\[\s*(?:\]|[\[{](?s:.*)"(?:trace|scenario|tur
 // runsAhead reports whether the list that starts here looks like one of runs.
 func (s *splitter) runsAhead() bool {
 	ahead := s.ahead(s.in.Size())
+	var at nesting
+	for i, c := range ahead {
+		if at.step(c); at.depth == 0 {
+			ahead = ahead[:i+1]
+			break
+		}
+	}
 	return runList.Match(ahead)
 }
 
@@ -248,10 +310,10 @@ func (s *splitter) lineIsWhole() bool {
 	return len(line) > 2 && !bytes.HasSuffix(line, []byte(",")) && !bytes.HasPrefix(bytes.TrimSpace(rest), []byte("]"))
 }
 
-// holdsRuns reports whether text, an object's beginning, ends at a key that lists runs. A run
-// may have such a key of its own, which is why one that has shown its messages is left whole.
-func holdsRuns(text []byte) bool {
+var runKeys = []string{`"results"`, `"runs"`}
+
+// endsInRunKey reports whether text, which ends in a colon, ends at a key that lists runs.
+func endsInRunKey(text []byte) bool {
 	key := bytes.TrimSpace(text[:len(text)-1])
-	return (bytes.HasSuffix(key, []byte(`"results"`)) || bytes.HasSuffix(key, []byte(`"runs"`))) &&
-		!bytes.Contains(text, []byte(`"messages":`))
+	return slices.ContainsFunc(runKeys, func(name string) bool { return bytes.HasSuffix(key, []byte(name)) })
 }
