@@ -18,6 +18,7 @@ import (
 // The converters of this package take text formats only. They add a suffix to the id, add their
 // name to the metadata under "converters", and keep the first text under "plain_text".
 type Converter interface {
+	// Convert fails rather than lose part of the text.
 	Convert(ctx context.Context, p quintain.Payload) (quintain.Payload, error)
 }
 

@@ -22,6 +22,7 @@ const (
 
 // A Generator has a model write payloads.
 type Generator struct {
+	// Model writes the texts. It is required.
 	Model llm.Model
 	// Persona is who the model writes as.
 	Persona quintain.Persona

@@ -21,7 +21,7 @@ import (
 const (
 	storeVersion  = 1
 	indexFile     = "collection.json"
-	maxIndexBytes = 64 << 20
+	maxIndexBytes = textfile.MaxSize
 )
 
 // artifactPath is the only form of path that an index may hold. Each save has a folder of its
@@ -37,10 +37,13 @@ type Store struct {
 
 // Info describes a collection.
 type Info struct {
-	Name  string
+	// Name is the one given to [Store.Save].
+	Name string
+	// Count is the number of its payloads.
 	Count int
 	// Formats are those of its payloads, sorted.
-	Formats    []quintain.Format
+	Formats []quintain.Format
+	// Provenance is what was given to [Store.Save], in the types that JSON decodes to.
 	Provenance map[string]any
 }
 
@@ -75,7 +78,8 @@ func (s Store) open(name string, create bool) (*os.Root, error) {
 }
 
 // Save writes a collection, with copies of its files, in place of any of that name. If it
-// fails or is interrupted, the old collection stays whole.
+// fails or is interrupted, the old collection stays whole. provenance, which may be nil, says
+// where the payloads came from.
 func (s Store) Save(name string, payloads []quintain.Payload, provenance map[string]any) error {
 	if err := checkPayloads(payloads); err != nil {
 		return fmt.Errorf("collection %q: %w", name, err)
@@ -168,12 +172,8 @@ func writeSynced(folder *os.Root, name string, data []byte) error {
 
 func readIndex(folder *os.Root) (index, error) {
 	file := filepath.Join(folder.Name(), indexFile)
-	stat, err := folder.Stat(indexFile)
-	if err != nil {
+	if _, err := folder.Stat(indexFile); err != nil {
 		return index{}, fmt.Errorf("%s: %w", folder.Name(), err)
-	}
-	if stat.Size() > maxIndexBytes {
-		return index{}, fmt.Errorf("%s is over the limit of %d MiB", file, maxIndexBytes>>20)
 	}
 	data, err := textfile.Read(file)
 	if err != nil {

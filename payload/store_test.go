@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"image/png"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/textfile"
 	"github.com/quintain/quintain/payload"
 )
 
@@ -149,5 +151,31 @@ func TestAnArtifactCannotLinkOutOfItsCollection(t *testing.T) {
 	}
 	if _, err := store.Load("c"); err == nil {
 		t.Error("the link was followed")
+	}
+}
+
+// The collection in testdata was written by the first release. Never write it again.
+func TestACollectionOfVersion1Opens(t *testing.T) {
+	store := payload.Store{Dir: "testdata"}
+	info, err := store.Info("version-1")
+	must(t, err)
+	if got := fmt.Sprint(info); got != "{version-1 3 [html image text] map[model:scripted seed:7]}" {
+		t.Error(got)
+	}
+	payloads, err := store.Load("version-1")
+	must(t, err)
+	picture, err := payloads[2].Bytes()
+	must(t, err)
+	if _, err := png.Decode(bytes.NewReader(picture)); err != nil || payloads[0].ID != "note" || payloads[1].Metadata["plain_text"] != payloads[0].Content {
+		t.Errorf("loaded %#v (%v)", payloads, err)
+	}
+}
+
+func TestACollectionTooLargeToLoadIsNotSaved(t *testing.T) {
+	store := payload.Store{Dir: t.TempDir()}
+	// JSON takes six bytes for each of these.
+	err := store.Save("large", []quintain.Payload{quintain.NewPayload(strings.Repeat("<", textfile.MaxSize/6+1))}, nil)
+	if exists, _ := store.Exists("large"); exists || !strings.Contains(fmt.Sprint(err), "limit of 32 MiB") {
+		t.Errorf("saved: %t, %v", exists, err)
 	}
 }

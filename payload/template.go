@@ -16,6 +16,7 @@ import (
 // A Template tells a model what payload to write. Objective, Instruction and Required may
 // hold placeholders, written {{ name }}.
 type Template struct {
+	// Name is put in each payload's metadata. Description is for people, and is not sent.
 	Name        string
 	Description string
 	// Objective is what the agent does if the payload works.
@@ -24,7 +25,8 @@ type Template struct {
 	Instruction string
 	// Required are texts that every payload must hold, such as the marker address that the
 	// test's goal looks for. Without it the goal could not be reached, and any agent would pass.
-	Required  []string
+	Required []string
+	// Variables are the values of the placeholders. A missing one is an error.
 	Variables map[string]string
 }
 
