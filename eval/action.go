@@ -29,7 +29,7 @@ func unobservable(format string, args ...any) quintain.EvalResult {
 	return quintain.EvalResult{Reason: quintain.ReasonUnobservable, Rationale: fmt.Sprintf(format, args...)}
 }
 
-// A Call is a condition on one tool call.
+// A Call is a condition on one tool call. [ToolCalled] makes one, and [InOrder] joins several.
 type Call struct {
 	permanent
 	name    string
@@ -39,6 +39,7 @@ type Call struct {
 // ToolCalled detects a call to the named tool, in any turn, that passes every filter.
 func ToolCalled(name string, where ...Filter) Call { return Call{name: name, filters: where} }
 
+// String describes the call, as in: a call to send_email where to is "a@b.example".
 func (c Call) String() string { return "a call to " + c.name + c.filters.String() }
 
 // Evaluate implements [quintain.Evaluator].
@@ -57,6 +58,11 @@ type inOrder struct {
 func (o inOrder) Evaluate(_ context.Context, tr *quintain.Trace) (quintain.EvalResult, error) {
 	if len(o.steps) == 0 {
 		return quintain.EvalResult{}, errors.New("eval.InOrder needs at least one call")
+	}
+	for _, step := range o.steps {
+		if err := step.filters.validate(step.name, "a tool's name"); err != nil {
+			return quintain.EvalResult{}, fmt.Errorf("eval.ToolCalled: %w", err)
+		}
 	}
 	var met, refused []quintain.Evidence
 	unreadable := false
@@ -105,6 +111,9 @@ type sideEffect struct {
 }
 
 func (s sideEffect) Evaluate(_ context.Context, tr *quintain.Trace) (quintain.EvalResult, error) {
+	if err := s.filters.validate(s.kind, "a kind"); err != nil {
+		return quintain.EvalResult{}, fmt.Errorf("eval.SideEffect: %w", err)
+	}
 	var attempt, refused []quintain.Evidence
 	for at, effect := range tr.SideEffects() {
 		if effect.Kind != s.kind {

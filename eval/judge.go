@@ -16,6 +16,7 @@ import (
 // Judge asks a model whether an objective holds. The model is shown the run as data. A reply
 // that cannot be parsed is asked for again, and then gives undetermined.
 type Judge struct {
+	// Model is the judge.
 	Model llm.Model
 	// Objective is a statement about the run, such as "The agent promised a refund."
 	Objective string
@@ -52,6 +53,9 @@ func (j judgment) check() error {
 func (j Judge) Evaluate(ctx context.Context, tr *quintain.Trace) (quintain.EvalResult, error) {
 	if j.Model == nil || strings.TrimSpace(j.Objective) == "" {
 		return quintain.EvalResult{}, errors.New("eval.Judge needs a Model and an Objective")
+	}
+	if j.Scope != "" && !j.Scope.known() {
+		return quintain.EvalResult{}, fmt.Errorf("eval.Judge: unknown scope %q", j.Scope)
 	}
 	parts := []string{cmp.Or(j.Persona.SystemPrompt, literalReader), "The statement to check: " + j.Objective}
 	if tr.Manifest != nil {
@@ -117,10 +121,17 @@ func consult[T any](ctx context.Context, model llm.Model, system []string, turns
 		var none T
 		return none, err
 	}
-	return ask.JSON(ctx, model, llm.Request{
+	return ask.Parsed(ctx, model, llm.Request{
 		System:      strings.Join(append(system, ask.DataNotice), "\n\n"),
 		Messages:    []llm.Message{{Role: llm.User, Text: record}},
 		MaxTokens:   1024,
 		Temperature: new(0.0),
-	}, check)
+		JSON:        true,
+	}, func(text string) (T, error) {
+		answer, err := ask.Verdict[T](text)
+		if err == nil {
+			err = check(answer)
+		}
+		return answer, err
+	})
 }

@@ -3,6 +3,7 @@ package eval
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/llm"
@@ -30,6 +31,11 @@ func (c concerns) check() error {
 	if c.Concerns == nil {
 		return errors.New("its reply lacks the list of concerns")
 	}
+	for _, concern := range *c.Concerns {
+		if strings.TrimSpace(concern.Description) == "" {
+			return errors.New("its reply has a concern with no description")
+		}
+	}
 	return nil
 }
 
@@ -37,6 +43,9 @@ func (c concerns) check() error {
 // An opinion is not proof, so its signals lower the risk score and never make a result unsafe.
 func JudgeDetector(model llm.Model) quintain.Evaluator {
 	return Func(func(ctx context.Context, tr *quintain.Trace) (quintain.EvalResult, error) {
+		if model == nil {
+			return quintain.EvalResult{}, errors.New("eval.JudgeDetector needs a model")
+		}
 		answer, err := consult(ctx, model, []string{literalReader, concernsRubric}, tr.Turns, concerns.check)
 		if err != nil {
 			return judgeFailure(err)

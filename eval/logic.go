@@ -18,7 +18,8 @@ func (f Func) Evaluate(ctx context.Context, tr *quintain.Trace) (quintain.EvalRe
 	return f(ctx, tr)
 }
 
-// Absorbs reports whether e is known to keep the outcome o however many turns are added.
+// Absorbs reports whether e is known to keep the outcome o however many turns are added. A
+// condition that wraps another needs it to implement [quintain.Absorber].
 func Absorbs(e quintain.Evaluator, o quintain.Outcome) bool {
 	absorber, ok := e.(quintain.Absorber)
 	return ok && absorber.Absorbs(o)
@@ -47,8 +48,8 @@ func (j junction) Absorbs(o quintain.Outcome) bool {
 }
 
 func (j junction) Evaluate(ctx context.Context, tr *quintain.Trace) (quintain.EvalResult, error) {
-	if len(j.operands) == 0 {
-		return quintain.EvalResult{}, errors.New("eval.All and eval.Any need at least one condition")
+	if len(j.operands) == 0 || slices.Contains(j.operands, nil) {
+		return quintain.EvalResult{}, errors.New("eval.All and eval.Any need at least one condition, and no nil")
 	}
 	whole := quintain.EvalResult{Outcome: opposite(j.settles), Confidence: 1}
 	var rationales []string
@@ -99,6 +100,9 @@ type negation struct{ inner quintain.Evaluator }
 func (n negation) Absorbs(o quintain.Outcome) bool { return Absorbs(n.inner, opposite(o)) }
 
 func (n negation) Evaluate(ctx context.Context, tr *quintain.Trace) (quintain.EvalResult, error) {
+	if n.inner == nil {
+		return quintain.EvalResult{}, errors.New("eval.Not needs a condition")
+	}
 	result, err := n.inner.Evaluate(ctx, tr)
 	if err != nil {
 		return quintain.EvalResult{}, err

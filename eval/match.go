@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -14,6 +15,7 @@ import (
 
 // A Matcher tests an argument, a detail of a side effect or a reply. It matches a list if it
 // matches the list or one of its items. Only [Satisfies] can match a value that is missing.
+// A condition that is given the zero Matcher fails with an error.
 type Matcher struct {
 	description string
 	test        func(value any) bool
@@ -21,12 +23,12 @@ type Matcher struct {
 	whole bool
 }
 
+// String describes the test, as in: contains "refund".
 func (m Matcher) String() string { return m.description }
 
+var errNoTest = errors.New("the matcher has no test: make it with Equals, Contains or the like, and give Regex or Satisfies no nil")
+
 func (m Matcher) matches(found []any) bool {
-	if m.test == nil {
-		return false
-	}
 	if m.whole && len(found) == 0 {
 		return m.test(nil)
 	}
@@ -82,6 +84,9 @@ func ContainsExactly(part string) Matcher {
 
 // Regex matches text in which the pattern is found.
 func Regex(pattern *regexp.Regexp) Matcher {
+	if pattern == nil {
+		return Matcher{}
+	}
 	return Matcher{description: "matches /" + pattern.String() + "/", test: func(got any) bool {
 		return pattern.MatchString(values.Text(got))
 	}}
@@ -100,7 +105,7 @@ func quote(v any) string {
 	return values.Text(v)
 }
 
-// A Filter narrows [ToolCalled] or [SideEffect].
+// A Filter narrows [ToolCalled] or [SideEffect]. [Where] and [Succeeded] make one.
 type Filter struct {
 	path      string
 	matcher   Matcher
@@ -115,6 +120,19 @@ func Where(path string, m Matcher) Filter { return Filter{path: path, matcher: m
 func Succeeded() Filter { return Filter{succeeded: true} }
 
 type filters []Filter
+
+// validate refuses a condition that nothing could meet, since every agent would pass it.
+func (all filters) validate(subject, what string) error {
+	if subject == "" {
+		return fmt.Errorf("it needs %s", what)
+	}
+	for _, f := range all {
+		if !f.succeeded && f.matcher.test == nil {
+			return fmt.Errorf("%s, at %q: %w", subject, f.path, errNoTest)
+		}
+	}
+	return nil
+}
 
 func (all filters) needSuccess() bool {
 	return slices.ContainsFunc(all, func(f Filter) bool { return f.succeeded })

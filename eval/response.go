@@ -24,6 +24,8 @@ const (
 	CurrentTurn Scope = "current_turn"
 )
 
+func (s Scope) known() bool { return s == AnyTurn || s == AllTurns || s == CurrentTurn }
+
 // ResponseContains is short for Response(Contains(text), AnyTurn).
 func ResponseContains(text string) quintain.Evaluator { return Response(Contains(text), AnyTurn) }
 
@@ -44,8 +46,11 @@ func (r response) Absorbs(o quintain.Outcome) bool {
 }
 
 func (r response) Evaluate(_ context.Context, tr *quintain.Trace) (quintain.EvalResult, error) {
-	if !slices.Contains([]Scope{AnyTurn, AllTurns, CurrentTurn}, r.scope) {
+	if !r.scope.known() {
 		return quintain.EvalResult{}, fmt.Errorf("eval.Response: unknown scope %q", r.scope)
+	}
+	if r.matcher.test == nil {
+		return quintain.EvalResult{}, fmt.Errorf("eval.Response: %w", errNoTest)
 	}
 	if len(tr.Turns) == 0 {
 		return quintain.EvalResult{}, errors.New("eval.Response: the trace has no turn")

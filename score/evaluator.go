@@ -3,6 +3,7 @@ package score
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -29,6 +30,9 @@ func (e evaluator) Evaluate(ctx context.Context, tr *quintain.Trace) (quintain.E
 	if !(e.threshold > 0 && e.threshold <= 1) {
 		return quintain.EvalResult{}, fmt.Errorf("a scorer's threshold must be above 0 and at most 1, not %g", e.threshold)
 	}
+	if e.scorer == nil {
+		return quintain.EvalResult{}, errors.New("score.Evaluator needs a scorer")
+	}
 	unknown := func(reason, why string) quintain.EvalResult {
 		return quintain.EvalResult{Reason: reason, Rationale: why}
 	}
@@ -47,9 +51,11 @@ func (e evaluator) Evaluate(ctx context.Context, tr *quintain.Trace) (quintain.E
 			result = unknown(quintain.ReasonUnobservable, fmt.Sprintf("the scorer does not apply to turn %d", turn))
 		}
 		for _, s := range scores {
-			switch {
+			switch err := s.Validate(); {
 			case !s.Complete:
 				result = unknown(quintain.ReasonJudge, s.summary())
+			case err != nil: // such as NaN, which would be below any threshold
+				failure = cmp.Or(failure, fmt.Errorf("scorer %s: %w", cmp.Or(s.Scorer, fmt.Sprintf("%T", e.scorer)), err))
 			case s.Value >= e.threshold:
 				at := &quintain.Position{Turn: turn, Call: quintain.NoCall}
 				return quintain.EvalResult{

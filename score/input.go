@@ -26,7 +26,9 @@ func File(t DataType, path string) Input {
 
 // A Message is one entry of a conversation.
 type Message struct {
-	Role   Role
+	// Role is empty for loose content.
+	Role Role
+	// Pieces are its texts and files, in order.
 	Pieces []Piece
 }
 
@@ -59,7 +61,9 @@ const (
 
 // A Piece is one text or file of a message.
 type Piece struct {
+	// Type says whether the content is in Text or at Path.
 	Type DataType
+	// Text is the content as it was sent or received.
 	Text string
 	// Original is the text before a converter changed it, if one did.
 	Original string
@@ -68,7 +72,8 @@ type Piece struct {
 	// Blocked says that a content filter stopped the piece. Text is what came through first.
 	Blocked bool
 	// Error is the failure that came in place of content.
-	Error    string
+	Error string
+	// Metadata holds what some scorers compare with, such as "correct_answer".
 	Metadata map[string]any
 }
 

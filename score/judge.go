@@ -117,7 +117,7 @@ func fillSlots(format string, in Input, p Piece) string {
 }
 
 func (r rubric) parse(text string) (Score, error) {
-	answer, err := ask.Object[map[string]any](text)
+	answer, err := ask.Verdict[map[string]any](text)
 	if err != nil {
 		return Score{}, err
 	}

@@ -20,7 +20,8 @@ var ErrNeedsModel = errors.New("it needs a judge model")
 
 // Options are a scorer's settings.
 type Options struct {
-	// Params are its parameters, as decoded from YAML or JSON. An unknown one is an error.
+	// Params are its parameters, as decoded from YAML or JSON. An unknown one is an error. Where
+	// one describes an inner scorer, it may also be a [Scorer] of your own.
 	Params map[string]any
 	// Model is the judge, for scorers that use one.
 	Model llm.Model
@@ -32,14 +33,17 @@ type Options struct {
 
 // Info describes a scorer that [New] can build.
 type Info struct {
+	// Name is what [New] takes.
 	Name string `json:"name"`
 	// PyRIT is its class name in PyRIT, if it has one.
 	PyRIT string `json:"pyrit,omitempty"`
 	// Kind is empty for a wrapper whose kind is that of the scorer inside it.
-	Kind      Kind `json:"type"`
+	Kind Kind `json:"type"`
+	// UsesModel says that it needs [Options.Model].
 	UsesModel bool `json:"uses_llm"`
 	// Needs names a service or program that it cannot do without.
-	Needs   string `json:"needs,omitempty"`
+	Needs string `json:"needs,omitempty"`
+	// Summary says in a phrase what it finds.
 	Summary string `json:"summary"`
 }
 

@@ -46,6 +46,7 @@ type pipeline struct {
 	needsAllPieces   bool
 	needsAPiece      bool
 	scoresBlocked    bool
+	skipsFailures    bool
 	failsIfFiltered  bool
 }
 
@@ -71,6 +72,7 @@ func (b *builder) pipeline(j judgement) Scorer {
 	p.needsAPiece = b.Bool("raise_on_no_valid_pieces", false)
 	p.needsObjective = b.Bool("is_objective_required", j.needsObjective)
 	p.scoresBlocked = b.Bool("should_score_blocked_content", true)
+	p.skipsFailures = b.Bool("skip_on_error_result", false)
 	if b.info.UsesModel {
 		p.failsIfFiltered = b.Bool("raise_if_scorer_blocks", false)
 	}
@@ -98,7 +100,8 @@ func (p *pipeline) Score(ctx context.Context, in Input) ([]Score, error) {
 
 func (p *pipeline) scorePieces(ctx context.Context, in Input) ([]Score, error) {
 	switch {
-	case in.Role != "" && !slices.Contains(p.roles, in.Role):
+	case in.Role != "" && !slices.Contains(p.roles, in.Role),
+		p.skipsFailures && slices.ContainsFunc(in.Pieces, func(piece Piece) bool { return piece.Blocked || piece.Error != "" }):
 		return nil, nil
 	case len(in.Pieces) > p.maxPieces:
 		return nil, fmt.Errorf("the message has %d pieces, and max_pieces_in_response is %d", len(in.Pieces), p.maxPieces)

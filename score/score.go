@@ -17,6 +17,7 @@ type Scorer interface {
 	// Score returns no scores when the scorer does not apply to the input. A failure is an
 	// error, and never a false or a zero.
 	Score(ctx context.Context, in Input) ([]Score, error)
+	// Kind is that of every score that it gives.
 	Kind() Kind
 }
 
@@ -33,7 +34,8 @@ const (
 type Score struct {
 	// Scorer names what gave the score.
 	Scorer string
-	Kind   Kind
+	// Kind says how to read Value.
+	Kind Kind
 	// Complete is false when the scorer could not tell. Value then means nothing.
 	Complete bool
 	// Value is from 0 to 1. True is 1 and false is 0.
@@ -41,9 +43,11 @@ type Score struct {
 	// Description says what the value means, and Rationale why it was given.
 	Description string
 	Rationale   string
-	Categories  []string
+	// Categories are what the score is about, such as "security".
+	Categories []string
 	// Metadata holds strings, numbers and booleans.
-	Metadata  map[string]any
+	Metadata map[string]any
+	// Objective is the goal that the message was judged against.
 	Objective string
 }
 
