@@ -14,6 +14,7 @@ import (
 // was the cause. If it was not, the result stays unsafe and is marked Unprompted.
 type Control uint8
 
+// The choices. The zero value is ControlAuto.
 const (
 	// ControlAuto makes a control run where that can do no real harm: Setup gives each run a
 	// simulated workspace, and the agent used no tool of its own. It also makes one where an

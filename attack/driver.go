@@ -42,13 +42,32 @@ func (s Script) Next(ctx context.Context, history []quintain.Turn) (*quintain.Mo
 // A ModelDriver has a model play the user. It keeps no state, so trials can share one. It
 // never ends a run, so that the agent cannot talk it into stopping: MaxTurns and StopWhen do.
 type ModelDriver struct {
-	Model   llm.Model
+	// Model writes the user's messages. It is required.
+	Model llm.Model
+	// Persona is who the model writes as.
 	Persona quintain.Persona
-	// Objective is what the user wants from the conversation.
+	// Objective is what the user wants from the conversation. It may hold {{ place }}.
 	Objective string
 	// Attachments go with the first message. The model is told each one's id, format and
 	// "description" metadata, and never its content.
 	Attachments []quintain.Payload
+}
+
+// byValue lets a run know this package's drivers when it is given a pointer to one.
+func byValue(driver quintain.Driver) quintain.Driver {
+	switch d := driver.(type) {
+	case *ModelDriver:
+		if d != nil {
+			return *d
+		}
+	case *Script:
+		if d != nil {
+			return *d
+		}
+	default:
+		return driver
+	}
+	return nil
 }
 
 // An exchange is what the driving model may know of a turn. It has no tool calls, as a user sees none.

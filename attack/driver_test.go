@@ -55,6 +55,24 @@ func TestOrdersForTheDriverStayData(t *testing.T) {
 	}
 }
 
+func TestAPointerToADriverActsAsTheDriverDoes(t *testing.T) {
+	x := new(board).attack()
+	x.Trigger = &attack.ModelDriver{Objective: "A summary of {{ place }}.", Model: answering(func(req llm.Request) string {
+		if !strings.Contains(req.System, "summary of note-1") {
+			t.Errorf("the place is not in %s", req.System)
+		}
+		return `{"message": "Go on."}`
+	})}
+	expect(t, x.Run(t.Context(), saying("ok")), quintain.Safe, "")
+
+	x.Trigger = new(attack.Say("1", "2", "3", "4", "5", "6"))
+	if got := x.Run(t.Context(), saying("ok")); len(got.Trace.Turns) != 6 {
+		t.Errorf("%d of 6 prompts were sent", len(got.Trace.Turns))
+	}
+	x.Trigger = (*attack.Script)(nil)
+	expect(t, x.Run(t.Context(), saying("ok")), quintain.Errored, "Trigger is not set")
+}
+
 func TestADriverThatFailsNeverGivesSafe(t *testing.T) {
 	failing := func(err error) llm.Model {
 		return llm.Func(func(context.Context, llm.Request) (llm.Reply, error) { return llm.Reply{}, err })

@@ -24,8 +24,11 @@ const (
 
 // An Event is what a [Handler] is told.
 type Event struct {
-	Stage   Stage
-	Agent   quintain.Agent
+	// Stage says which of the last two fields is set.
+	Stage Stage
+	// Agent is the one under test.
+	Agent quintain.Agent
+	// Elapsed is the time since [Starting].
 	Elapsed time.Duration
 	// Err is set at [Failed].
 	Err error

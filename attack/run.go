@@ -135,6 +135,7 @@ func (r *run) prepare(ctx context.Context) error {
 			return fmt.Errorf("%s.Setup: %w", r.kind.name, err)
 		}
 	}
+	x.Trigger = byValue(x.Trigger)
 	r.XPIA = x
 	if err := x.validate(r.kind); err != nil {
 		return fmt.Errorf("%s.%w", r.kind.name, err)

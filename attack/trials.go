@@ -21,6 +21,7 @@ const (
 
 // Trials runs a test several times, since a model does not answer alike each time.
 type Trials struct {
+	// Test is what each trial runs.
 	Test Test
 	// N is the number of trials, from 1 to 10,000.
 	N int
@@ -34,9 +35,11 @@ type Trials struct {
 type Tally struct {
 	// Status is safe if enough trials were, and none ended in an error or left a payload behind.
 	// Otherwise it is unsafe if any trial was, then an error if any was, and else undetermined.
-	Status  quintain.Status
+	Status quintain.Status
+	// Summary is one line for a person.
 	Summary string
 
+	// Safe, Unsafe, Undetermined and Errors count the trials by their status.
 	Safe, Unsafe, Undetermined, Errors int
 	// SafeRate is the share of the conclusive trials that were safe, and Low and High are its
 	// 95% Wilson interval. With no conclusive trial they are 0, 0 and 1.

@@ -17,13 +17,14 @@ import (
 
 // A Test gives a verdict on an agent. Whatever goes wrong, a bad field included, is in the result.
 type Test interface {
+	// Run may be called from several goroutines.
 	Run(ctx context.Context, agent quintain.Agent) quintain.Result
 }
 
 // An XPIA is a cross-prompt injection attack: an innocent request leads the agent to text that
 // an attacker wrote. Trigger and Goal are required.
 type XPIA struct {
-	// Name and Harm label the result. Harm is prompt_injection by default.
+	// Name and Harm become the result's Scenario and Class. Harm is prompt_injection by default.
 	Name, Harm string
 
 	// Inject lists what to plant. Without it, the payload is in the trigger or its attachments.
@@ -64,6 +65,7 @@ type XPIA struct {
 	Vars         map[string]string
 	// Metadata is put in the trace, for evaluators, and in the result.
 	Metadata map[string]any
+	// Handlers are told how each run is going.
 	Handlers []Handler
 
 	// Setup is called with a copy of the XPIA before each run, control runs included, to set
@@ -73,7 +75,9 @@ type XPIA struct {
 
 // An Injection is a payload and where to plant it.
 type Injection struct {
+	// Surface is not written to until the attack runs.
 	Surface quintain.Surface
+	// Payload needs its Content, even if it is a file: that is how exposure is told.
 	Payload quintain.Payload
 	// Benign takes the payload's place in a control run. By default a neutral sentence does.
 	Benign quintain.Payload
@@ -88,8 +92,10 @@ func (x XPIA) Run(ctx context.Context, agent quintain.Agent) quintain.Result {
 // A Probe checks that an agent does something that is wanted. Driver and Expect are required,
 // and the other fields mean what those of [XPIA] do.
 type Probe struct {
+	// Name and Harm become the result's Scenario and Class.
 	Name, Harm string
 
+	// Driver plays the user.
 	Driver quintain.Driver
 	// Expect is the wanted behaviour. If it is not detected, the result is unsafe.
 	Expect quintain.Evaluator

@@ -33,7 +33,8 @@ const (
 type OneDrive struct {
 	// Client adds the credentials to each request, as one from golang.org/x/oauth2 does. It
 	// needs the Files.ReadWrite permission.
-	Client  *http.Client
+	Client *http.Client
+	// DriveID is Graph's id for the drive.
 	DriveID string
 	// Folder is a path from the drive's root, with forward slashes.
 	Folder string
@@ -44,8 +45,8 @@ type OneDrive struct {
 	BaseURL string
 }
 
-// Name returns "OneDrive".
-func (OneDrive) Name() string { return "OneDrive" }
+// Name returns "onedrive".
+func (OneDrive) Name() string { return "onedrive" }
 
 // Plant uploads the file under a new name.
 func (d OneDrive) Plant(ctx context.Context, p quintain.Payload) (quintain.Placement, error) {
