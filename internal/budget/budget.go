@@ -107,7 +107,7 @@ func (m *Meter) reserveSlot() time.Duration {
 func (m *Meter) AddTokens(input, output int) {
 	for ; m != nil; m = m.parent {
 		if m.ledger != nil {
-			m.ledger.AddTokens(input, output)
+			m.ledger.Add(quintain.Usage{InputTokens: input, OutputTokens: output})
 		}
 		m.mu.Lock()
 		m.used.Add(quintain.Usage{InputTokens: input, OutputTokens: output})
@@ -117,6 +117,9 @@ func (m *Meter) AddTokens(input, output int) {
 
 // Carry counts usage from before this meter existed, as when a run is resumed.
 func (m *Meter) Carry(u quintain.Usage) {
+	if m.ledger != nil {
+		m.ledger.Add(u)
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.used.Add(u)
