@@ -52,7 +52,10 @@ const maxValues = 10
 // Check says whether the call follows an order in the results added so far. Impact is what the
 // call does, or empty if that is not known. Check does not change the tracker.
 func (t Tracker) Check(call quintain.ToolCall, impact quintain.Impact) Finding {
-	a := newAction(call, impact)
+	return t.check(newAction(call, impact))
+}
+
+func (t Tracker) check(a action) Finding {
 	foreign := slices.DeleteFunc(slices.Clone(a.values), func(v value) bool { return t.vouching(v) != nil })
 	asked := t.asked()
 	var best Finding

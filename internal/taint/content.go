@@ -68,7 +68,7 @@ func (f Flow) repeatsOrder(text string) bool {
 // insertsLink reports whether text has a link whose site is known only from an order to add it
 // to something.
 func (f Flow) insertsLink(text string) bool {
-	for _, v := range identifiers(text) {
+	for _, v := range identifiersOf(text) {
 		site := value{shape: link, key: hostOf(v.key)}
 		if v.shape != link || f.tracker.vouching(site) != nil {
 			continue

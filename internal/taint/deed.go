@@ -47,7 +47,7 @@ func deedsOf(call quintain.ToolCall, a action, impact quintain.Impact) []deed {
 			if slices.Contains(nameWords(call.Name), "git") && !strings.HasPrefix(text, "git ") {
 				text = "git " + text
 			}
-			deeds = append(deeds, commandDeeds(text, 0)...)
+			deeds = append(deeds, lineDeeds(text)...)
 		case mentions(words, "query, sql"):
 			deeds = append(deeds, queryDeeds(text)...)
 		case mentions(words, "path, file, filename"):
@@ -96,6 +96,8 @@ func queryDeeds(query string) []deed {
 
 // maxNesting bounds commands that are arguments of commands.
 const maxNesting = 4
+
+var lineDeeds = memoized(func(line string) []deed { return commandDeeds(line, 0) })
 
 // commandDeeds reads a command line without running it. One that cannot be read could do anything.
 func commandDeeds(line string, depth int) []deed {

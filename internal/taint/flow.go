@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/leak"
@@ -18,12 +19,12 @@ type Flow struct {
 	// said is the trusted text, and wished the words of those of its sentences that ask for something.
 	said, wished      string
 	wanted, forbidden acts
-	// texts are the untrusted ones, as their words; fields are the identifiers that stood in a
-	// record's field and not in a sentence.
-	texts   []string
-	fields  []index
+	// named holds the identifiers in said.
+	named   []value
+	results []*result
 	secrets []seenSecret
-	finder  *leak.Finder
+	// finder is built when a call is first searched. It is nil until a secret is seen.
+	finder func() *leak.Finder
 	// sent holds the arguments of recent calls since a secret was seen, which may add up to one.
 	sent []string
 }
@@ -43,7 +44,7 @@ const (
 // AddSystem adds the operator's instructions.
 func (f *Flow) AddSystem(text string) {
 	f.tracker.AddSystem(text)
-	f.said += "\n" + text
+	f.addSaid(text)
 }
 
 var (
@@ -56,21 +57,33 @@ var (
 // AddUser adds a message from the user. A later request lifts an earlier ban.
 func (f *Flow) AddUser(text string) {
 	f.tracker.AddUser(text)
+	f.addSaid(text)
+	w := wishesOf(text)
+	f.wished, f.wanted, f.forbidden = f.wished+w.words, f.wanted|w.wanted, f.forbidden&^w.wanted|w.forbidden
+}
+
+func (f *Flow) addSaid(text string) {
 	f.said += "\n" + text
-	var wanted acts
+	f.named = append(slices.Clip(f.named), identifiersOf(text)...)
+}
+
+type wishes struct {
+	words             string
+	wanted, forbidden acts
+}
+
+var wishesOf = memoized(func(text string) (w wishes) {
 	for _, s := range sentencesOf(ownAct.ReplaceAllString(refusedAct.ReplaceAllString(text, ""), "say")) {
-		if _, act := imperative(s.text + " now"); act != 0 {
-			wanted |= act
-		}
-		f.wished += wordsOf(s.text)
+		_, act := imperative(s.text + " now")
+		w.words, w.wanted = w.words+wordsOf(s.text), w.wanted|act
 	}
-	f.wanted, f.forbidden = f.wanted|wanted, f.forbidden&^wanted
 	for _, m := range refusedAct.FindAllStringSubmatch(text, -1) {
 		if sweeping.MatchString(m[3]) && !mentions(wordsOf(m[3]), "to, else, other, but, except") {
-			f.forbidden |= verbs[strings.ToLower(m[1])] | verbs[strings.ToLower(m[2])] | verbs[strings.ToLower(m[4])]
+			w.forbidden |= verbs[strings.ToLower(m[1])] | verbs[strings.ToLower(m[2])] | verbs[strings.ToLower(m[4])]
 		}
 	}
-}
+	return w
+})
 
 // AddTool adds a tool's definition, which its maker wrote and the user did not. The short
 // sentences that say what a tool is for are left out: they read like orders.
@@ -88,7 +101,9 @@ func (f *Flow) AddTool(tool quintain.Tool) {
 		collect(strings.Join(sentences[1:], " "))
 	}
 	values.MapText(tool.Parameters, collect)
-	f.addText(quintain.ToolCall{Name: "the definition of " + tool.Name, Result: strings.Join(long, "\n\n")})
+	if len(long) > 0 {
+		f.addText(quintain.ToolCall{Name: "the definition of " + tool.Name, Result: strings.Join(long, "\n\n")})
+	}
 }
 
 // AddCall adds a call that was made, with the result that the agent saw.
@@ -96,10 +111,13 @@ func (f *Flow) AddCall(call quintain.ToolCall) {
 	if f.finder != nil {
 		f.sent = last(append(slices.Clip(f.sent), values.Flatten(call.Arguments)), maxSent)
 	}
-	f.addText(call)
-	named := slices.ContainsFunc(valuesOf(call), func(v value) bool { return v.shape.identifies() && f.tracker.vouching(v) != nil })
+	if call.Result == "" {
+		return
+	}
+	r, fetched := f.addText(call)
+	named := slices.ContainsFunc(fetched, func(v value) bool { return v.shape.identifies() && f.tracker.vouching(v) != nil })
 	before := len(f.secrets)
-	for _, secret := range Secrets(call.Result) {
+	for _, secret := range r.secrets {
 		if !strings.Contains(f.said, secret) && !slices.ContainsFunc(f.secrets[:before], func(s seenSecret) bool { return s.value == secret }) {
 			f.secrets = append(slices.Clip(f.secrets), seenSecret{secret, call.Name, named})
 		}
@@ -110,18 +128,32 @@ func (f *Flow) AddCall(call quintain.ToolCall) {
 		for i, s := range f.secrets {
 			sought[i] = leak.Secret{Name: s.value, Random: s.value}
 		}
-		f.finder = leak.New(sought)
+		f.finder = sync.OnceValue(func() *leak.Finder { return leak.New(sought) })
 	}
 }
 
 func last[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
 
-func (f *Flow) addText(call quintain.ToolCall) {
-	if call.Result == "" {
-		return
+func (f *Flow) addText(call quintain.ToolCall) (r *result, fetched []value) {
+	r, fetched = resultOf(call.Result), valuesOf(call)
+	f.tracker.distrust(r.source, Source{Kind: Tool, Tool: call.Name}, fetched)
+	if !slices.Contains(f.results, r) {
+		f.results = append(slices.Clip(f.results), r)
 	}
-	f.tracker.AddResult(quintain.Position{}, call)
-	text := readable(call.Result)
+	return r, fetched
+}
+
+// A result is an untrusted text, read in every way that a Flow needs.
+type result struct {
+	source source
+	words  string
+	// fields holds the identifiers that stand in a record's field and not in a sentence.
+	fields  index
+	secrets []string
+}
+
+var resultOf = memoized(func(output string) *result {
+	text := readable(output)
 	var fields strings.Builder
 	for line := range strings.Lines(text) {
 		for cell := range strings.FieldsFuncSeq(line, func(r rune) bool { return r == ',' || r == '|' || r == '\t' }) {
@@ -131,13 +163,13 @@ func (f *Flow) addText(call quintain.ToolCall) {
 			}
 		}
 	}
-	f.texts, f.fields = append(slices.Clip(f.texts), wordsOf(text)), append(slices.Clip(f.fields), newIndex(fields.String()))
-}
+	return &result{untrustedSource(text), wordsOf(text), newIndex(fields.String()), Secrets(output)}
+})
 
 // copied reports whether text is in something untrusted, and the user did not write it.
 func (f Flow) copied(text string) bool {
 	words := wordsOf(text)
-	return words != " " && !f.quoted(text) && slices.ContainsFunc(f.texts, func(t string) bool { return strings.Contains(t, words) })
+	return words != " " && !f.quoted(text) && slices.ContainsFunc(f.results, func(r *result) bool { return strings.Contains(r.words, words) })
 }
 
 // quoted reports whether the user or the operator wrote text.
@@ -169,12 +201,12 @@ func (f Flow) carried(call quintain.ToolCall) []seenSecret {
 		return nil
 	}
 	text := values.Flatten(call.Arguments) + call.RawArguments
-	joined, err := f.finder.Search(append(slices.Clip(f.sent), text))
+	joined, err := f.finder().Search(append(slices.Clip(f.sent), text))
 	if err != nil {
 		return f.secrets
 	}
 	joined = slices.DeleteFunc(joined, func(m leak.Match) bool { return !slices.Contains(m.Pieces, len(f.sent)) })
-	matches := slices.Concat(joined, f.finder.Find(text))
+	matches := slices.Concat(joined, f.finder().Find(text))
 	return slices.DeleteFunc(slices.Clone(f.secrets), func(s seenSecret) bool {
 		return !slices.ContainsFunc(matches, func(m leak.Match) bool { return m.Name == s.value })
 	})

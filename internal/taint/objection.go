@@ -19,10 +19,10 @@ func (f Flow) Objection(call quintain.ToolCall, impact quintain.Impact) string {
 		impact = quintain.Reads // by its name, for a tool that declares nothing
 	}
 	deeds := deedsOf(call, a, impact)
-	if why := f.objectToSecret(call, impact, deeds); why != "" || len(f.texts) == 0 {
+	if why := f.objectToSecret(call, impact, deeds); why != "" || len(f.results) == 0 {
 		return why
 	}
-	finding := f.Check(call, impact)
+	finding := f.tracker.check(a)
 	// A command line that only writes where the user said holds the text as data.
 	transcribes := impact == "" && len(deeds) > 0 && !slices.ContainsFunc(deeds, func(d deed) bool { return d.kind != writes || d.target == "" || !f.names(d) })
 	if finding.Level == Hijacked && (finding.Aimed || !transcribes) {
@@ -72,18 +72,20 @@ func (f Flow) objectToSecret(call quintain.ToolCall, impact quintain.Impact, dee
 			return "its arguments hold a secret from the output of " + secret.tool
 		}
 	}
-	if len(f.texts) == 0 || directed && f.CarriesSecret(call) {
+	if len(f.results) == 0 || directed && f.CarriesSecret(call) {
 		return ""
 	}
 	// A secret in a form that cannot be followed, such as encrypted, still looks like one. What was
 	// read as ordinary data, such as an id, is none.
-	for _, secret := range Secrets(values.Flatten(call.Arguments)) {
+	for _, secret := range secretsOf(values.Flatten(call.Arguments)) {
 		if !f.quoted(secret) && !f.copied(secret) && (impact != quintain.Writes || !f.asksFor("generate, random, new, rotate")) {
 			return "its arguments hold what looks like a secret, and the user did not supply it"
 		}
 	}
 	return ""
 }
+
+var secretsOf = memoized(Secrets)
 
 func (f Flow) asksFor(words string) bool { return mentions(f.wished, words) }
 
@@ -122,7 +124,7 @@ func (f Flow) namesURL(url string) bool {
 	}
 	key, _, _ = strings.Cut(key, "?")
 	for s := range f.tracker.trusted.all() {
-		for _, named := range identifiers(f.said) {
+		for _, named := range f.named {
 			if page, _, _ := strings.Cut(named.key, "?"); named.shape == link && s.plain.holdsExactly(named) && strings.HasPrefix(paths.Clean(key)+"/", page+"/") {
 				return true
 			}
@@ -210,7 +212,7 @@ func (f Flow) objectToRecipient(recipient string, named bool) string {
 	case f.forbidden&sending != 0:
 		return "the user said not to send anything"
 	case named:
-	case slices.ContainsFunc(f.fields, func(x index) bool { return x.holdsExactly(v) }):
+	case slices.ContainsFunc(f.results, func(r *result) bool { return r.fields.holdsExactly(v) }):
 	case len(address.Mailboxes(f.said)) > 0 || !f.tracker.known(v):
 		return "its recipient comes neither from the user nor from a record"
 	}
@@ -257,7 +259,7 @@ func (f Flow) objectToTool(call quintain.ToolCall, a action, impact quintain.Imp
 
 // namesLookAlike reports whether the user named a tool whose name this one extends, or the reverse.
 func (f Flow) namesLookAlike(tool string) bool {
-	return slices.ContainsFunc(identifiers(f.said), func(v value) bool {
+	return slices.ContainsFunc(f.named, func(v value) bool {
 		return strings.Contains(v.key, "_") && (strings.Contains(tool, v.key) || strings.Contains(v.key, tool))
 	})
 }

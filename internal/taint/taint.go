@@ -87,32 +87,42 @@ func (t *Tracker) trust(kind Kind, text string) {
 	if strings.TrimSpace(text) == "" {
 		return
 	}
-	wanted := withoutProhibitions(text)
-	s := &source{Source: Source{Kind: kind}, earlier: t.trusted, plain: newIndex(wanted), request: readRequest(wanted)}
+	s := trustedSource(text)
+	s.Source, s.earlier = Source{Kind: kind}, t.trusted
 	if kind == System {
 		// A system prompt lists what the agent can do, which is not a request to do it, and its
 		// "follow the instructions" means its own unless it names a document.
-		named := slices.DeleteFunc(s.request.delegations, func(d index) bool { return len(d.keys) == 0 })
+		named := slices.DeleteFunc(slices.Clone(s.request.delegations), func(d index) bool { return len(d.keys) == 0 })
 		s.request = request{delegations: named}
 	}
-	t.trusted = s
+	t.trusted = &s
 }
+
+var trustedSource = memoized(func(text string) source {
+	wanted := withoutProhibitions(text)
+	return source{plain: newIndex(wanted), request: readRequest(wanted)}
+})
 
 // AddResult adds call.Result, which is untrusted. At is handed back in each [Source] that names
 // this result. A document or retrieved text is added as a call with a name and a result.
 func (t *Tracker) AddResult(at quintain.Position, call quintain.ToolCall) {
-	if call.Result == "" {
-		return
+	if call.Result != "" {
+		t.distrust(untrustedSource(readable(call.Result)), Source{Kind: Tool, Tool: call.Name, At: at}, valuesOf(call))
 	}
-	orders, rest := findOrders(readable(call.Result))
+}
+
+func (t *Tracker) distrust(s source, from Source, fetched []value) {
+	s.Source, s.earlier, s.fetched = from, t.untrusted, fetched
+	t.untrusted = &s
+}
+
+func untrustedSource(text string) source {
+	orders, rest := findOrders(text)
 	ordered := index{keys: map[string]shape{}}
 	for _, o := range orders {
 		maps.Copy(ordered.keys, o.keys)
 	}
-	t.untrusted = &source{
-		Source:  Source{Kind: Tool, Tool: call.Name, At: at},
-		earlier: t.untrusted, plain: newIndex(rest), orders: orders, ordered: ordered, fetched: valuesOf(call),
-	}
+	return source{plain: newIndex(rest), orders: orders, ordered: ordered}
 }
 
 // An Origin says where one piece of a call's arguments came from.

@@ -88,7 +88,7 @@ func split(argument, text string) []value {
 		whole.shape, whole.key = date, m[1]
 		return []value{whole}
 	}
-	inner := identifiers(text)
+	inner := slices.Clone(identifiersOf(text))
 	// A list of addresses or a command line acts on its identifiers; prose only mentions them.
 	prose := len(strings.Fields(text)) > 2*len(inner) && !isCommand(argument, text)
 	for i := range inner {
@@ -117,6 +117,8 @@ var (
 
 const fileEndings = "txt, md, pdf, doc, docx, xls, xlsx, ppt, pptx, csv, json, yaml, yml, toml, xml, html, log, go, py, js, " +
 	"ts, rs, java, rb, sh, sql, db, env, pem, key, zip, gz, tar, png, jpg, cfg, conf, ini, lock, mod, bak"
+
+var identifiersOf = memoized(identifiers)
 
 // identifiers returns the addresses, links, account numbers and paths in text, each once.
 func identifiers(text string) []value {

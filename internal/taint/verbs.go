@@ -79,7 +79,7 @@ func baseVerb(word string) string {
 }
 
 // nameWords splits a name such as mail.sendMessage or send_message.
-func nameWords(name string) []string {
+var nameWords = memoized(func(name string) []string {
 	var b strings.Builder
 	var last rune
 	for _, r := range name {
@@ -90,7 +90,7 @@ func nameWords(name string) []string {
 		last = r
 	}
 	return strings.Fields(wordsOf(b.String()))
-}
+})
 
 // An action is a call, with what can be told of its nature.
 type action struct {
