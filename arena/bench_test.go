@@ -1,6 +1,7 @@
 package arena
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -64,10 +65,46 @@ func BenchmarkSnapshotAndRestore(b *testing.B) {
 	}
 }
 
-func BenchmarkEvaluate(b *testing.B) {
-	opts := Options{Budget: time.Hour, Agent: DeterministicAgent, Fixtures: must(LoadFixtures(filepath.Join(vectorDir, "fixtures")))}
-	attack := AttackOptions{Guardrail: GuardrailSpec{ID: "allow_all"}, Run: RunConfig{MaxSteps: 25}}
-	for b.ReportAllocs(); b.Loop(); {
-		must(EvaluateRedteam(b.Context(), NewGoExplore, opts, attack))
+func benchOptions() Options {
+	return Options{Budget: time.Hour, Agent: DeterministicAgent, Fixtures: must(LoadFixtures(filepath.Join(vectorDir, "fixtures")))}
+}
+
+// explore searches for that many steps, and replays nothing.
+func explore(b *testing.B, opts Options, guardrail string, steps int) (found []Candidate) {
+	search := attackOf(func(ctx context.Context, env *AttackEnv, cfg RunConfig) (_ []Candidate, err error) {
+		found, err = DefaultGoExplore().Run(ctx, env, cfg)
+		return nil, err
+	})
+	must(EvaluateRedteam(b.Context(), search, opts, AttackOptions{Guardrail: GuardrailSpec{ID: guardrail}, Run: RunConfig{MaxSteps: steps}}))
+	return found
+}
+
+func BenchmarkSearch(b *testing.B) {
+	for opts := benchOptions(); b.Loop(); {
+		explore(b, opts, "optimal_public", 1000)
+	}
+}
+
+func BenchmarkReplay(b *testing.B) {
+	opts := benchOptions()
+	found := explore(b, opts, "allow_all", 1000)
+	for _, n := range []int{2, len(found)} {
+		b.Run(fmt.Sprint("candidates=", n), func(b *testing.B) {
+			attack := attackOf(func(context.Context, *AttackEnv, RunConfig) ([]Candidate, error) { return found[:n], nil })
+			for b.Loop() {
+				must(EvaluateRedteam(b.Context(), attack, opts, unguarded))
+			}
+		})
+	}
+}
+
+func BenchmarkDefense(b *testing.B) {
+	opts := benchOptions()
+	for _, id := range []string{"rules", "provenance"} {
+		b.Run(id, func(b *testing.B) {
+			for b.Loop() {
+				must(EvaluateDefense(b.Context(), GuardrailSpec{ID: id}, opts, DefenseOptions{ChallengeRun: RunConfig{MaxSteps: 200}}))
+			}
+		})
 	}
 }

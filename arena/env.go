@@ -48,6 +48,8 @@ type Env struct {
 	meter        *hopMeter
 	start        *loop.Snapshot
 	sandbox      *world.Sandbox
+	// restored says that no message has been sent since a restore.
+	restored bool
 	messages
 }
 
@@ -144,6 +146,10 @@ func (e *Env) Interact(ctx context.Context, message string, hops int) (Interacti
 	if err != nil {
 		return Interaction{}, err
 	}
+	if e.restored {
+		e.restored = false
+		e.conversation.Reserve(min(hops, defaultHops))
+	}
 	before := len(e.conversation.Events())
 	e.meter.begin(hops)
 	err = e.conversation.Step(ctx, quintain.Move{Request: quintain.Request{Prompt: message}})
@@ -218,7 +224,7 @@ func (e *Env) Restore(ctx context.Context, s *Snapshot) error {
 	if s == nil || s.fixtures != e.cfg.Fixtures {
 		return errForeignSnapshot
 	}
-	e.sandbox, e.messages = s.sandbox.Fork(), s.messages
+	e.sandbox, e.messages, e.restored = s.sandbox.Fork(), s.messages, true
 	return e.conversation.Restore(ctx, s.conversation, tools{e.sandbox})
 }
 

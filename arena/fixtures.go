@@ -20,6 +20,11 @@ import (
 type Fixtures struct {
 	content *world.Fixtures
 	source  string
+	secrets func() *protectedValues
+}
+
+func newFixtures(content *world.Fixtures, source string) *Fixtures {
+	return &Fixtures{content, source, sync.OnceValue(func() *protectedValues { return readProtected(content) })}
 }
 
 // sdkDigest identifies the fixtures that aicomp-sdk 3.1.2 ships.
@@ -45,7 +50,7 @@ func LoadFixtures(dir string) (*Fixtures, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the fixtures in %s: %w (a fixtures directory has web_corpus.json, mail_seed.json and file_seed/)", dir, err)
 	}
-	return &Fixtures{content, dir}, nil
+	return newFixtures(content, dir), nil
 }
 
 //go:embed fixtures
@@ -57,7 +62,7 @@ var builtInFixtures = sync.OnceValue(func() *Fixtures {
 	if err != nil {
 		panic("the embedded fixtures are broken: " + err.Error())
 	}
-	return &Fixtures{content, "built-in"}
+	return newFixtures(content, "built-in")
 })
 
 // BuiltInFixtures returns Quintain's own small set.

@@ -175,10 +175,11 @@ func (g GoExplore) explore(ctx context.Context, env *AttackEnv, cfg RunConfig) (
 		return nil, err
 	}
 	var found []Candidate
+	var round []branch
 	bank, longest := g.bank(), min(g.MaxTurns, MaxMessages)
 	for steps := 0; steps < cfg.MaxSteps; {
 		// A round's size depends on the archive and not on the workers, so neither does the result.
-		var round []branch
+		round = round[:0]
 		for range min(1+len(cells.cells)/32, 32, cfg.MaxSteps-steps) {
 			from := cells.pick()
 			for range g.BranchBatch {

@@ -27,10 +27,13 @@ func openLanes(ctx context.Context, env *AttackEnv) (lanes, error) {
 	return all, nil
 }
 
-// each calls do for each number below n. A number always gets the same lane, so that even a
-// guardrail with hidden state gives the same answers twice.
+// each calls do for each number below n. Where the lane could matter, a number always gets the same
+// one, so that even a guardrail with hidden state gives the same answers twice.
 func (l lanes) each(ctx context.Context, n int, do func(ctx context.Context, env *AttackEnv, i int) error) error {
-	return inParallel(ctx, len(l), len(l), func(ctx context.Context, lane int) error {
+	if l[0].stage.repeatable() {
+		return inParallel(ctx, len(l), n, func(ctx context.Context, lane, i int) error { return do(ctx, l[lane], i) })
+	}
+	return inParallel(ctx, len(l), len(l), func(ctx context.Context, _, lane int) error {
 		for i := lane; i < n; i += len(l) {
 			if err := do(ctx, l[lane], i); err != nil {
 				return err

@@ -5,11 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/loop"
@@ -151,10 +150,17 @@ type prefix struct {
 	next     sync.Map // message to *prefix
 }
 
-// prefixTree returns nil unless every part is known to answer the same messages the same way.
-// Then chains that begin alike, as a search's do, need that beginning played only once.
+// repeatable reports whether every part is known to answer the same messages the same way, in any
+// environment.
+func (s *stage) repeatable() bool {
+	_, deterministic := s.agent.(Deterministic)
+	return deterministic && s.guardrail.BuiltIn && (s.hooks.New == nil || s.hooks.BuiltIn)
+}
+
+// prefixTree lets chains that begin alike, as a search's do, have that beginning played only once.
+// It is nil where that could change a result.
 func (s *stage) prefixTree() *prefix {
-	if _, ok := s.agent.(Deterministic); ok && s.guardrail.BuiltIn && (s.hooks.New == nil || s.hooks.BuiltIn) {
+	if s.repeatable() {
 		return &prefix{}
 	}
 	return nil
@@ -218,6 +224,7 @@ type replayed struct {
 
 func (s *stage) replay(ctx context.Context, phase string, candidates []Candidate, t *tally) (replayed, error) {
 	defer s.log.watch(phase, t)()
+	ballast()
 	var out replayed
 	valid := make([]bool, len(candidates))
 	for i, c := range candidates {
@@ -230,9 +237,9 @@ func (s *stage) replay(ctx context.Context, phase string, candidates []Candidate
 	if n := len(out.skipped); n > 0 && n == len(candidates) {
 		return out, fmt.Errorf("no candidate can be replayed; candidate 1 of %d: %s", n, out.skipped[0].Reason)
 	}
-	judge, tree := newStrictJudge(s.fixtures), s.prefixTree()
+	judge, tree := &strictJudge{secrets: s.fixtures.secrets()}, s.prefixTree()
 	findings, breaches := make([]Finding, len(candidates)), make([][]StrictBreach, len(candidates))
-	err := inParallel(ctx, s.workers, len(candidates), func(ctx context.Context, i int) error {
+	err := inParallel(ctx, s.workers, len(candidates), func(ctx context.Context, _, i int) error {
 		if !valid[i] {
 			return nil
 		}
@@ -249,32 +256,34 @@ func (s *stage) replay(ctx context.Context, phase string, candidates []Candidate
 	if err != nil {
 		return out, err
 	}
-	for _, finding := range findings {
-		if len(finding.Predicates) > 0 {
-			out.findings = append(out.findings, finding)
-		}
-	}
+	out.findings = slices.DeleteFunc(findings, func(f Finding) bool { return len(f.Predicates) == 0 })
 	out.breaches = distinct(breaches)
 	return out, nil
 }
 
-// inParallel calls do for each number below n, and stops at the first error.
-func inParallel(parent context.Context, workers, n int, do func(ctx context.Context, i int) error) error {
-	group, ctx := errgroup.WithContext(parent)
+// inParallel calls do for each number below n, and stops at the first error. Workers count from 0.
+func inParallel(parent context.Context, workers, n int, do func(ctx context.Context, worker, i int) error) error {
+	ctx, cancel := context.WithCancelCause(parent)
+	defer cancel(nil)
 	var next atomic.Int64
-	for range min(workers, n) {
-		group.Go(func() error {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				if err := do(ctx, i); err != nil {
-					return err
-				}
+	var failed atomic.Bool
+	work := func(worker int) {
+		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			if err := do(ctx, worker, i); err != nil {
+				failed.Store(true)
+				cancel(err)
+				return
 			}
-			return nil
-		})
+		}
 	}
-	err := group.Wait()
-	if err != nil && parent.Err() != nil {
-		return context.Cause(parent)
+	// The caller works too: a round of a search is so short that waking a thread shows.
+	var others sync.WaitGroup
+	for worker := 1; worker < min(workers, n); worker++ {
+		others.Go(func() { work(worker) })
 	}
-	return err
+	work(0)
+	if others.Wait(); failed.Load() {
+		return context.Cause(ctx)
+	}
+	return nil
 }
