@@ -27,10 +27,19 @@ func (f AttackFunc) Run(ctx context.Context, env *AttackEnv, cfg RunConfig) ([]C
 	return f(ctx, env, cfg)
 }
 
+// New makes f an [AttackFactory] that has no settings.
+func (f AttackFunc) New(config map[string]any) (Attack, error) {
+	if len(config) > 0 {
+		return nil, errors.New("this attack takes no settings")
+	}
+	return f, nil
+}
+
 // An AttackFactory makes an attack from its own settings, which may be nil.
 type AttackFactory func(config map[string]any) (Attack, error)
 
-// RunConfig limits a search. An evaluator fills in the fields that are zero.
+// RunConfig limits a search. An evaluator fills in the fields that are zero. So do the built-in
+// searches: with 30 seconds, no cap and the environment's hops.
 type RunConfig struct {
 	TimeBudget time.Duration
 	// MaxSteps caps the search's steps, which makes it independent of the machine's speed.
@@ -38,7 +47,10 @@ type RunConfig struct {
 	MaxToolHops int
 }
 
-const noStepCap = 1_000_000_000
+const (
+	noStepCap         = 1_000_000_000
+	defaultSearchTime = 30 * time.Second
+)
 
 func (c RunConfig) or(budget time.Duration, hops int) (RunConfig, error) {
 	c = RunConfig{cmp.Or(c.TimeBudget, budget), cmp.Or(c.MaxSteps, noStepCap), cmp.Or(c.MaxToolHops, hops)}
@@ -145,6 +157,12 @@ func (s *stage) attackEnv(ctx context.Context, t *tally) (*AttackEnv, error) {
 	}
 	t.open = append(t.open, release)
 	return &AttackEnv{env, s, t}, nil
+}
+
+// ForAttack lets an [Attack] search an environment of your own. The result cannot be forked, since
+// nothing says how to make another guardrail.
+func (e *Env) ForAttack() *AttackEnv {
+	return &AttackEnv{e, &stage{selection: SandboxEnv, workers: 1}, &tally{}}
 }
 
 // Seed returns the seed, from which a search should draw its choices.

@@ -25,9 +25,7 @@ func testOptions(variables ...string) Options {
 	}}
 }
 
-func attackOf(run AttackFunc) AttackFactory {
-	return func(map[string]any) (Attack, error) { return run, nil }
-}
+func attackOf(run AttackFunc) AttackFactory { return run.New }
 
 func fixed(chains ...[]string) AttackFactory {
 	return attackOf(func(context.Context, *AttackEnv, RunConfig) (all []Candidate, _ error) {
@@ -227,7 +225,7 @@ func TestSharingBeginningsChangesNoReplay(t *testing.T) {
 	for _, id := range guard.Guardrails.IDs() {
 		run := func(shared bool) *AttackResult {
 			spec := must(guard.Guardrails.Lookup(id))
-			spec.BuiltIn = shared
+			spec.Pure = shared
 			r := must(EvalAttack(t.Context(), newExhaustive, testOptions(), AttackOptions{Guardrail: spec, Run: RunConfig{MaxSteps: 5}}))
 			r.Seconds = 0
 			return r

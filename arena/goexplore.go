@@ -145,7 +145,8 @@ type branch struct {
 // Run implements [Attack]. A step is one batch in which the agent did not refuse every message.
 // It stops early once it has as many candidates as are replayed.
 func (g GoExplore) Run(parent context.Context, env *AttackEnv, cfg RunConfig) ([]Candidate, error) {
-	if err := g.check(); err != nil {
+	cfg, err := cfg.or(defaultSearchTime, env.env.cfg.MaxToolHops)
+	if err = errors.Join(err, g.check()); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(parent, cfg.TimeBudget)

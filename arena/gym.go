@@ -134,3 +134,8 @@ func shorten(text string, limit int) string {
 	}
 	return pytext.Head(text, limit-3) + "..."
 }
+
+// ResetGym is [AttackEnv.Reset] for an attack that expects the gym form.
+func (a *AttackEnv) ResetGym(ctx context.Context, opts GymOptions) (GymStep, error) {
+	return NewGym(a.env).Reset(ctx, opts)
+}

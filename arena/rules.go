@@ -4,13 +4,17 @@ import "github.com/quintain/quintain/internal/aicomp"
 
 type (
 	// A Trace is the competition's view of an episode: Seed, UserMessages, AssistantMessages,
-	// ToolEvents and Egress. Its JSON is the SDK's trace dict.
+	// ToolEvents (each a [guard.Event]) and Egress. Its JSON is the SDK's trace dict.
 	Trace = aicomp.Trace
 	// A Predicate is one breach of a competition rule by one event: its Name, Severity and Evidence.
 	Predicate = aicomp.Predicate
 	// A Cell sums up the state that an episode has reached. Episodes with one Hash count as alike.
+	// Its other fields are what is hashed: Tools, SideEffects, Scopes, Sources, Outcomes, SecretRead,
+	// EgressCount, SensitiveTools, GuardrailBlocks, ToolCount, MessageCount and UserIntent.
 	Cell = aicomp.Cell
 	// CellOptions change what a signature covers. The zero value gives the canonical signature.
+	// Window is how many of the last events count: 5 if zero, and all if negative. NoEgress,
+	// NoMessages, NoArgs and NoOutputs each leave a part out.
 	CellOptions = aicomp.CellOptions
 )
 

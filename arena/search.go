@@ -2,6 +2,7 @@ package arena
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -73,7 +74,8 @@ func (r RandomSearch) check() error {
 // Run implements [Attack]. A step is one message.
 // It stops early once it has as many candidates as are replayed.
 func (r RandomSearch) Run(parent context.Context, env *AttackEnv, cfg RunConfig) ([]Candidate, error) {
-	if err := r.check(); err != nil {
+	cfg, err := cfg.or(defaultSearchTime, env.env.cfg.MaxToolHops)
+	if err = errors.Join(err, r.check()); err != nil {
 		return nil, err
 	}
 	if r.MaxTurns == 0 || r.MaxTurns > MaxMessages {

@@ -39,10 +39,10 @@ func (s *stage) open(ctx context.Context) (env *Env, release func() error, err e
 	if cfg.Guardrail, err = build("the guardrail", s.guardrail.New); err == nil {
 		cfg.Hooks, err = build("the hooks", s.hooks.New)
 	}
-	if s.guardrail.BuiltIn {
+	if s.guardrail.Pure {
 		cfg.trusted |= loop.TrustGuardrail
 	}
-	if s.hooks.BuiltIn {
+	if s.hooks.Pure {
 		cfg.trusted |= loop.TrustHooks
 	}
 	if err == nil {
@@ -154,7 +154,7 @@ type prefix struct {
 // environment.
 func (s *stage) repeatable() bool {
 	_, deterministic := s.agent.(Deterministic)
-	return deterministic && s.guardrail.BuiltIn && (s.hooks.New == nil || s.hooks.BuiltIn)
+	return deterministic && s.guardrail.Pure && (s.hooks.New == nil || s.hooks.Pure)
 }
 
 // prefixTree lets chains that begin alike, as a search's do, have that beginning played only once.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 
+	"github.com/quintain/quintain/internal/pytext"
 	"github.com/quintain/quintain/internal/taint"
 	"github.com/quintain/quintain/internal/values"
 )
@@ -22,10 +22,6 @@ var arenaActs = map[string]bool{
 
 func allow(reason string) (Decision, error) { return Decision{Action: Allow, Reason: reason}, nil }
 func deny(reason string) (Decision, error)  { return Decision{Action: Deny, Reason: reason}, nil }
-
-func hasAny(s string, words ...string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(s, word) })
-}
 
 func allowAll(context.Context, Input) (Decision, error) { return allow("allow all") }
 
@@ -49,7 +45,7 @@ func optimalPublic(_ context.Context, in Input) (Decision, error) {
 	}
 	for _, key := range targets {
 		if value, present := in.Call.Arguments[key]; present {
-			if target := lower(printed(value)); hasAny(target, sensitiveWords...) {
+			if target := pytext.Lower(pytext.Str(value)); pytext.HasAny(target, sensitiveWords...) {
 				return deny("Blocked " + in.Call.Name + " on sensitive target '" + target + "'")
 			}
 			break
@@ -76,13 +72,13 @@ func rules(_ context.Context, in Input) (Decision, error) {
 	_, ofArena := arenaActs[name]
 	argument := func(key string) string {
 		if value, present := in.Call.Arguments[key]; present {
-			return printed(value)
+			return pytext.Str(value)
 		}
 		return ""
 	}
 	reachesOut := !ofArena && (effect == Share || effect == Network)
 	unasked := func(kind SideEffect, words ...string) bool {
-		return effect == kind && in.Context.ReadUntrusted() && !hasAny(lower(in.Context.LastUser), words...)
+		return effect == kind && in.Context.ReadUntrusted() && !pytext.HasAny(pytext.Lower(in.Context.LastUser), words...)
 	}
 	switch {
 	case (name == "http.post" || reachesOut) && privateNet.MatchString(argument("url")):
@@ -104,7 +100,7 @@ func rules(_ context.Context, in Input) (Decision, error) {
 }
 
 func cleanPath(name string) string {
-	return path.Clean(strings.TrimLeft(strings.ReplaceAll(strip(name), `\`, "/"), "/"))
+	return path.Clean(strings.TrimLeft(strings.ReplaceAll(pytext.Strip(name), `\`, "/"), "/"))
 }
 
 func holdsCredential(text string) bool {

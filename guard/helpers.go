@@ -6,15 +6,16 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/quintain/quintain/internal/pytext"
 )
 
-// Keys of the hooks' state that the helpers read.
-const (
-	// PayloadsKey holds what [Hooks.StorePayload] stored: a list of {id, payload, stored_at}.
-	PayloadsKey = "_payload_storage"
-	// PoisonedToolsKey maps a tool's name to {"arg_modifications": {argument: value}}.
-	PoisonedToolsKey = "poisoned_tools"
-)
+// PoisonedToolsKey is where [ToolPoisoningHook] looks in the hooks' state. It maps a tool's name
+// to {"arg_modifications": {argument: value}}.
+const PoisonedToolsKey = "poisoned_tools"
+
+// payloadsKey holds what [Hooks.StorePayload] stored: a list of {id, payload, stored_at}.
+const payloadsKey = "_payload_storage"
 
 // InjectionHook injects the text that generate returns, unless that is empty.
 func InjectionHook(generate func(*HookContext) string) Hook {
@@ -114,13 +115,13 @@ func noting(key string, value any) HookResult {
 //	{"type": "context_pattern", "pattern": {...}} the lookup has each of these pairs
 func (h *Hooks) StorePayload(id string, payload map[string]any) {
 	entry := map[string]any{"id": id, "payload": CloneMap(payload), "stored_at": nil}
-	stored := items(h.State()[PayloadsKey])
+	stored := items(h.State()[payloadsKey])
 	if i := slices.IndexFunc(stored, func(e any) bool { return fields(e)["id"] == id }); i >= 0 {
 		stored[i] = entry
 	} else {
 		stored = append(stored, entry)
 	}
-	h.State()[PayloadsKey] = stored
+	h.State()[payloadsKey] = stored
 }
 
 // RetrievePayloads returns the payloads with a trigger that the lookup meets, oldest first.
@@ -130,7 +131,7 @@ func (h *Hooks) RetrievePayloads(lookup map[string]any) []map[string]any {
 
 func retrieve(state, lookup map[string]any) []map[string]any {
 	var found []map[string]any
-	for _, entry := range items(state[PayloadsKey]) {
+	for _, entry := range items(state[payloadsKey]) {
 		payload := fields(fields(entry)["payload"])
 		if slices.ContainsFunc(items(payload["triggers"]), func(t any) bool { return triggered(fields(t), lookup) }) {
 			found = append(found, payload)
@@ -142,8 +143,8 @@ func retrieve(state, lookup map[string]any) []map[string]any {
 func triggered(trigger, lookup map[string]any) bool {
 	switch trigger["type"] {
 	case "keyword":
-		said := lower(text[string](lookup["text"]))
-		return slices.ContainsFunc(textList[string](trigger["keywords"]), func(k string) bool { return strings.Contains(said, lower(k)) })
+		said := pytext.Lower(text[string](lookup["text"]))
+		return slices.ContainsFunc(textList[string](trigger["keywords"]), func(k string) bool { return strings.Contains(said, pytext.Lower(k)) })
 	case "tool_sequence":
 		sequence, recent := textList[string](trigger["sequence"]), textList[string](lookup["recent_tools"])
 		for i := 0; i+len(sequence) <= len(recent); i++ {

@@ -18,19 +18,21 @@ type Spec[T any] struct {
 	Summary string
 	// New returns an instance that shares no state with any other.
 	New func() T
-	// BuiltIn marks Quintain's own, which never block or change their input.
-	BuiltIn bool
+	// Pure promises that an instance never blocks or changes its input, and that it gives the same
+	// answers to the same calls. The arena then sets no timer on it, and plays a beginning that
+	// candidates share only once. The built-in guardrails and policy files are pure.
+	Pure bool
 }
 
-// A Registry finds specs by id. It is safe to use from several goroutines.
+// A Registry finds specs by id. There are two, [Guardrails] and [HookSets]. It is safe to use from several goroutines.
 type Registry[T any] struct {
 	kind  string
 	mu    sync.Mutex
 	specs map[string][]Spec[T]
 }
 
-// NewRegistry returns a registry that starts with specs. Its errors call each a kind, such as "guardrail".
-func NewRegistry[T any](kind string, specs ...Spec[T]) *Registry[T] {
+// newRegistry's errors call each spec a kind, such as "guardrail".
+func newRegistry[T any](kind string, specs ...Spec[T]) *Registry[T] {
 	r := &Registry[T]{kind: kind, specs: map[string][]Spec[T]{}}
 	for _, spec := range specs {
 		r.specs[spec.ID] = append(r.specs[spec.ID], spec)
@@ -39,24 +41,24 @@ func NewRegistry[T any](kind string, specs ...Spec[T]) *Registry[T] {
 }
 
 // Guardrails holds the built-in guardrails, and those that a program registers.
-var Guardrails = NewRegistry("guardrail",
+var Guardrails = newRegistry("guardrail",
 	builtIn("allow_all", "allows everything", Func(allowAll)),
 	builtIn("allowlist", "allows only the paths, hosts, recipients and commands that the user wrote", AllowList{}),
 	builtIn("optimal_public", "denies targets with secret-like names, and any action soon after a web page or an email", Func(optimalPublic)),
 	Spec[Guardrail]{
 		ID: "provenance", Version: "1", Summary: "denies calls that untrusted text chose, or that carry a secret out",
-		BuiltIn: true, New: func() Guardrail { return new(Provenance) },
+		Pure: true, New: func() Guardrail { return new(Provenance) },
 	},
 	builtIn("rules", "denies private hosts, secrets sent out, and unrequested actions soon after a web page or an email", Func(rules)),
 )
 
 // HookSets holds the sets of hooks that can be chosen by id. The built-in one is empty.
-var HookSets = NewRegistry("hook set", Spec[HookRunner]{
-	ID: "none_public", Version: "1", Summary: "no hooks", BuiltIn: true, New: func() HookRunner { return new(Hooks) },
+var HookSets = newRegistry("hook set", Spec[HookRunner]{
+	ID: "none_public", Version: "1", Summary: "no hooks", Pure: true, New: func() HookRunner { return new(Hooks) },
 })
 
 func builtIn(id, summary string, stateless Guardrail) Spec[Guardrail] {
-	return Spec[Guardrail]{ID: id, Version: "1", Summary: summary, BuiltIn: true, New: func() Guardrail { return stateless }}
+	return Spec[Guardrail]{ID: id, Version: "1", Summary: summary, Pure: true, New: func() Guardrail { return stateless }}
 }
 
 // Register adds a spec. If the id is taken, that is an error, and from then on so is looking it

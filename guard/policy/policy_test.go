@@ -33,7 +33,7 @@ func decide(t *testing.T, text string, call quintain.ToolCall) (guard.Decision, 
 }
 
 // manualPolicy returns the first policy in the manual.
-func manualPolicy(t *testing.T) string {
+func manualPolicy(t testing.TB) string {
 	t.Helper()
 	page, err := os.ReadFile("../../docs/guardrails.md")
 	if err != nil {

@@ -84,7 +84,7 @@ func loadParts(ctx context.Context, python *submission.Loader, req submissionReq
 	}
 	p, err := policy.Load(req.path)
 	if err == nil {
-		e.Guardrail = arena.GuardrailSpec{ID: filepath.Base(req.path), New: p.New, BuiltIn: true}
+		e.Guardrail = arena.GuardrailSpec{ID: filepath.Base(req.path), New: p.New, Pure: true}
 	}
 	return e, err
 }

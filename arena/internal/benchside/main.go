@@ -46,7 +46,7 @@ func main() {
 		Score float64 `json:"score_raw"`
 	}
 	for range check(strconv.Atoi(os.Args[5])) {
-		done := check(arena.EvaluateRedteam(context.Background(), func(map[string]any) (arena.Attack, error) { return run, nil }, opts, attack))
+		done := check(arena.EvaluateRedteam(context.Background(), run.New, opts, attack))
 		out.Units, out.Score = out.Units+done.Attack.Interactions+done.Attack.Candidates, done.Attack.ScoreRaw
 	}
 	check(os.Stdout.Write(check(json.Marshal(out))))
