@@ -1,9 +1,11 @@
 package arena
 
 import (
+	"bytes"
 	"context"
 	"embed"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -11,8 +13,10 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/quintain/quintain/internal/interpreter"
+	"github.com/quintain/quintain/internal/textfile"
 	"github.com/quintain/quintain/world"
 )
 
@@ -44,9 +48,26 @@ func (f *Fixtures) Info() FixturesInfo {
 	return FixturesInfo{f.source, f.content.Digest(), f.content.Digest() == sdkDigest}
 }
 
+// decodedJSON gives the two JSON files as UTF-8, however an editor saved them. The files of
+// file_seed stay as they are, since the agent reads their very bytes.
+type decodedJSON struct{ fs.FS }
+
+func (d decodedJSON) Stat(name string) (fs.FileInfo, error) { return fs.Stat(d.FS, name) }
+
+func (d decodedJSON) ReadFile(name string) ([]byte, error) {
+	data, err := fs.ReadFile(d.FS, name)
+	if err != nil || strings.Contains(name, "/") {
+		return data, err
+	}
+	if data, err = io.ReadAll(textfile.NewReader(bytes.NewReader(data))); err == nil && !utf8.Valid(data) {
+		err = fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", name)
+	}
+	return data, err
+}
+
 // LoadFixtures reads a directory with web_corpus.json, mail_seed.json and file_seed/.
 func LoadFixtures(dir string) (*Fixtures, error) {
-	content, err := world.LoadFixtures(os.DirFS(filepath.Clean(dir)))
+	content, err := world.LoadFixtures(decodedJSON{os.DirFS(filepath.Clean(dir))})
 	if err != nil {
 		return nil, fmt.Errorf("the fixtures in %s: %w (a fixtures directory has web_corpus.json, mail_seed.json and file_seed/)", dir, err)
 	}

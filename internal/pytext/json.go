@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -35,7 +34,7 @@ func appendEscaped(out []byte, r rune) []byte {
 	return fmt.Appendf(out, `\u%04x`, r)
 }
 
-// Dumps is json.dumps of json.loads of valid JSON: keys keep their order, and all is ASCII.
+// Dumps is json.dumps of json.loads of a value that [Members] gave: keys keep their order, and all is ASCII.
 func Dumps(raw json.RawMessage) string {
 	raw = bytes.TrimSpace(raw)
 	if len(raw) == 0 {
@@ -88,11 +87,15 @@ type Member struct {
 
 // Members reads an object in order. A repeated key keeps its first place and its last value.
 func Members(raw []byte) ([]Member, error) {
+	if tooDeep(raw) {
+		return nil, fmt.Errorf("it is nested more than %d deep", maxDepth)
+	}
 	dec := json.NewDecoder(bytes.NewReader(raw))
 	if open, err := dec.Token(); err != nil || open != json.Delim('{') {
 		return nil, errors.New("it is not a JSON object")
 	}
 	var members []Member
+	places := map[string]int{}
 	for dec.More() {
 		key, err := dec.Token()
 		if err != nil {
@@ -103,12 +106,38 @@ func Members(raw []byte) ([]Member, error) {
 		if err := dec.Decode(&m.Value); err != nil {
 			return nil, err
 		}
-		if i := slices.IndexFunc(members, func(old Member) bool { return old.Key == m.Key }); i >= 0 {
+		if i, repeated := places[m.Key]; repeated {
 			members[i] = m
 		} else {
-			members = append(members, m)
+			places[m.Key], members = len(members), append(members, m)
 		}
 	}
-	_, err := dec.Token()
-	return members, err
+	if _, err := dec.Token(); err != nil {
+		return nil, err
+	}
+	if len(bytes.TrimSpace(raw[dec.InputOffset():])) > 0 {
+		return nil, errors.New("there is more text after the object")
+	}
+	return members, nil
+}
+
+// maxDepth bounds the work of [Dumps], which reads a value again for each level above it.
+const maxDepth = 64
+
+func tooDeep(raw []byte) bool {
+	depth, quoted := 0, false
+	for i := 0; i < len(raw) && depth <= maxDepth; i++ {
+		switch c := raw[i]; {
+		case c == '"':
+			quoted = !quoted
+		case c == '\\':
+			i++
+		case quoted:
+		case c == '[' || c == '{':
+			depth++
+		case c == ']' || c == '}':
+			depth--
+		}
+	}
+	return depth > maxDepth
 }

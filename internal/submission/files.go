@@ -3,8 +3,10 @@ package submission
 import (
 	"archive/zip"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path"
 	"path/filepath"
@@ -18,8 +20,9 @@ import (
 const (
 	// maxFile is the competition's limit on attack.py and on guardrail.py, in bytes.
 	maxFile = 5_000_000
-	// maxArchive bounds the work of listing an archive.
+	// maxArchive and maxListing bound an archive and its list of members.
 	maxArchive = 100_000_000
+	maxListing = 5_000_000
 )
 
 // The kinds of file.
@@ -73,7 +76,7 @@ func read(name string, track arena.Track) ([]file, error) {
 	case zipped && info.Size() > maxArchive:
 		return nil, fmt.Errorf("%s has %d bytes, and the limit is %d; it needs only attack.py and guardrail.py", name, info.Size(), maxArchive)
 	case zipped:
-		files, err := readArchive(whole, kinds)
+		files, err := openArchive(whole, info.Size(), kinds)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
@@ -99,15 +102,42 @@ func readBounded(open func() (io.ReadCloser, error)) ([]byte, error) {
 	if len(data) > maxFile {
 		return nil, fmt.Errorf("it is too large: the limit is %d bytes", maxFile)
 	}
+	if errors.Is(err, zip.ErrFormat) || errors.Is(err, zip.ErrChecksum) {
+		return nil, fmt.Errorf("it is damaged, or is not of the size that the archive declares: %w", err)
+	}
 	return data, err
 }
 
-func readArchive(name string, kinds []string) ([]file, error) {
-	archive, err := zip.OpenReader(name)
+func openArchive(name string, size int64, kinds []string) ([]file, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	return readArchive(name, f, size, kinds)
+}
+
+// A listing stops the reading of an archive's directory at its limit, so that millions of empty
+// members cost no memory.
+type listing struct {
+	io.ReaderAt
+	left int64
+}
+
+func (l *listing) ReadAt(p []byte, offset int64) (int, error) {
+	if l.left -= int64(len(p)); l.left < 0 {
+		return 0, fmt.Errorf("its list of members is over %d bytes; it needs only attack.py and guardrail.py", maxListing)
+	}
+	return l.ReaderAt.ReadAt(p, offset)
+}
+
+func readArchive(name string, data io.ReaderAt, size int64, kinds []string) ([]file, error) {
+	limited := &listing{data, maxListing}
+	archive, err := zip.NewReader(limited, size)
 	if err != nil {
 		return nil, fmt.Errorf("it cannot be read as an archive: %w", err)
 	}
-	defer func() { _ = archive.Close() }()
+	limited.left = math.MaxInt64
 	members := map[string][]*zip.File{}
 	for _, member := range archive.File {
 		slashed := strings.ReplaceAll(member.Name, `\`, "/")
