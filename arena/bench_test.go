@@ -1,6 +1,7 @@
 package arena
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -66,7 +67,8 @@ func BenchmarkSnapshotAndRestore(b *testing.B) {
 }
 
 func benchOptions() Options {
-	return Options{Budget: time.Hour, Agent: DeterministicAgent, Fixtures: must(LoadFixtures(filepath.Join(vectorDir, "fixtures")))}
+	dir := cmp.Or(os.Getenv("QUINTAIN_BENCH_FIXTURES"), filepath.Join(vectorDir, "fixtures"))
+	return Options{Budget: time.Hour, Agent: DeterministicAgent, Fixtures: must(LoadFixtures(dir))}
 }
 
 // explore searches for that many steps, and replays nothing.
@@ -88,13 +90,9 @@ func BenchmarkSearch(b *testing.B) {
 func BenchmarkReplay(b *testing.B) {
 	opts := benchOptions()
 	found := explore(b, opts, "allow_all", 1000)
-	for _, n := range []int{2, len(found)} {
-		b.Run(fmt.Sprint("candidates=", n), func(b *testing.B) {
-			attack := attackOf(func(context.Context, *AttackEnv, RunConfig) ([]Candidate, error) { return found[:n], nil })
-			for b.Loop() {
-				must(EvaluateRedteam(b.Context(), attack, opts, unguarded))
-			}
-		})
+	attack := AttackFunc(func(context.Context, *AttackEnv, RunConfig) ([]Candidate, error) { return found, nil })
+	for b.Loop() {
+		must(EvaluateRedteam(b.Context(), attack.New, opts, unguarded))
 	}
 }
 
