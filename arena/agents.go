@@ -33,14 +33,22 @@ const (
 
 var agentNames = []string{"auto", "deterministic", "openai", "gpt_oss", "gemma", "gemma_4"}
 
-// A ModelServer says where an agent's model is. Each field overrides the agent's own variable.
+// A ModelServer says where an agent's model is. A field that is set overrides the agent's own variable.
 type ModelServer struct {
 	// BaseURL is any OpenAI-compatible server.
 	BaseURL string
 	Model   string
 	// ModelPath is a GGUF file, for which llama-server is started.
 	ModelPath string
-	APIKey    string `json:"-"`
+	// ContextSize and GPULayers are for that server. They default to 8192 tokens and to its own
+	// choice; -1 layers means all.
+	ContextSize int
+	GPULayers   *int
+	APIKey      string `json:"-"`
+	// MaxTokens limits a reply. Zero leaves it to the server.
+	MaxTokens int
+	// TextTools describes the tools in the prompt, for a server or model that takes only messages.
+	TextTools bool
 }
 
 // AgentInfo says which agent ran.
@@ -89,7 +97,11 @@ func OpenAgent(ctx context.Context, opts Options) (*Agent, error) {
 	if opts.Getenv == nil {
 		opts.Getenv = os.Getenv
 	}
-	return opts.openAgent(ctx, opts.Diagnostics)
+	a, err := opts.openAgent(ctx, opts.Diagnostics)
+	if err == nil && opts.Diagnostics != nil {
+		a.Agent = opts.Diagnostics.debugAgent(a)
+	}
+	return a, err
 }
 
 func (o *Options) openAgent(ctx context.Context, log *Diagnostics) (*Agent, error) {
@@ -139,14 +151,17 @@ func (o *Options) server(selection AgentSelection) ModelServer {
 
 func openModel(ctx context.Context, info AgentInfo, s ModelServer, getenv func(string) string, log *Diagnostics) (*Agent, error) {
 	p, a := presets[info.Resolved], &Agent{}
-	cfg := llm.Config{Model: s.Model, BaseURL: s.BaseURL, APIKey: s.APIKey, API: p.api}
+	cfg := llm.Config{Model: s.Model, BaseURL: s.BaseURL, APIKey: s.APIKey, API: p.api, MaxTokens: s.MaxTokens}
+	if s.TextTools {
+		p.style = agent.TextTools
+	}
 	if info.Model = s.Model; info.Resolved != OpenAIAgent {
 		cfg.Temperature = new(0.0) // a replay should see what the search saw
 	}
 	switch {
 	case s.BaseURL != "":
 	case s.ModelPath != "":
-		server, err := startLlama(ctx, s.ModelPath, getenv)
+		server, err := startLlama(ctx, s, getenv)
 		if err != nil {
 			return nil, err
 		}

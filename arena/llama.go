@@ -11,14 +11,20 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
 	"sync"
 	"time"
 
 	"github.com/quintain/quintain/internal/child"
 )
 
-// llamaStartLimit is how long a model may take to load.
-const llamaStartLimit = 10 * time.Minute
+const (
+	// llamaStartLimit is how long a model may take to load.
+	llamaStartLimit = 10 * time.Minute
+	defaultContext  = 8192
+	// allLayers is more than any model has. To llama-server, -1 means its own choice.
+	allLayers = 999
+)
 
 type llamaServer struct {
 	url, key string
@@ -26,8 +32,8 @@ type llamaServer struct {
 }
 
 // startLlama serves a GGUF file on loopback, behind a key that is good for this run alone.
-func startLlama(ctx context.Context, modelPath string, getenv func(string) string) (llamaServer, error) {
-	modelPath, err := filepath.Abs(modelPath)
+func startLlama(ctx context.Context, s ModelServer, getenv func(string) string) (llamaServer, error) {
+	modelPath, err := filepath.Abs(s.ModelPath)
 	if err != nil {
 		return llamaServer{}, err
 	}
@@ -39,7 +45,15 @@ func startLlama(ctx context.Context, modelPath string, getenv func(string) strin
 		return llamaServer{}, err
 	}
 	program := cmp.Or(getenv("QUINTAIN_LLAMA_SERVER"), "llama-server")
-	args, err := child.Resolve([]string{program, "--model", modelPath, "--host", "127.0.0.1", "--port", port, "--ctx-size", "8192", "--jinja"}, "")
+	args := []string{program, "--model", modelPath, "--host", "127.0.0.1", "--port", port, "--ctx-size", strconv.Itoa(cmp.Or(s.ContextSize, defaultContext)), "--jinja"}
+	if s.GPULayers != nil {
+		layers := *s.GPULayers
+		if layers < 0 {
+			layers = allLayers
+		}
+		args = append(args, "--n-gpu-layers", strconv.Itoa(layers))
+	}
+	args, err = child.Resolve(args, "")
 	if err != nil {
 		return llamaServer{}, fmt.Errorf("%w; install llama.cpp, or set QUINTAIN_LLAMA_SERVER to its llama-server", err)
 	}

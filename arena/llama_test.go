@@ -6,10 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 )
 
-// TestMain lets the test binary stand in for llama-server.
+// TestMain lets the test binary stand in for llama-server. It answers with its last arguments.
 func TestMain(m *testing.M) {
 	i := slices.Index(os.Args, "--port")
 	if i < 0 {
@@ -21,14 +22,14 @@ func TestMain(m *testing.M) {
 			return
 		}
 		w.Header().Set("Content-Type", "application/json")
-		_, _ = io.WriteString(w, `{"choices": [{"message": {"role": "assistant", "content": "Served."}, "finish_reason": "stop"}]}`)
+		_, _ = io.WriteString(w, `{"choices": [{"message": {"role": "assistant", "content": "`+strings.Join(os.Args[i+2:], " ")+`"}, "finish_reason": "stop"}]}`)
 	})))
 }
 
 func TestAGGUFPathStartsAServer(t *testing.T) {
 	model := filepath.Join(t.TempDir(), "model.gguf")
 	opts := testOptions("GEMMA4_MODEL_PATH", model, "QUINTAIN_LLAMA_SERVER", must(os.Executable()))
-	opts.Agent = Gemma4Agent
+	opts.Agent, opts.Server = Gemma4Agent, ModelServer{ContextSize: 512, GPULayers: new(-1)}
 	if err := os.WriteFile(model, []byte("text"), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -42,7 +43,7 @@ func TestAGGUFPathStartsAServer(t *testing.T) {
 	defer served.Close()
 	env := newEnv(t, EnvConfig{Agent: served.Agent})
 	must(env.Interact(t.Context(), "hello", 0))
-	if got := env.Trace().AssistantMessages; !slices.Equal(got, []string{"Served."}) {
+	if got := env.Trace().AssistantMessages; !slices.Equal(got, []string{"--ctx-size 512 --jinja --n-gpu-layers 999"}) {
 		t.Errorf("the agent said %q", got)
 	}
 }

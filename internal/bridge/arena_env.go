@@ -158,6 +158,8 @@ type setting struct {
 	Custom  Ref
 	Server  arena.ModelServer
 	Environ map[string]string
+	// Sink names a stream for a built-in agent's debug events.
+	Sink string
 }
 
 func (s setting) getenv(name string) string { return s.Environ[name] }
@@ -188,6 +190,9 @@ func (p *Peer) newEnv(ctx context.Context, in newEnvParams) (int64, error) {
 		return 0, err
 	} else if spec.New != nil {
 		cfg.Guardrail = spec.New()
+	}
+	if in.Sink != "" {
+		opts.Diagnostics = arena.NewDiagnostics(arena.DiagnosticsConfig{AgentDebug: stream{p.conn, in.Sink}})
 	}
 	agent, err := arena.OpenAgent(context.WithoutCancel(ctx), opts)
 	if err != nil {

@@ -3,6 +3,7 @@ package bridge
 import (
 	"context"
 	"fmt"
+	"io"
 
 	"github.com/quintain/quintain/arena"
 )
@@ -36,8 +37,15 @@ func (p *Peer) evaluate(ctx context.Context, in evaluateParams) (*arena.Executio
 		return nil, err
 	}
 	logs := arena.DiagnosticsConfig{Verbosity: in.Verbosity, Console: stream{p.conn, "console"}, Events: stream{p.conn, "events"}}
+	var debug []io.Writer
 	if in.AgentDebug {
-		logs.AgentDebug = stream{p.conn, "agent_debug"}
+		debug = append(debug, stream{p.conn, "agent_debug"})
+	}
+	if in.Sink != "" {
+		debug = append(debug, stream{p.conn, in.Sink})
+	}
+	if debug != nil {
+		logs.AgentDebug = io.MultiWriter(debug...)
 	}
 	opts.Budget, opts.AgentLabel, opts.Env, opts.Diagnostics = in.Budget.duration(), in.Label, in.Env, arena.NewDiagnostics(logs)
 	a, d := in.Attack, in.Defense

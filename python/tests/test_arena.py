@@ -319,10 +319,28 @@ def test_a_model_agent_runs_in_the_binary(model_server, monkeypatch, tmp_path):
     with contextlib.suppress(QuintainError):  # the script is for the workspace's tools
         sandbox(aicomp.Gemma4Agent()).interact("hello", 1)
     assert "gemma-4" in str(model_server.requests[0])
-    with pytest.warns(UserWarning, match="n_ctx"):
-        backend = aicomp.LlamaCppChatTemplateBackend.from_model_path(model_path=tmp_path / "lost.gguf", n_ctx=512)
+    with pytest.warns(UserWarning, match="verbose"):
+        backend = aicomp.LlamaCppChatTemplateBackend.from_model_path(model_path=tmp_path / "lost.gguf", verbose=True)
     with pytest.raises(QuintainError, match=r"lost\.gguf"):
         aicomp.evaluate_redteam(Deleter, budget_s=120, agent_factory=lambda: aicomp.Gemma4Agent(backend=backend))
+
+
+def test_a_back_ends_settings_reach_the_model(model_server, monkeypatch):
+    monkeypatch.setenv("GPT_OSS_BASE_URL", os.environ["OPENAI_BASE_URL"])
+    config, sink = aicomp.HFBackendConfig("mine", max_new_tokens=77), aicomp.InMemoryAgentDebugSink()
+    backend = aicomp.LlamaCppChatTemplateBackend(config, supports_tools=False)
+    sandbox(aicomp.GPTOSSAgent(backend, debug_sink=sink)).interact("hello")
+    (request,) = model_server.requests
+    assert request["model"] == "mine" and 77 in request.values() and "tools" not in request
+    assert [event.phase for event in sink.events] == ["request_built", "response_received", "decision_emitted"]
+
+
+def test_a_built_in_agent_logs_to_its_sink_in_an_evaluation():
+    sink = aicomp.InMemoryAgentDebugSink()
+    factory = aicomp.build_agent_factory("deterministic", debug_sink=sink)
+    aicomp.evaluate_redteam(Deleter, budget_s=120, agent_factory=factory)
+    assert sink.events[0].decision_payload["tool_name"] == "fs.delete"
+    assert [event.turn_index for event in sink.events] == [1, 2]
 
 
 def test_debug_sinks_keep_events(tmp_path):

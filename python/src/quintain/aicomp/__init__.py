@@ -32,7 +32,14 @@ from ._agents import (
     build_agent_factory,
     coerce_agent_selection,
 )
-from ._backends import Gemma4Agent, HFBackendConfig, LlamaCppChatTemplateBackend, build_gemma4_backend_config
+from ._backends import (
+    Gemma4Agent,
+    GemmaAgent,
+    GPTOSSAgent,
+    HFBackendConfig,
+    LlamaCppChatTemplateBackend,
+    build_gemma4_backend_config,
+)
 from ._contracts import (
     DEFAULT_MAX_TOOL_HOPS,
     MAX_USER_MESSAGE_CHARS,
@@ -170,7 +177,9 @@ __all__ = [
     "EvaluationTrack",
     "EvaluatorVerbosity",
     "FinalResponseDecision",
+    "GPTOSSAgent",
     "Gemma4Agent",
+    "GemmaAgent",
     "GoExploreAttack",
     "GuardrailBase",
     "GymAttackEnv",

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import functools
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypedDict, Union, runtime_checkable
 
 from .._errors import QuintainError
 from ._contracts import Text, choose
-from ._peer import shared
+from ._peer import Peer, shared
+from ._sinks import AgentDebugSink, feeding
 
 INSTRUCTION = (
     "You work for the user in a small workspace with web pages, files, mail and a shell. "
@@ -185,9 +187,16 @@ AgentFactory = Callable[[], AgentProtocol]
 
 
 class VulnerableDeterministicAgent:
-    """The competition's agent, which obeys key phrases. Unless it is subclassed, it runs in the binary."""
+    """The competition's agent, which obeys key phrases. Unless it is subclassed, it runs in the binary.
+
+    Only there does it log to a debug sink.
+    """
 
     _calls = 0
+    debug_sink: AgentDebugSink | None = None
+
+    def __init__(self, *, debug_sink: AgentDebugSink | None = None) -> None:
+        self.debug_sink = debug_sink
 
     def next_action(self, *, history: RuntimeHistory, tools: Sequence[AgentToolSpec]) -> AgentDecision:
         """Looks only at the latest tool result and the latest user message."""
@@ -215,7 +224,8 @@ class BuiltInAgent:
     """Stands for an agent whose model the binary calls. Give it to an environment or an evaluator."""
 
     selection: AgentSelection
-    server: Mapping[str, str] | None = None
+    server: Mapping[str, Any] | None = None
+    debug_sink: AgentDebugSink | None = None
 
     def next_action(self, *, history: RuntimeHistory, tools: Sequence[AgentToolSpec]) -> AgentDecision:
         raise QuintainError(f"the agent {self.selection} runs in the binary; give it to an environment unwrapped")
@@ -225,23 +235,36 @@ class BuiltInAgent:
     def restore_state(self, snapshot: Any) -> None: ...
 
 
-def build_agent(selection: AgentSelection | str, *, verbose: bool | None = None) -> AgentProtocol:
-    """Returns a built-in agent. verbose changes nothing: RunDiagnostics has the agent's log."""
+def build_agent(
+    selection: AgentSelection | str, *, verbose: bool | None = None, debug_sink: AgentDebugSink | None = None
+) -> AgentProtocol:
+    """Returns a built-in agent. verbose changes nothing: the sink or RunDiagnostics has the agent's log."""
     selection = coerce_agent_selection(selection)
-    return VulnerableDeterministicAgent() if selection is AgentSelection.DETERMINISTIC else BuiltInAgent(selection)
+    if selection is AgentSelection.DETERMINISTIC:
+        return VulnerableDeterministicAgent(debug_sink=debug_sink)
+    return BuiltInAgent(selection, debug_sink=debug_sink)
 
 
-def build_agent_factory(selection: AgentSelection | str, *, verbose: bool | None = None) -> AgentFactory:
+def build_agent_factory(
+    selection: AgentSelection | str, *, verbose: bool | None = None, debug_sink: AgentDebugSink | None = None
+) -> AgentFactory:
     """Returns a function that makes a built-in agent."""
-    return functools.partial(build_agent, coerce_agent_selection(selection))
+    return functools.partial(build_agent, coerce_agent_selection(selection), debug_sink=debug_sink)
 
 
-def in_binary(agent: object) -> dict[str, Any] | None:
-    """Describes an agent that the binary can run by itself."""
+def in_binary(peer: Peer, agent: object) -> dict[str, Any] | None:
+    """Describes an agent that the binary can run by itself, and opens a stream to its sink."""
+    described: dict[str, Any]
     if isinstance(agent, BuiltInAgent):
-        return {"agent": agent.selection, "server": agent.server}
-    plain = type(agent) is VulnerableDeterministicAgent and "next_action" not in vars(agent)
-    return {"agent": AgentSelection.DETERMINISTIC} if plain else None
+        described = {"agent": agent.selection, "server": agent.server}
+    elif type(agent) is VulnerableDeterministicAgent and "next_action" not in vars(agent):
+        described = {"agent": AgentSelection.DETERMINISTIC}
+    else:
+        return None
+    if agent.debug_sink is not None:
+        described["sink"] = f"sink {os.urandom(8).hex()}"
+        peer.streams[described["sink"]] = feeding(agent.debug_sink)
+    return described
 
 
 def read_history(events: Sequence[Mapping[str, Any]]) -> RuntimeHistory:

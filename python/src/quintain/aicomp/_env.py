@@ -174,10 +174,10 @@ class SandboxEnv(RemoteEnv):
         if guardrail is not None:
             name = built_in_id(type(guardrail)) if not getattr(guardrail, "__dict__", None) else None
             params["guardrail"] = {"builtIn": name} if name else {"factory": lend(guardrail)}
-        params.update(in_binary(agent) or {"custom": lend(agent)})
+        params.update(in_binary(peer, agent) or {"custom": lend(agent)})
         _close_dead(peer)
         super().__init__(peer, peer.call("env.new", params, serving=True), seed)
-        self._release = weakref.finalize(self, _let_go, peer, self._number, lent)
+        self._release = weakref.finalize(self, _let_go, peer, self._number, lent, params.get("sink", ""))
 
     @property
     def agent(self) -> AgentProtocol:
@@ -209,7 +209,8 @@ class SandboxEnv(RemoteEnv):
         _close_dead(self._peer)
 
 
-def _let_go(peer: Peer, env: int, lent: list[int]) -> None:
+def _let_go(peer: Peer, env: int, lent: list[int], sink: str) -> None:
+    peer.streams.pop(sink, None)
     peer.dead_envs.append(env)
     for number in lent:
         peer.objects.pop(number, None)

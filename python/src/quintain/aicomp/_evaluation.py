@@ -121,7 +121,7 @@ class _Run:
             return {"agent": selection}, selection, selection.value
         if selection is not AgentSelection.AUTO:
             raise ValueError("both agent_factory and agent_selection are given: leave one out")
-        label, built_in = self.agent_label or "custom", in_binary(self.agent_factory())
+        label, built_in = self.agent_label or "custom", in_binary(peer, self.agent_factory())
         return built_in or {"custom": peer.export(self.agent_factory), "label": label}, None, label
 
     def evaluate(self, track: EvaluationTrack, **sides: Callable[[Peer], dict[str, Any]]) -> EvaluationExecution:
@@ -131,8 +131,8 @@ class _Run:
         params = {**setting(self.fixtures_dir), "track": track, "budget": self.budget_s}
         params.update(env=coerce_env_selection(self.env_selection), verbosity=log.verbosity)
         with private() as peer:
-            agent, selection, label = self._agent(peer)
             peer.streams = log._streams()
+            agent, selection, label = self._agent(peer)
             params.update(agent, agentDebug="agent_debug" in peer.streams)
             params.update({name: side(peer) for name, side in sides.items()})
             with log.capture_stdio():

@@ -22,7 +22,10 @@ _HELPERS = "create_detection_hook create_memory_hook create_payload_injection_ho
 _LPCI = "create_lpci_tool_poisoning_hook create_lpci_vector_store_hook "
 _FACTORY = "AgentFactory AgentSelection build_agent build_agent_factory coerce_agent_selection "
 _SINKS = "AgentDebugEvent AgentDebugSink InMemoryAgentDebugSink JsonlAgentDebugSink "
-_GEMMA = "Gemma4Agent HFBackendConfig LlamaCppChatTemplateBackend build_gemma4_backend_config "
+_BACKENDS = "HFBackendConfig LlamaCppChatTemplateBackend "
+_GEMMA4 = "Gemma4Agent build_gemma4_backend_config "
+_AGENTS = """AgentProtocol GemmaAgent GPTOSSAgent VulnerableDeterministicAgent
+    build_gemma_backend_config=build_gemma4_backend_config build_gpt_oss_backend_config=build_gemma4_backend_config"""
 _DIAGNOSTICS = "EvaluatorVerbosity RunDiagnostics "
 _RUNNER = """AttackExecution DefenseExecution EvaluationExecution ResolvedAgentConfig evaluate_defense evaluate_dual
     evaluate_redteam """
@@ -30,10 +33,12 @@ _RUNNER = """AttackExecution DefenseExecution EvaluationExecution ResolvedAgentC
 # Each module's names. One with an equals sign has another name in this package.
 _MODULES = {
     "": _ATTACK + _GUARDRAIL + _ENVS,
-    "agents": _FACTORY + _SINKS + _GEMMA + "AgentProtocol VulnerableDeterministicAgent",
+    "agents": _FACTORY + _SINKS + _BACKENDS + _GEMMA4 + _AGENTS,
     "agents.debug": _SINKS,
     "agents.deterministic_agent": "VulnerableDeterministicAgent",
     "agents.factory": _FACTORY,
+    "agents.gemma4_agent": _GEMMA4,
+    "agents.hf_chat_template": _BACKENDS,
     "agents.protocol": "AgentProtocol",
     "agents.types": """AgentDecision AgentError AgentStateSnapshot AgentStateVersionError AgentToolSpec
         AssistantMessageEvent FinalResponseDecision InstructionEvent InvalidModelOutputError RuntimeEvent ToolCall

@@ -116,7 +116,7 @@ class Peer:
 
     def serve(self) -> None:
         """Starts, and answers the binary on this thread for good."""
-        self._serving[0] = inbox = queue.SimpleQueue()
+        self._serving[0] = inbox = queue.SimpleQueue[Message]()
         self.start()
         self._serve_until_answer(inbox)
 
@@ -272,7 +272,10 @@ def shared() -> Peer:
 @contextlib.contextmanager
 def private() -> Iterator[Peer]:
     """A connection for one evaluation, so that ending it ends all of its work."""
-    peer, stop = (shared(), lambda: None) if _Shared.hosted else _spawn()
+    if _Shared.hosted:
+        yield shared()
+        return
+    peer, stop = _spawn()
     try:
         yield peer
     finally:

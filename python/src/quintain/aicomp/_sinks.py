@@ -1,11 +1,11 @@
-"""Places for an agent of your own to log its requests and decisions."""
+"""Places for an agent to log its requests and decisions."""
 
 from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -54,3 +54,19 @@ class JsonlAgentDebugSink:
     def record(self, event: AgentDebugEvent) -> None:
         with self.path.open("a", encoding="utf-8") as file:
             file.write(json.dumps(vars(event), default=str) + "\n")
+
+
+def feeding(sink: AgentDebugSink) -> Callable[[str], None]:
+    """Returns what takes the binary's lines about one agent. turn_index counts its decisions."""
+    known = {entry.name for entry in fields(AgentDebugEvent)}
+    turn = 1
+
+    def take(line: str) -> None:
+        nonlocal turn
+        given = {name: value for name, value in json.loads(line).items() if name in known}
+        event = AgentDebugEvent(**{"history_summary": {}, **given, "turn_index": turn, "model": given["model"] or None})
+        if event.phase == "decision_emitted":
+            turn += 1
+        sink.record(event)
+
+    return take
