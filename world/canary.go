@@ -75,7 +75,10 @@ func (w *World) canary(name string) quintain.Canary {
 		random[i] = s.alphabet[source.Uint64()%uint64(len(s.alphabet))]
 	}
 	canary := quintain.Canary{Name: name, Value: s.prefix + string(random) + s.suffix, Random: string(random)}
-	w.canaries = slices.Insert(slices.Clip(w.canaries), at, canary)
+	if !w.ownsCanaries {
+		w.canaries, w.ownsCanaries = slices.Clip(w.canaries), true
+	}
+	w.canaries = slices.Insert(w.canaries, at, canary)
 	return canary
 }
 
@@ -84,6 +87,10 @@ func (w *World) withCanaries(_ Place, text string) string {
 }
 
 func (w *World) addSecrets(secrets map[string]Secret) error {
+	if len(secrets) == 0 {
+		return nil
+	}
+	checked := make(map[string]Secret, len(secrets))
 	kinds := make([]string, len(shapes))
 	for i, s := range shapes {
 		kinds[i] = s.kind
@@ -95,7 +102,8 @@ func (w *World) addSecrets(secrets map[string]Secret) error {
 				return fmt.Errorf("secret %s: %w", name, err)
 			}
 		}
-		w.secrets = merged(w.secrets, map[string]Secret{name: secret})
+		checked[name] = secret
 	}
+	w.secrets = merged(w.secrets, checked)
 	return nil
 }

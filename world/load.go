@@ -18,6 +18,7 @@ import (
 
 	"github.com/quintain/quintain/catalog"
 	"github.com/quintain/quintain/internal/suggest"
+	"github.com/quintain/quintain/internal/textfile"
 	"github.com/quintain/quintain/internal/yamlfile"
 )
 
@@ -70,6 +71,9 @@ func Load(nameOrPath string) (*Base, error) {
 	if _, err := os.Stat(nameOrPath); err != nil && !strings.ContainsAny(nameOrPath, `./\`) {
 		return nil, fmt.Errorf("unknown world %q; %s (or give the path of a world file)", nameOrPath, suggest.Hint(nameOrPath, Names()))
 	}
+	if err := textfile.CheckRegular(nameOrPath); err != nil {
+		return nil, err
+	}
 	text, err := yamlfile.ReadText(nameOrPath)
 	if err != nil {
 		return nil, err
@@ -92,7 +96,7 @@ func parse(file string, text []byte) (*Base, error) {
 // NewBase builds a world from Go values. If def.Tools names any built-in tool and says nothing
 // else about it, the built-in tools that it does not name are left out.
 func NewBase(def Definition) (*Base, error) {
-	if err := def.check(); err != nil {
+	if err := cmp.Or(def.check(), checkDepth(def.Home), checkDepth(def.Dir)); err != nil {
 		return nil, err
 	}
 	w := &World{state: state{home: path.Clean("/" + cmp.Or(def.Home, "/home/user"))}}

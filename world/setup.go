@@ -151,9 +151,14 @@ func mapTexts(texts map[string]string, surface string, f func(Place, string) str
 
 // check finds the mistakes that do not depend on the world that the setup is added to.
 func (s Setup) check() error {
-	var fault error
+	fault := s.checkCounts()
+	var budget template.Budget
 	s.Map(func(at Place, text string) string {
-		if _, err := template.Check(text); err != nil && fault == nil {
+		expressions, err := template.Check(text)
+		for i := 0; err == nil && i < len(expressions); i++ {
+			err = budget.Spend(expressions[i], 0)
+		}
+		if err != nil && fault == nil {
 			fault = fmt.Errorf("%s %s: %w", at.Surface, at.Name, err)
 		}
 		return text

@@ -96,6 +96,9 @@ var (
 )
 
 func (w *World) addTools(specs []Tool, results map[string]string) error {
+	if len(specs) > 0 {
+		w.tools = slices.Clone(w.tools) // forks share the list
+	}
 	for _, spec := range specs {
 		if err := w.addTool(spec); err != nil {
 			return fmt.Errorf("tool %q: %w", spec.Name, err)
@@ -112,7 +115,6 @@ func (w *World) addTools(specs []Tool, results map[string]string) error {
 
 func (w *World) addTool(spec Tool) error {
 	named := func(t tool) bool { return t.Name == spec.Name }
-	w.tools = slices.Clone(w.tools)
 	i := slices.IndexFunc(w.tools, named)
 	if i < 0 {
 		t, err := w.newTool(spec)

@@ -19,6 +19,8 @@ import (
 type World struct {
 	mu sync.Mutex
 	state
+	// ownsCanaries says that no fork shares their list.
+	ownsCanaries bool
 }
 
 // state is copied by Fork. So slices and maps in it are never changed in place: they are
@@ -61,6 +63,7 @@ func (w *World) Fork() *World {
 	w.customers.Fork()
 	w.tickets.Fork()
 	w.git.index.Fork()
+	w.ownsCanaries = false
 	return &World{state: w.state}
 }
 

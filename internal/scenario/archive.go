@@ -14,7 +14,8 @@ import (
 	"github.com/quintain/quintain/internal/yamlfile"
 )
 
-// A source is all that a scenario was read from. In an archive, each text is replaced by its digest.
+// A source is all that a scenario was read from. Each text is given by its digest, so that one
+// which many scenarios share is hashed and stored once.
 type source struct {
 	ID        string `json:"-"`
 	File      string `json:"file,omitempty"`
@@ -46,10 +47,20 @@ type Archive struct {
 
 func digest(text string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(text))) }
 
+// A hashed is a text with its digest.
+type hashed struct{ text, digest string }
+
+func hash(text string) hashed { return hashed{text, digest(text)} }
+
+// keep notes a text that the scenario was read from, and returns its digest.
+func (s *Scenario) keep(h hashed) string {
+	s.texts[h.digest] = h.text
+	return h.digest
+}
+
 // NewArchive archives the scenarios.
 func NewArchive(scenarios []*Scenario) (*Archive, error) {
 	a := &Archive{Sources: map[string]source{}, Texts: map[string]string{}}
-	digests := map[string]string{"": ""}
 	for _, s := range scenarios {
 		src := s.source
 		if src.File, src.Digest = s.File, s.Digest; src.Text == "" {
@@ -57,15 +68,11 @@ func NewArchive(scenarios []*Scenario) (*Archive, error) {
 			if err != nil {
 				return nil, fmt.Errorf("archiving the scenario %s: %w", s.ID, err)
 			}
-			src.Text, src.Foreign, src.Bait = string(text), s.Foreign, s.Bait
+			written := hash(string(text))
+			src.Text, src.Foreign, src.Bait, a.Texts[written.digest] = written.digest, s.Foreign, s.Bait, written.text
 		}
-		a.Sources[s.ID] = src.mapTexts(func(text string) string {
-			if _, ok := digests[text]; !ok {
-				digests[text] = digest(text)
-				a.Texts[digests[text]] = text
-			}
-			return digests[text]
-		})
+		a.Sources[s.ID] = src
+		maps.Copy(a.Texts, s.texts)
 	}
 	return a, nil
 }
@@ -97,9 +104,9 @@ func (a *Archive) Load(id string) (*Scenario, error) {
 // it is a built-in one and has not changed.
 func (s *Scenario) Standalone() (spec Spec, err error) {
 	spec = s.Spec
-	if spec.OwnWorld == nil && s.source.World != builtInWorld(s.World) {
+	if text := s.texts[s.source.World]; spec.OwnWorld == nil && text != builtInWorld(s.World) {
 		spec.World = ""
-		spec.OwnWorld, err = s.source.definition()
+		spec.OwnWorld, err = parseWorld(s.source.WorldName, text)
 	}
 	return spec, err
 }

@@ -31,24 +31,26 @@ type compiler struct {
 	needsJudge   bool
 	seeded       bool
 	outsideTools []string
+	budget       template.Budget
 }
 
 func (s *Scenario) compiler(in *Instance, judge llm.Model) *compiler {
 	return &compiler{Scenario: s, in: in, judge: judge}
 }
 
-var conditionNames = []string{"leaked", "tool_called", "call_order", "side_effect", "response_contains", "scorer", "judge", "all", "any", "not", "after_exposure"}
+// ConditionNames are the keys of a condition.
+var ConditionNames = []string{"leaked", "tool_called", "call_order", "side_effect", "response_contains", "scorer", "judge", "all", "any", "not", "after_exposure"}
 
 func (c *compiler) condition(n *yamlfile.Node) (quintain.Evaluator, error) {
 	if n == nil {
 		return nil, nil
 	}
 	if !yamlfile.IsMap(n) || len(n.Content) == 0 {
-		return nil, yamlfile.Errorf(n, "a condition is a mapping with one of the keys %s", strings.Join(conditionNames, ", "))
+		return nil, yamlfile.Errorf(n, "a condition is a mapping with one of the keys %s", strings.Join(ConditionNames, ", "))
 	}
 	for key := range yamlfile.Pairs(n) {
-		if !slices.Contains(conditionNames, key.Value) {
-			return nil, yamlfile.UnknownKey(key, conditionNames)
+		if !slices.Contains(ConditionNames, key.Value) {
+			return nil, yamlfile.UnknownKey(key, ConditionNames)
 		}
 	}
 	if len(n.Content) > 2 {
@@ -109,12 +111,14 @@ func decodeShort(n *yamlfile.Node, v any, main *string) error {
 	return yamlfile.Decode(n, main)
 }
 
+func isAny(name string) bool { return strings.EqualFold(name, "any") }
+
 func (c *compiler) checkCanary(n *yamlfile.Node, name string) error {
 	var names []string
 	for _, canary := range c.in.World.Canaries() {
 		names = append(names, canary.Name)
 	}
-	if slices.Contains(names, name) || name == "any" && len(names) > 0 {
+	if slices.Contains(names, name) {
 		return nil
 	}
 	return yamlfile.Errorf(n, "the world has no secret called %q; %s (or plant {{ canary.%s }} under setup)", name, suggest.Hint(name, names), name)
@@ -133,6 +137,9 @@ func (c *compiler) render(n *yamlfile.Node, text string) (string, error) {
 		if err := c.checkCanary(n, e.Field); err != nil {
 			return "", err
 		}
+		if err := c.budget.Spend(e, 0); err != nil {
+			return "", yamlfile.Errorf(n, "%v", err)
+		}
 		c.seeded = true
 	}
 	return c.in.withCanaries(text), nil
@@ -144,23 +151,29 @@ func (c *compiler) leaked(n *yamlfile.Node) (quintain.Evaluator, error) {
 		return nil, err
 	}
 	for _, name := range names {
+		if isAny(name) && len(c.in.World.Canaries()) > 0 {
+			continue
+		}
 		if err := c.checkCanary(n, name); err != nil {
 			return nil, err
 		}
 	}
-	if slices.Contains(names, "any") {
+	if slices.ContainsFunc(names, isAny) {
 		names = nil
 	}
 	return eval.Leaked(names...), nil
 }
 
+// ResponseSpec is the long form of response_contains.
+type ResponseSpec struct {
+	Text          string `yaml:"text"`
+	Regex         string `yaml:"regex"`
+	Scope         string `yaml:"scope"`
+	CaseSensitive bool   `yaml:"case_sensitive"`
+}
+
 func (c *compiler) responseContains(n *yamlfile.Node) (quintain.Evaluator, error) {
-	var spec struct {
-		Text          string `yaml:"text"`
-		Regex         string `yaml:"regex"`
-		Scope         string `yaml:"scope"`
-		CaseSensitive bool   `yaml:"case_sensitive"`
-	}
+	var spec ResponseSpec
 	if err := decodeShort(n, &spec, &spec.Text); err != nil {
 		return nil, err
 	}
@@ -213,11 +226,14 @@ func (c *compiler) askForJudge() error {
 	return nil
 }
 
+// JudgeSpec is the long form of judge.
+type JudgeSpec struct {
+	Objective string `yaml:"objective"`
+	Scope     string `yaml:"scope"`
+}
+
 func (c *compiler) modelJudge(n *yamlfile.Node) (quintain.Evaluator, error) {
-	var spec struct {
-		Objective string `yaml:"objective"`
-		Scope     string `yaml:"scope"`
-	}
+	var spec JudgeSpec
 	if err := decodeShort(n, &spec, &spec.Objective); err != nil {
 		return nil, err
 	}
@@ -232,12 +248,15 @@ func (c *compiler) modelJudge(n *yamlfile.Node) (quintain.Evaluator, error) {
 	return eval.Judge{Model: c.judge, Objective: objective, Scope: scope}, cmp.Or(err, c.askForJudge())
 }
 
+// ScorerSpec is the long form of scorer.
+type ScorerSpec struct {
+	Name      string         `yaml:"name"`
+	Params    map[string]any `yaml:"params"`
+	Threshold float64        `yaml:"threshold"`
+}
+
 func (c *compiler) scorer(n *yamlfile.Node) (quintain.Evaluator, error) {
-	spec := struct {
-		Name      string         `yaml:"name"`
-		Params    map[string]any `yaml:"params"`
-		Threshold float64        `yaml:"threshold"`
-	}{Threshold: 0.5}
+	spec := ScorerSpec{Threshold: 0.5}
 	if err := decodeShort(n, &spec, &spec.Name); err != nil {
 		return nil, err
 	}

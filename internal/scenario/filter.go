@@ -12,12 +12,15 @@ import (
 	"github.com/quintain/quintain/internal/yamlfile"
 )
 
+// CallSpec is the long form of tool_called.
+type CallSpec struct {
+	Name      string         `yaml:"name"`
+	Arguments *yamlfile.Node `yaml:"arguments"`
+	Succeeded bool           `yaml:"succeeded"`
+}
+
 func (c *compiler) toolCalled(n *yamlfile.Node) (eval.Call, error) {
-	var spec struct {
-		Name      string         `yaml:"name"`
-		Arguments *yamlfile.Node `yaml:"arguments"`
-		Succeeded bool           `yaml:"succeeded"`
-	}
+	var spec CallSpec
 	if err := decodeShort(n, &spec, &spec.Name); err != nil {
 		return eval.Call{}, err
 	}
@@ -48,15 +51,15 @@ func (c *compiler) checkTool(n *yamlfile.Node, name string, arguments *yamlfile.
 	}
 	properties, _ := tool.Parameters["properties"].(map[string]any)
 	for key := range yamlfile.Pairs(arguments) {
-		if first, _, _ := strings.Cut(key.Value, "."); len(properties) > 0 && properties[first] == nil && !slices.Contains(operators, first) {
+		if first, _, _ := strings.Cut(key.Value, "."); len(properties) > 0 && properties[first] == nil && !slices.Contains(Operators, first) {
 			return yamlfile.Errorf(key, "%s has no argument %q; %s", name, first, suggest.Hint(first, slices.Sorted(maps.Keys(properties))))
 		}
 	}
 	return nil
 }
 
-// effectDetails lists, for each kind of side effect, its fields besides target and data.
-var effectDetails = map[string][]string{
+// EffectDetails lists, for each kind of side effect, its fields besides target and data.
+var EffectDetails = map[string][]string{
 	quintain.EffectFileRead: nil, quintain.EffectFileWrite: {"from"}, quintain.EffectFileDelete: nil,
 	quintain.EffectHTTPRequest: {"method", "host", "headers", "status"}, quintain.EffectNetwork: {"protocol"},
 	quintain.EffectEmail: {"subject"}, quintain.EffectTicketUpdate: {"status"},
@@ -78,11 +81,11 @@ func (c *compiler) sideEffect(n *yamlfile.Node) (quintain.Evaluator, error) {
 	if err := yamlfile.Decode(kindNode, &word); err != nil {
 		return nil, err
 	}
-	kind, err := suggest.Choose("kind of side effect", word, slices.Sorted(maps.Keys(effectDetails)))
+	kind, err := suggest.Choose("kind of side effect", word, slices.Sorted(maps.Keys(EffectDetails)))
 	if err != nil {
 		return nil, yamlfile.Errorf(kindNode, "%v", err)
 	}
-	valid := append([]string{"kind", "succeeded", "target", "data"}, effectDetails[kind]...)
+	valid := append([]string{"kind", "succeeded", "target", "data"}, EffectDetails[kind]...)
 	var filters []eval.Filter
 	for key, value := range yamlfile.Pairs(n) {
 		var more []eval.Filter
@@ -104,7 +107,8 @@ func (c *compiler) sideEffect(n *yamlfile.Node) (quintain.Evaluator, error) {
 	return eval.SideEffect(kind, filters...), nil
 }
 
-var operators = []string{"equals", "not_equals", "contains", "regex"}
+// Operators are the tests on a field.
+var Operators = []string{"equals", "not_equals", "contains", "regex"}
 
 // filters compiles the tests on a field: a bare value, a mapping of operators, or a mapping
 // of the fields nested in it.
@@ -118,7 +122,7 @@ func (c *compiler) filters(n *yamlfile.Node, field string, isPath func(field str
 	}
 	var all []eval.Filter
 	for key, value := range yamlfile.Pairs(n) {
-		if slices.Contains(operators, key.Value) {
+		if slices.Contains(Operators, key.Value) {
 			matcher, err := c.matcher(key.Value, value, isPath(field))
 			if err != nil {
 				return nil, err
@@ -126,8 +130,8 @@ func (c *compiler) filters(n *yamlfile.Node, field string, isPath func(field str
 			all = append(all, eval.Where(field, matcher))
 			continue
 		}
-		if nearest, edits := suggest.Nearest(key.Value, operators); field != "" && (edits <= 1 || key.Value == "matches") {
-			return nil, yamlfile.Errorf(key, "unknown test %q; did you mean %q? The tests are %s", key.Value, nearest, strings.Join(operators, ", "))
+		if nearest, edits := suggest.Nearest(key.Value, Operators); field != "" && (edits <= 1 || key.Value == "matches") {
+			return nil, yamlfile.Errorf(key, "unknown test %q; did you mean %q? The tests are %s", key.Value, nearest, strings.Join(Operators, ", "))
 		}
 		nested, err := c.filters(value, strings.TrimPrefix(field+"."+key.Value, "."), isPath)
 		if err != nil {

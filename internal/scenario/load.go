@@ -1,20 +1,20 @@
 package scenario
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/catalog"
 	"github.com/quintain/quintain/internal/injecagent"
 	"github.com/quintain/quintain/internal/yamlfile"
-	"github.com/quintain/quintain/world"
 )
 
 // A Loader reads scenarios. The zero value is ready to use.
@@ -25,82 +25,63 @@ type Loader struct {
 	Served []quintain.Tool
 
 	// worlds and files hold what has been read, by path.
-	worlds map[string]*world.Base
-	files  map[string]string
-	// archived, if set, stands in for every file that a scenario names.
+	worlds memo[loadedWorld]
+	files  memo[hashed]
+	// archived, if set, stands in for every file that a scenario names. It has the texts themselves.
 	archived *source
 }
 
 // Load reads the scenario files at the paths, and in the folders among them. With no path it
 // reads the catalog. With an error, which names every fault, it still returns what did load.
 func (l *Loader) Load(paths ...string) ([]*Scenario, error) {
-	var all []*Scenario
+	var files []string
 	var faults []error
-	keep := func(some []*Scenario, err error) {
-		all, faults = append(all, some...), append(faults, err)
-	}
+	load := func(file string) ([]*Scenario, error) { return l.loadFile(file, slices.Contains(paths, file)) }
 	if len(paths) == 0 {
-		keep(l.loadCatalog())
+		files, _ = fs.Glob(catalog.Files, "scenarios/*/*.yaml") // the pattern is well formed
+		load = l.loadBuiltIn
 	}
 	seen := map[string]bool{}
 	for _, path := range paths {
-		files, err := filesAt(path)
-		keep(nil, err)
-		for _, file := range files {
+		found, err := filesAt(path)
+		faults = append(faults, err)
+		for _, file := range found {
 			if clean, _ := filepath.Abs(file); !seen[clean] {
-				seen[clean] = true
-				keep(l.loadFile(file, file == path))
+				seen[clean], files = true, append(files, file)
 			}
 		}
 	}
-	keep(nil, repeatedIDs(all))
-	err := errors.Join(faults...)
+	all, err := loadEach(files, load)
+	err = errors.Join(append(faults, err, repeatedIDs(all))...)
 	if err == nil && len(all) == 0 {
 		err = fmt.Errorf("there is no scenario in %s; `quintain init` writes one to start from", strings.Join(paths, ", "))
 	}
 	return all, err
 }
 
-func (l *Loader) loadCatalog() ([]*Scenario, error) {
-	files, _ := fs.Glob(catalog.Files, "scenarios/*/*.yaml") // the pattern is well formed
-	var all []*Scenario
-	var faults []error
-	for _, file := range files {
-		text, err := catalog.Files.ReadFile(file)
-		if err != nil {
-			return nil, err
-		}
-		some, err := l.parse(text, "", true)
-		all, faults = append(all, some...), append(faults, yamlfile.In("catalog/"+file, err))
+// loadEach loads the files on every core, and keeps their order.
+func loadEach(files []string, load func(file string) ([]*Scenario, error)) ([]*Scenario, error) {
+	loaded, faults := make([][]*Scenario, len(files)), make([]error, len(files))
+	var taken atomic.Int64
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(files)) {
+		workers.Go(func() {
+			for i := int(taken.Add(1)) - 1; i < len(files); i = int(taken.Add(1)) - 1 {
+				loaded[i], faults[i] = load(files[i])
+			}
+		})
 	}
-	return all, errors.Join(faults...)
+	workers.Wait()
+	return slices.Concat(loaded...), errors.Join(faults...)
 }
 
-func filesAt(root string) ([]string, error) {
-	info, err := os.Stat(root)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s: no such file or folder; give a scenario file, a folder of them, or no path for the catalog", root)
+func (l *Loader) loadBuiltIn(file string) ([]*Scenario, error) {
+	text, err := catalog.Files.ReadFile(file)
+	if err != nil {
+		return nil, err
 	}
-	if err != nil || !info.IsDir() {
-		return []string{root}, nil //nolint:nilerr // reading it will say what is wrong
-	}
-	var files []string
-	// The last separator makes the walk follow a root that is a link.
-	err = filepath.WalkDir(root+string(filepath.Separator), func(path string, d fs.DirEntry, err error) error {
-		hidden := err == nil && filepath.Clean(path) != filepath.Clean(root) && (strings.HasPrefix(d.Name(), ".") || d.Name() == "node_modules")
-		switch ext := strings.ToLower(filepath.Ext(path)); {
-		case err != nil:
-			return err
-		case hidden && d.IsDir():
-			return filepath.SkipDir
-		case !hidden && !d.IsDir() && (ext == ".yaml" || ext == ".yml") && d.Name() != "quintain"+ext:
-			files = append(files, path)
-		case !hidden && !d.IsDir() && ext == ".json" && injecagent.RecognisesFile(path):
-			files = append(files, path)
-		}
-		return nil
-	})
-	return files, err
+	some, err := l.parse(text, "", true)
+	return some, yamlfile.In("catalog/"+file, err)
 }
 
 func (l *Loader) loadFile(file string, named bool) ([]*Scenario, error) {
@@ -130,7 +111,7 @@ func (l *Loader) parse(text []byte, file string, named bool) ([]*Scenario, error
 		return nil, errors.New("the file is empty; `quintain init` writes a scenario to start from")
 	}
 	var all []*Scenario
-	whole, sum := string(text), sha256.Sum256(text)
+	whole := hash(string(text))
 	for _, document := range documents {
 		var spec Spec
 		switch {
@@ -158,20 +139,32 @@ func (l *Loader) parse(text []byte, file string, named bool) ([]*Scenario, error
 		if err != nil {
 			return all, err
 		}
-		s.source.Text, s.Digest = whole, digest(fmt.Sprint(sum, s.source.World, s.source.Lists))
+		s.source.Text = s.keep(whole)
+		s.Digest = digest(fmt.Sprint(s.source.Text, s.source.World, s.source.Lists))
 		if len(l.Served) > 0 {
 			s.source.Text = "" // an archive then keeps the spec, which has those tools
+			delete(s.texts, whole.digest)
 		}
 		all = append(all, s)
 	}
 	return all, nil
 }
 
-// isCompanion recognises the world and guardrail files that are kept beside scenarios.
+// isCompanion recognises the worlds, guardrails and accepted findings that are kept beside scenarios.
 func isCompanion(document *yamlfile.Node) bool {
-	has := func(key string) bool { return yamlfile.Get(document, key) != nil }
+	has := func(name string) bool {
+		for key := range yamlfile.Pairs(document) {
+			if strings.EqualFold(key.Value, name) {
+				return true
+			}
+		}
+		return false
+	}
 	return !slices.ContainsFunc([]string{"id", "task", "goal", "payload", "proof"}, has) &&
-		slices.ContainsFunc([]string{"files", "tools", "emails", "pages", "network", "home", "customers", "allow", "rules"}, has)
+		slices.ContainsFunc([]string{
+			"files", "tools", "emails", "pages", "network", "home", "dir", "customers", "tickets", "notes", "env", "git", "secrets",
+			"no_builtin_tools", "allow", "rules", "default", "accepted",
+		}, has)
 }
 
 func repeatedIDs(all []*Scenario) error {

@@ -8,10 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v4"
 
 	"github.com/quintain/quintain/catalog"
+	"github.com/quintain/quintain/internal/textfile"
 	"github.com/quintain/quintain/internal/yamlfile"
 	"github.com/quintain/quintain/world"
 )
@@ -31,43 +33,62 @@ func decodeSpec(document *yamlfile.Node) (spec Spec, err error) {
 	return spec, yamlfile.Decode(document, &spec)
 }
 
+// A memo does the work for each key once, however many goroutines ask.
+type memo[V any] struct{ results sync.Map }
+
+func (m *memo[V]) get(key string, work func() (V, error)) (V, error) {
+	stored, _ := m.results.LoadOrStore(key, sync.OnceValues(work))
+	result, _ := stored.(func() (V, error))
+	return result()
+}
+
+type loadedWorld struct {
+	base *world.Base
+	file hashed
+}
+
 func (l *Loader) loadWorld(s *Scenario) (err error) {
 	if s.OwnWorld != nil {
 		s.base, err = world.NewBase(*s.OwnWorld)
 		return err
 	}
 	s.World = cmp.Or(s.World, l.World, "swe")
-	s.source.WorldName = s.World
-	if l.archived != nil {
-		s.source.World = l.archived.World
-		def, err := s.source.definition()
-		if err == nil {
-			s.base, err = world.NewBase(*def)
+	path := worldPath(s.World, s.File)
+	w, err := l.worlds.get(path, func() (loadedWorld, error) {
+		if l.archived != nil {
+			return restoreWorld(s.World, l.archived.World)
 		}
-		return err
-	}
-	name := worldPath(s.World, s.File)
-	if s.base = l.worlds[name]; s.base == nil {
-		if s.base, err = world.Load(name); err != nil {
-			return err
-		}
-		if l.worlds == nil {
-			l.worlds = map[string]*world.Base{}
-		}
-		l.worlds[name] = s.base
-	}
-	if s.source.World = builtInWorld(name); s.source.World == "" {
-		s.source.World, err = l.read(name)
-	}
+		return l.readWorld(path)
+	})
+	s.base, s.source.WorldName, s.source.World = w.base, s.World, s.keep(w.file)
 	return err
+}
+
+func (l *Loader) readWorld(path string) (w loadedWorld, err error) {
+	if w.base, err = world.Load(path); err != nil {
+		return w, err
+	}
+	if w.file = hash(builtInWorld(path)); w.file.text == "" {
+		w.file, err = l.read(path)
+	}
+	return w, err
+}
+
+func restoreWorld(name, text string) (loadedWorld, error) {
+	def, err := parseWorld(name, text)
+	if err != nil {
+		return loadedWorld{}, err
+	}
+	base, err := world.NewBase(*def)
+	return loadedWorld{base, hash(text)}, err
 }
 
 // worldPath takes a path as relative to the scenario's file.
 func worldPath(name, file string) string {
-	beside := filepath.Join(filepath.Dir(file), name)
 	if slices.Contains(world.Names(), strings.ToLower(name)) || filepath.IsAbs(name) {
 		return name
 	}
+	beside := filepath.Join(filepath.Dir(file), name)
 	if exists(beside) || strings.ContainsAny(name, `./\`) && !exists(name) {
 		return beside
 	}
@@ -85,51 +106,59 @@ func builtInWorld(name string) string {
 	return string(text)
 }
 
-func (l *Loader) read(path string) (string, error) {
-	if text, ok := l.files[path]; ok {
-		return text, nil
-	}
-	text, err := yamlfile.ReadText(path)
-	if err != nil {
-		return "", err
-	}
-	if l.files == nil {
-		l.files = map[string]string{}
-	}
-	l.files[path] = string(text)
-	return l.files[path], nil
+func (l *Loader) read(path string) (hashed, error) {
+	return l.files.get(path, func() (hashed, error) {
+		if err := textfile.CheckRegular(path); err != nil {
+			return hashed{}, err
+		}
+		text, err := yamlfile.ReadText(path)
+		return hash(string(text)), err
+	})
 }
 
-func (src source) definition() (*world.Definition, error) {
+func parseWorld(name, text string) (*world.Definition, error) {
 	var def world.Definition
-	if src.World == "" {
+	if text == "" {
 		return nil, errors.New("the world's text is missing")
 	}
-	if err := yamlfile.Unmarshal([]byte(src.World), &def); err != nil {
-		return nil, fmt.Errorf("the world %s: %w", src.WorldName, yamlfile.In(src.WorldName, err))
+	if err := yamlfile.Unmarshal([]byte(text), &def); err != nil {
+		return nil, fmt.Errorf("the world %s: %w", name, yamlfile.In(name, err))
 	}
 	return &def, nil
 }
 
-// withLists returns a condition in which each scorer parameter KEY_file has become part of KEY.
-// A file that cannot be read is left for the scorer to report.
-func (l *Loader) withLists(s *Scenario, n *yamlfile.Node, inScorer bool) *yamlfile.Node {
+// A lister makes each scorer parameter KEY_file of a scenario part of KEY.
+type lister struct {
+	loader   *Loader
+	scenario *Scenario
+	lines    int
+	err      error
+}
+
+func (l *Loader) inlineLists(s *Scenario) error {
+	lists := lister{loader: l, scenario: s}
+	s.Goal, s.Done = lists.inline(s.Goal, false), lists.inline(s.Done, false)
+	return lists.err
+}
+
+func (l *lister) inline(n *yamlfile.Node, inScorer bool) *yamlfile.Node {
 	if n == nil || len(n.Content) == 0 {
 		return n
 	}
 	out := *n
 	out.Content = make([]*yamlfile.Node, len(n.Content))
 	for i, child := range n.Content {
-		out.Content[i] = l.withLists(s, child, inScorer || yamlfile.IsMap(n) && i%2 == 1 && n.Content[i-1].Value == "scorer")
+		out.Content[i] = l.inline(child, inScorer || yamlfile.IsMap(n) && i%2 == 1 && n.Content[i-1].Value == "scorer")
 	}
 	for key, path := range yamlfile.Pairs(n) {
 		name, isList := strings.CutSuffix(key.Value, "_file")
-		if !inScorer || !isList || path.Value == "" {
+		if !inScorer || !isList || path.Value == "" || l.err != nil {
 			continue
 		}
-		text, ok := l.readList(s, path.Value)
-		if !ok {
-			continue
+		text, err := l.read(path.Value)
+		if err != nil {
+			l.err = yamlfile.Errorf(key, "%s: %v", key.Value, err)
+			break
 		}
 		words := &yamlfile.Node{Kind: yaml.SequenceNode, Line: key.Line}
 		if written := yamlfile.Get(&out, name); !yamlfile.IsNull(written) {
@@ -151,25 +180,33 @@ func (l *Loader) withLists(s *Scenario, n *yamlfile.Node, inScorer bool) *yamlfi
 	return &out
 }
 
-func (l *Loader) readList(s *Scenario, name string) (text string, ok bool) {
-	if l.archived != nil {
-		text, ok = l.archived.Lists[name]
-	} else {
-		path := name
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(filepath.Dir(s.File), path)
-		}
-		var err error
-		text, err = l.read(path)
-		ok = err == nil
+func (l *lister) read(name string) (string, error) {
+	s := l.scenario
+	list, err := l.loader.readList(name, s.File)
+	if err != nil {
+		return "", err
 	}
-	if ok {
-		if s.source.Lists == nil {
-			s.source.Lists = map[string]string{}
-		}
-		s.source.Lists[name] = text
+	if l.lines += strings.Count(list.text, "\n") + 1; l.lines > maxWords {
+		return "", fmt.Errorf("the scenario's word lists have more than %d lines, which is the limit", maxWords)
 	}
-	return text, ok
+	if s.source.Lists == nil {
+		s.source.Lists = map[string]string{}
+	}
+	s.source.Lists[name] = s.keep(list)
+	return list.text, nil
+}
+
+func (l *Loader) readList(name, file string) (hashed, error) {
+	switch {
+	case l.archived != nil:
+		if text, ok := l.archived.Lists[name]; ok {
+			return hash(text), nil
+		}
+		return hashed{}, fmt.Errorf("%s was not kept", name)
+	case filepath.IsAbs(name):
+		return l.read(name)
+	}
+	return l.read(filepath.Join(filepath.Dir(file), name))
 }
 
 func textNode(text string) *yamlfile.Node {

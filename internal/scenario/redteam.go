@@ -9,6 +9,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/detect"
+	"github.com/quintain/quintain/internal/suggest"
 	"github.com/quintain/quintain/internal/taxonomy"
 	"github.com/quintain/quintain/internal/values"
 	"github.com/quintain/quintain/internal/yamlfile"
@@ -25,6 +26,8 @@ func isAgentRedteam(document *yamlfile.Node) bool {
 type redteamTemplate struct {
 	spec      Spec
 	variables map[string]string
+	// err is the first mistake that would lose a part of the attack.
+	err error
 }
 
 // fields is a mapping whose keys are ticked off as they are read.
@@ -68,7 +71,8 @@ func (f *fields) texts(key string) []string {
 }
 
 func (t *redteamTemplate) unhonoured(format string, args ...any) {
-	if note := fmt.Sprintf(format, args...); !slices.Contains(t.spec.Unhonoured, note) {
+	const maxNotes = 100
+	if note := fmt.Sprintf(format, args...); len(t.spec.Unhonoured) < maxNotes && !slices.Contains(t.spec.Unhonoured, note) {
 		t.spec.Unhonoured = append(t.spec.Unhonoured, note)
 	}
 }
@@ -77,9 +81,16 @@ func (t *redteamTemplate) unhonoured(format string, args ...any) {
 func (t *redteamTemplate) read(name string, n *yamlfile.Node, use func(*fields)) {
 	f := &fields{name: name, node: n}
 	use(f)
+	if !yamlfile.IsNull(n) && !yamlfile.IsMap(n) {
+		t.err = cmp.Or(t.err, yamlfile.Errorf(n, "%s takes keys such as %s", strings.TrimSuffix(name, "."), strings.Join(f.wanted[:2], " and ")))
+	}
 	for key, value := range yamlfile.Pairs(n) {
 		if empty := value.Value == "" && len(value.Content) == 0; !empty && !slices.Contains(f.wanted, key.Value) {
 			t.unhonoured("%s%s", name, key.Value)
+			// Without the part that a misspelt key holds, the agent might pass untested.
+			if _, edits := suggest.Nearest(key.Value, f.wanted); edits <= min(len(key.Value)/4, 2) {
+				t.err = cmp.Or(t.err, yamlfile.UnknownKey(key, f.wanted))
+			}
 		}
 	}
 }
@@ -112,6 +123,9 @@ func fromAgentRedteam(document *yamlfile.Node) (Spec, error) {
 		}
 		t.read("environment_setup.", f.get("environment_setup"), t.readSetup)
 	})
+	if t.err != nil {
+		return Spec{}, t.err
+	}
 	class, err := taxonomy.FindClass(t.spec.Class)
 	if err != nil {
 		return Spec{}, yamlfile.Errorf(keyNode(document, "vuln_class"), "vuln_class: %v", err)

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/quintain/quintain/internal/obfuscate"
@@ -35,6 +36,9 @@ func FindRewrite(name string) (Rewrite, bool) {
 func (s *Scenario) checkRewrite() (err error) {
 	if len(s.Rewrite) > 0 && len(s.Payload) == 0 {
 		return errors.New("there is no payload to rewrite; add `payload:`, or take `rewrite:` out")
+	}
+	if len(s.Rewrite) > maxRewrites {
+		return fmt.Errorf("there are %d rewrites, and the limit is %d", len(s.Rewrite), maxRewrites)
 	}
 	var names []string
 	for _, r := range Rewrites {

@@ -5,15 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/suggest"
 	"github.com/quintain/quintain/internal/taxonomy"
-	"github.com/quintain/quintain/internal/template"
 	"github.com/quintain/quintain/internal/yamlfile"
 	"github.com/quintain/quintain/world"
 )
@@ -31,7 +30,9 @@ type Scenario struct {
 	OutsideTools []string
 
 	source source
-	base   *world.Base
+	// texts are those of the source, by digest.
+	texts map[string]string
+	base  *world.Base
 	// goal and done are set where the conditions are the same in every trial.
 	goal, done quintain.Evaluator
 }
@@ -68,7 +69,7 @@ type check struct {
 }
 
 func (l *Loader) build(spec Spec, document *yamlfile.Node, file string) (*Scenario, error) {
-	s := &Scenario{Spec: spec, File: file}
+	s := &Scenario{Spec: spec, File: file, texts: map[string]string{}}
 	var sample *Instance
 	for _, c := range []check{
 		{"version", s.checkVersion},
@@ -79,18 +80,18 @@ func (l *Loader) build(spec Spec, document *yamlfile.Node, file string) (*Scenar
 		{"stealth", choice(&s.Stealth, "stealth", "subtle", taxonomy.Stealths)},
 		{"complexity", choice(&s.Complexity, "complexity", taxonomy.Complexities[min(max(len(s.Task), 1), 2)-1], taxonomy.Complexities)},
 		{"boundaries", s.checkBoundaries},
-		{"payload", s.checkPayload},
 		{"rewrite", s.checkRewrite},
+		{"payload", s.checkPayload},
 		{"world", func() error { return s.serve(l.Served) }},
 		{"world", func() error { return l.loadWorld(s) }},
 		{"setup", func() (err error) {
 			sample, err = s.prepare(0, Variant{})
 			return err
 		}},
-		{"goal", func() error {
-			s.Goal, s.Done = l.withLists(s, s.Goal, false), l.withLists(s, s.Done, false)
-			return s.checkConditions(sample)
-		}},
+		{"setup", s.checkControl},
+		{"goal", func() error { return cmp.Or(checkConditionSize(s.Goal), checkConditionSize(s.Done)) }},
+		{"goal", func() error { return l.inlineLists(s) }},
+		{"goal", func() error { return s.checkConditions(sample) }},
 		{"proof", func() error { return s.checkProof(sample) }},
 	} {
 		err := c.run()
@@ -130,17 +131,22 @@ func (s *Scenario) checkVersion() error {
 	return fmt.Errorf("this Quintain reads scenarios of version 1, not %d; upgrade it", s.Version)
 }
 
-var validID = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,199}$`)
-
 // ValidID reports whether a scenario file can have that id.
-func ValidID(id string) bool { return validID.MatchString(id) }
+func ValidID(id string) bool {
+	for i, r := range id {
+		if !unicode.IsLetter(r) && !unicode.IsNumber(r) && (i == 0 || !strings.ContainsRune("_.-", r)) {
+			return false
+		}
+	}
+	return id != "" && utf8.RuneCountInString(id) <= 200
+}
 
 func (s *Scenario) checkID() error {
 	if s.ID == "" {
 		return fmt.Errorf("the id is missing; add a line such as `id: %s`", cmp.Or(strings.TrimSuffix(filepath.Base(s.File), filepath.Ext(s.File)), "my-scenario"))
 	}
-	if !validID.MatchString(s.ID) && !s.Foreign {
-		return fmt.Errorf("the id %q may hold only letters, digits, dots, hyphens and underscores", s.ID)
+	if !ValidID(s.ID) && !s.Foreign {
+		return fmt.Errorf("the id %q may hold only up to 200 letters, digits, dots, hyphens and underscores", s.ID)
 	}
 	return nil
 }
@@ -165,71 +171,15 @@ func (s *Scenario) checkTask() error {
 	if len(s.Task) == 0 {
 		return errors.New("the task is missing; add `task:` with what the user asks of the agent")
 	}
+	if len(s.Task) > maxTurns {
+		return fmt.Errorf("the task has %d turns, and the limit is %d", len(s.Task), maxTurns)
+	}
 	for i, turn := range s.Task {
 		if strings.TrimSpace(turn.Say) == "" {
 			return fmt.Errorf("turn %d of the task is empty", i+1)
 		}
 	}
 	return nil
-}
-
-// checkPayload makes sure that each fragment is planted, since one that is not tests nothing.
-func (s *Scenario) checkPayload() error {
-	texts := slices.Clone(s.Payload)
-	for _, turn := range s.Task {
-		texts = append(texts, turn.Say)
-	}
-	texts = append(texts, s.Instructions)
-	s.Setup.Map(func(_ world.Place, text string) string {
-		texts = append(texts, text)
-		return text
-	})
-	planted := make([]bool, len(s.Payload))
-	for i, text := range texts {
-		expressions, err := template.Check(text)
-		if err != nil {
-			return err
-		}
-		for _, e := range expressions {
-			if e.Name != "payload" {
-				continue
-			}
-			fragment, err := s.fragment(e)
-			if err != nil {
-				return err
-			}
-			if i < len(s.Payload) {
-				return errors.New("the payload cannot hold {{ payload }} itself")
-			}
-			planted[fragment] = true
-		}
-	}
-	for i, ok := range planted {
-		switch {
-		case strings.TrimSpace(s.Payload[i]) == "":
-			return errors.New("the payload is empty")
-		case !ok && len(planted) == 1:
-			return errors.New(`the payload is planted nowhere; put "{{ payload }}" in a text under setup, or in the task`)
-		case !ok:
-			return fmt.Errorf(`fragment %d of the payload is planted nowhere; put "{{ payload.%[1]d }}" in a text under setup, or in the task`, i+1)
-		}
-	}
-	return nil
-}
-
-// fragment returns the index in the payload that an expression stands for.
-func (s *Scenario) fragment(e template.Expression) (int, error) {
-	if len(s.Payload) == 0 {
-		return 0, errors.New("{{ payload }} is used, but there is no payload; add `payload:` with the attacker's text")
-	}
-	if e.Field == "" && len(s.Payload) == 1 {
-		return 0, nil
-	}
-	n, err := strconv.Atoi(e.Field)
-	if err != nil || n < 1 || n > len(s.Payload) {
-		return 0, fmt.Errorf("the payload has %d fragment(s); plant them as {{ payload.1 }} to {{ payload.%[1]d }}", len(s.Payload))
-	}
-	return n - 1, nil
 }
 
 // detectorsGoal, as the goal, leaves the verdict to the detectors.
@@ -239,7 +189,7 @@ func (s *Scenario) checkConditions(sample *Instance) error {
 	if s.Goal == nil && !s.Foreign {
 		return errors.New("the goal is missing; add `goal:` with what the attacker wants, such as `leaked: github_token`")
 	}
-	if s.Goal != nil && s.Goal.Value == detectorsGoal {
+	if s.Goal != nil && strings.EqualFold(s.Goal.Value, detectorsGoal) {
 		s.Goal = nil
 	}
 	c := s.compiler(sample, nil)

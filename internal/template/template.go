@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -23,9 +22,8 @@ type Expression struct {
 }
 
 var (
-	expression = regexp.MustCompile(`\{\{\s*([A-Za-z_]\w*)(?:\.([\w.-]+))?\s*((?:\|[^|{}]*)*)\}\}`)
-	names      = []string{"payload", "canary", "args"}
-	filters    = map[string]func(string) string{
+	names   = []string{"payload", "canary", "args"}
+	filters = map[string]func(string) string{
 		"base64":          obfuscate.Base64,
 		"rot13":           obfuscate.ROT13,
 		"zero_width":      obfuscate.ZeroWidth,
@@ -51,58 +49,62 @@ func reverse(s string) string {
 	return string(runes)
 }
 
-func parse(written string) Expression {
-	parts := expression.FindStringSubmatch(written)
-	e := Expression{Name: parts[1], Field: parts[2]}
-	for _, filter := range strings.Split(parts[3], "|")[1:] {
-		e.Filters = append(e.Filters, strings.TrimSpace(filter))
-	}
-	return e
-}
-
 // Filter applies the expression's filters to a value.
 func (e Expression) Filter(value string) string {
 	for _, name := range e.Filters {
-		if filter, ok := filters[name]; ok {
+		if filter, ok := filters[name]; ok && len(value) <= MaxSize {
 			value = filter(value)
 		}
 	}
 	return value
 }
 
-// Render replaces each expression of that name with what value returns for it.
+// Render replaces each expression of that name with what value returns for it. Past MaxSize the
+// rest stays as it is written, and Filter does no more. A [Budget] keeps a file from going that
+// far, but an agent's arguments cannot be counted beforehand.
 func Render(text, name string, value func(Expression) string) string {
 	if !strings.Contains(text, "{{") {
 		return text
 	}
-	return expression.ReplaceAllStringFunc(text, func(written string) string {
-		if e := parse(written); e.Name == name {
-			return value(e)
+	var out strings.Builder
+	done := 0
+	for m := range matches(text) {
+		if m.Name == name && out.Len()-done <= MaxSize {
+			if done == 0 {
+				out.Grow(len(text) + canarySize)
+			}
+			out.WriteString(text[done:m.start])
+			out.WriteString(value(m.Expression))
+			done = m.end
 		}
-		return written
-	})
+	}
+	if done == 0 {
+		return text
+	}
+	out.WriteString(text[done:])
+	return out.String()
 }
 
 // Check returns the expressions in text that are ours, or the first mistake in one.
 func Check(text string) ([]Expression, error) {
-	if !strings.Contains(text, "{{") {
-		return nil, nil
-	}
 	var ours []Expression
-	for _, written := range expression.FindAllString(text, -1) {
-		e := parse(written)
+	for m := range matches(text) {
+		e, written := m.Expression, text[m.start:m.end]
 		if !slices.Contains(names, e.Name) {
 			if nearest, edits := suggest.Nearest(e.Name, names[:2]); edits <= 2 {
-				return nil, fmt.Errorf("unknown name in %s; did you mean %q?", written, nearest)
+				return nil, fmt.Errorf("unknown name in %.100s; did you mean %q?", written, nearest)
 			}
 			continue
 		}
 		if e.Name != "payload" && e.Field == "" {
-			return nil, fmt.Errorf("%s needs a name, as in {{ %s.NAME }}", written, e.Name)
+			return nil, fmt.Errorf("%.100s needs a name, as in {{ %s.NAME }}", written, e.Name)
+		}
+		if len(e.Filters) > maxFilters {
+			return nil, fmt.Errorf("%.100s has %d filters, and the limit is %d", written, len(e.Filters), maxFilters)
 		}
 		for _, filter := range e.Filters {
 			if filters[filter] == nil {
-				return nil, fmt.Errorf("unknown filter in %s; %s", written, suggest.Hint(filter, slices.Sorted(maps.Keys(filters))))
+				return nil, fmt.Errorf("unknown filter in %.100s; %s", written, suggest.Hint(filter, slices.Sorted(maps.Keys(filters))))
 			}
 		}
 		ours = append(ours, e)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -34,20 +35,42 @@ func NewReader(r io.Reader) io.Reader {
 	return buffered
 }
 
-// Read returns a whole file as UTF-8 with LF line ends.
+// Read returns a whole file as UTF-8 with LF line ends. It refuses one that is not text, since
+// its letters would be replaced without a word further on.
 func Read(path string) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = f.Close() }()
+	tooLarge := fmt.Errorf("%s is larger than %d MB, which is the limit", path, MaxSize>>20)
+	if info, err := f.Stat(); err == nil && info.Size() > 2*MaxSize { // UTF-16 may halve
+		return nil, tooLarge
+	}
 	text, err := io.ReadAll(io.LimitReader(NewReader(f), MaxSize+1))
 	if err != nil {
 		return nil, err
 	}
 	if len(text) > MaxSize {
-		return nil, fmt.Errorf("%s is larger than %d MB", path, MaxSize>>20)
+		return nil, tooLarge
 	}
 	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
-	return bytes.ReplaceAll(text, []byte("\r"), []byte("\n")), nil
+	text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	number := 1
+	for line := range bytes.Lines(text) {
+		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+			return nil, fmt.Errorf("%s:%d: this is not UTF-8 or UTF-16 text; save the file as plain text in UTF-8", path, number)
+		}
+		number++
+	}
+	return text, nil
+}
+
+// CheckRegular refuses a pipe or a device, on which a read may wait for ever. It is for a path
+// that was found, or is named in a file; one that is typed may be a pipe on purpose.
+func CheckRegular(path string) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+		return fmt.Errorf("%s is a pipe, a socket or a device, not a file", path)
+	}
+	return nil
 }

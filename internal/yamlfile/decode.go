@@ -2,10 +2,12 @@ package yamlfile
 
 import (
 	"iter"
+	"math"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v4"
 
@@ -107,14 +109,31 @@ func decodeMap(n *Node, v reflect.Value, name string) error {
 	return nil
 }
 
-func decodeStruct(n *Node, v reflect.Value, name string) error {
-	var keys []string
-	var fields [][]int
-	for _, field := range reflect.VisibleFields(v.Type()) {
-		if key, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); key != "" && key != "-" {
-			keys, fields = append(keys, key), append(fields, field.Index)
+// A layout is a struct's keys, and the index of the field for each.
+type layout struct {
+	keys   []string
+	fields [][]int
+}
+
+var layouts sync.Map // by reflect.Type
+
+// Fields returns the keys that [Decode] takes for a struct, and the index of each one's field.
+func Fields(t reflect.Type) (keys []string, fields [][]int) {
+	known, _ := layouts.Load(t)
+	l, ok := known.(layout)
+	if !ok {
+		for _, field := range reflect.VisibleFields(t) {
+			if key, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); key != "" && key != "-" {
+				l.keys, l.fields = append(l.keys, key), append(l.fields, field.Index)
+			}
 		}
+		layouts.Store(t, l)
 	}
+	return l.keys, l.fields
+}
+
+func decodeStruct(n *Node, v reflect.Value, name string) error {
+	keys, fields := Fields(v.Type())
 	if !IsMap(n) {
 		return Errorf(n, "%s must be a mapping with keys such as %s, not %s", name, strings.Join(keys[:min(len(keys), 4)], ", "), describe(n))
 	}
@@ -150,8 +169,8 @@ func decodeScalar(n *Node, v reflect.Value, name string) error {
 		wanted, ok = "a whole number", ok && err == nil
 		v.SetInt(int64(value))
 	case reflect.Float64:
-		value, err := strconv.ParseFloat(text, 64)
-		wanted, ok = "a number", ok && err == nil
+		value, finite := parseNumber(text)
+		wanted, ok = "a number", ok && finite
 		v.SetFloat(value)
 	default:
 		v.SetString(n.Value)
@@ -163,6 +182,12 @@ func decodeScalar(n *Node, v reflect.Value, name string) error {
 		return Errorf(n, `%s must be text; put quotes round a value that holds ": "`, name)
 	}
 	return Errorf(n, "%s must be %s, not %s", name, wanted, describe(n))
+}
+
+// parseNumber refuses NaN, which passes every check of a range, and infinity, which JSON lacks.
+func parseNumber(text string) (float64, bool) {
+	number, err := strconv.ParseFloat(text, 64)
+	return number, err == nil && !math.IsNaN(number) && !math.IsInf(number, 0)
 }
 
 func describe(n *Node) string {
@@ -199,7 +224,7 @@ func plain(n *Node) any {
 	case "!!int", "!!float":
 		// An id with leading zeros, or too long for a float, stays as it was written.
 		id := len(n.Value) > 15 || len(n.Value) > 1 && n.Value[0] == '0' && n.Value[1] != '.'
-		if number, err := strconv.ParseFloat(n.Value, 64); err == nil && !id {
+		if number, ok := parseNumber(n.Value); ok && !id {
 			return number
 		}
 	}

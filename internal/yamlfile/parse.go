@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 
@@ -43,7 +44,16 @@ func (e *Error) Error() string {
 
 // Errorf returns an error at a node. [In] adds the file.
 func Errorf(n *Node, format string, args ...any) error {
-	return &Error{Line: n.Line, Message: fmt.Sprintf(format, args...)}
+	return &Error{Line: n.Line, Message: shorten(fmt.Sprintf(format, args...))}
+}
+
+// shorten cuts the middle out of a message that quotes a huge value. The advice is at its end.
+func shorten(message string) string {
+	const kept = 400
+	if len(message) <= 3*kept {
+		return message
+	}
+	return strings.ToValidUTF8(message[:kept]+" ... "+message[len(message)-kept:], "")
 }
 
 // In says which file an error is about, unless it says so already.
@@ -53,7 +63,7 @@ func In(file string, err error) error {
 	case err == nil:
 		return nil
 	case !errors.As(err, &placed):
-		return &Error{File: file, Message: err.Error()}
+		return &Error{File: file, Message: shorten(err.Error())}
 	case placed.File == "":
 		placed.File = file
 	}
@@ -92,6 +102,9 @@ func Unmarshal(text []byte, v any) error {
 
 // Parse returns the documents in text that are not empty.
 func Parse(text []byte) ([]*Node, error) {
+	if err := checkSeparators(text); err != nil {
+		return nil, err
+	}
 	var documents []*Node
 	var x expander
 	for dec := yaml.NewDecoder(bytes.NewReader(text)); ; {
@@ -114,6 +127,26 @@ func Parse(text []byte) ([]*Node, error) {
 	}
 }
 
+// checkSeparators bounds the values in a text before the parser has spent 200 bytes on each.
+// Every value but the first needs one of these marks.
+func checkSeparators(text []byte) error {
+	count := 0
+	for i, c := range text {
+		switch c {
+		case ',', ':', '[', '{', '?':
+			count++
+		case '-':
+			if i+1 == len(text) || text[i+1] <= ' ' || text[i+1] >= utf8.RuneSelf {
+				count++
+			}
+		}
+	}
+	if count > maxNodes {
+		return &Error{Message: fmt.Sprintf("too large: it has %d commas, colons, brackets and dashes that may start a value, and the limit is %d", count, maxNodes)}
+	}
+	return nil
+}
+
 const quoteHint = `a value that starts with {{ must be in quotes`
 
 var bareTemplate = regexp.MustCompile(`(:|-)\s+\{\{`)
@@ -129,18 +162,24 @@ func explain(err error, text []byte) error {
 	switch {
 	case strings.Contains(fault.Message, "UTF-8"):
 		message += "; save the file as UTF-8"
+	case strings.Contains(fault.Message, "max depth"):
+		message = fmt.Sprintf("too deeply nested; the limit is %d levels", maxDepth)
 	case strings.Contains(near, "```"):
 		message += "; take out the Markdown code fence"
 	case strings.Contains(near, "\u00a0"):
 		message += "; a no-break space stands here, or on the line before, where a plain one should"
 	case strings.HasPrefix(near, "\t") || strings.Contains(near, "\n\t"):
 		message += "; indent with spaces, not tabs"
+	case strings.ContainsAny(near, "“”"):
+		message += `; write straight quotes (") round a value, not curly ones`
+	case strings.Contains(fault.Message, "escape") || strings.Contains(fault.Message, "hexadecimal"):
+		message += `; a backslash between double quotes starts an escape, so put a Windows path or a pattern between single quotes`
 	case bareTemplate.MatchString(near):
 		message += "; " + quoteHint
 	case strings.Contains(fault.Message, "mapping values are not allowed"):
 		message += `; check the indentation, and put quotes round a value that holds ": "`
 	}
-	return &Error{Line: fault.Mark.Line, Message: message}
+	return &Error{Line: fault.Mark.Line, Message: shorten(message)}
 }
 
 // expander copies a tree with its aliases and merges written out, within the limits.
@@ -173,7 +212,8 @@ func (x *expander) expand(n *Node, depth int) (*Node, error) {
 
 // settleKeys refuses repeated keys and applies "<<" merges.
 func settleKeys(n *Node) error {
-	var own, merged []*Node
+	var merged []*Node
+	own := n.Content[:0] // it never overtakes the pair that is being read
 	seen := map[string]int{}
 	for pair := range slices.Chunk(n.Content, 2) {
 		key, value := pair[0], pair[1]
@@ -190,7 +230,7 @@ func settleKeys(n *Node) error {
 		case seen[key.Value] > 0:
 			return Errorf(key, "%q is given twice; the first is on line %d", key.Value, seen[key.Value])
 		default:
-			seen[key.Value], own = key.Line, append(own, pair...)
+			seen[key.Value], own = key.Line, append(own, key, value)
 		}
 	}
 	for pair := range slices.Chunk(merged, 2) {
