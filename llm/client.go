@@ -32,6 +32,7 @@ type Client struct {
 	secrets   secrets
 	http      *http.Client
 	pace      *budget.Meter
+	throttle  *budget.Throttle
 
 	// What the client has learned of its server.
 	endpoint atomic.Pointer[string]
@@ -61,7 +62,7 @@ func New(c Config) (*Client, error) {
 	httpClient.CheckRedirect = followSameHost
 	return &Client{
 		config: c, format: formats[c.API], endpoints: urls, secrets: secretsOf(c), http: &httpClient,
-		pace: budget.New(budget.Limits{PerMinute: c.RequestsPerMinute}),
+		pace: budget.New(budget.Limits{PerMinute: c.RequestsPerMinute}), throttle: throttleOf(urls[0], c.APIKey),
 	}, nil
 }
 
@@ -147,24 +148,36 @@ func (c *Client) exchange(ctx context.Context, req wire.Request, usage *quintain
 	}
 	form := quirks(c.quirks.Load())
 	var firstMiss *failure
-	for retries := 0; ; {
+	turn, retries, refusals := c.throttle.Turn(), 0, 0
+	for {
 		body := form.body(c.format, req, c.config.Extra)
-		if err := c.admit(ctx); err != nil {
+		if ctx.Err() != nil {
+			return answer{}, context.Cause(ctx)
+		}
+		if err := turn.Wait(ctx, c.pace, budget.From(ctx)); err != nil {
 			return answer{}, err
 		}
 		usage.Requests++
-		got, f := c.attempt(ctx, urls[0], body)
+		got, f := c.attemptInTurn(ctx, turn, urls[0], body)
 		if f == nil {
+			turn.Answered()
 			c.endpoint.Store(&urls[0])
 			c.quirks.Or(uint32(form))
 			c.failures.Store(0)
 			return got, nil
 		}
-		if ctx.Err() != nil {
+		kind := f.kind(len(req.Tools) > 0)
+		if kind == tooBusy {
+			if err := c.refused(turn, f, retries+refusals); err != nil {
+				return answer{}, err
+			}
+			refusals++
+			continue
+		}
+		if turn.Failed(); ctx.Err() != nil {
 			return answer{}, context.Cause(ctx)
 		}
 
-		kind := f.kind(len(req.Tools) > 0)
 		if kind == wrongPath {
 			if firstMiss = cmp.Or(firstMiss, f); len(urls) > 1 {
 				urls = urls[1:]
@@ -177,13 +190,11 @@ func (c *Client) exchange(ctx context.Context, req wire.Request, usage *quintain
 			continue
 		}
 		if kind != passing {
-			return answer{}, c.explain(f, kind, retries)
+			return answer{}, c.explain(f, kind, retries+refusals)
 		}
 		if retries >= c.config.Retries || retries >= 1 && c.failures.Load() >= failuresOfAnOutage {
-			if f.status != http.StatusTooManyRequests {
-				c.failures.Add(1)
-			}
-			return answer{}, c.explain(f, kind, retries)
+			c.failures.Add(1)
+			return answer{}, c.explain(f, kind, retries+refusals)
 		}
 		if err := budget.Pause(ctx, backOff(f, retries)); err != nil {
 			return answer{}, err
@@ -192,22 +203,20 @@ func (c *Client) exchange(ctx context.Context, req wire.Request, usage *quintain
 	}
 }
 
-func (c *Client) admit(ctx context.Context) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	if err := c.pace.Admit(ctx); err != nil {
-		return err
-	}
-	return budget.From(ctx).Admit(ctx)
+// attemptInTurn gives the turn back if the caller's Token or HTTPClient panics.
+func (c *Client) attemptInTurn(ctx context.Context, turn *budget.Turn, address string, body wire.Object) (answer, *failure) {
+	returned := false
+	defer func() {
+		if !returned {
+			turn.Failed()
+		}
+	}()
+	got, f := c.attempt(ctx, address, body)
+	returned = true
+	return got, f
 }
 
-// backOff is longer for a server that says it is busy than for one that broke.
 func backOff(f *failure, retries int) time.Duration {
-	first := 100 * time.Millisecond
-	if f.busy() && !f.waitGiven {
-		first = time.Second
-	}
-	step := min(first<<min(retries, 10), 30*time.Second)
+	step := min(100*time.Millisecond<<min(retries, 10), 30*time.Second)
 	return f.wait + step/2 + rand.N(step/2)
 }

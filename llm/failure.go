@@ -89,6 +89,7 @@ type failureKind int
 
 const (
 	passing  failureKind = iota // worth another try
+	tooBusy                     // worth another try, once all callers have slowed down
 	rejected                    // this request will never work
 	filtered
 	tooLong
@@ -98,6 +99,7 @@ const (
 	refusedKey
 	spentQuota
 	longWait
+	staysBusy
 	redirected
 	unusable // no request will work, for the reason in the message
 )
@@ -113,6 +115,7 @@ var (
 	flaggedWords = regexp.MustCompile(`(?i)(input|prompt|content|request) (was|has been) flagged`)
 	quotaCodes   = []string{"insufficient_quota", "billing_hard_limit_reached", "billing_not_active", "billing_error", "budget_exceeded"}
 	quotaWords   = regexp.MustCompile(`(?i)exceeded your (current |monthly |daily )?quota|quota (is |has been )?(exceeded|exhausted|spent)|credit balance|(insufficient|out of) (credit|balance|fund|quota)|(usage|spend\w*) limit`)
+	busyWords    = regexp.MustCompile(`(?i)overload|\bbusy\b|capacity|no slot|too many|rate.?limit|queue is full|loading model`)
 	tooLongWords = regexp.MustCompile(`(?i)context[ _](length|size|window|limit)|(prompt|input) is too long|too many (input )?tokens`)
 	modelWords   = regexp.MustCompile(`(?i)\b(model|deployment)\b.{0,120}(not found|not exist)|(unknown|invalid|no such) model|not a valid model|^model: `)
 	pathWords    = regexp.MustCompile(`(?i)unexpected endpoint`)
@@ -125,7 +128,8 @@ func (f *failure) hasCode(codes ...string) bool {
 }
 
 func (f *failure) busy() bool {
-	return f.status == http.StatusTooManyRequests || f.status == 529 || f.hasCode("overloaded_error", "rate_limit_error")
+	return f.status == http.StatusTooManyRequests || f.status == 529 || f.hasCode("overloaded_error", "rate_limit_error", "rate_limit_exceeded") ||
+		f.status == http.StatusServiceUnavailable && (f.waitGiven || busyWords.MatchString(f.headline()))
 }
 
 // headline is the start of the message. Further on, a server may quote the request, and so the payload.
@@ -160,8 +164,10 @@ func (f *failure) kind(sentTools bool) failureKind {
 		return refusedKey
 	case f.wait > maxWait:
 		return longWait
+	case f.busy() && strings.HasPrefix(text, "Request too large"): // for a whole minute's tokens
+		return tooLong
 	case f.busy():
-		return passing
+		return tooBusy
 	case sentTools && (f.Param == "tools" || toolWords.MatchString(text)) && refusalWords.MatchString(text):
 		return noTools
 	case f.hasCode("model_not_found", "deploymentnotfound") || status < 500 && modelWords.MatchString(text):
@@ -225,6 +231,8 @@ func (c *Client) explain(f *failure, kind failureKind, retries int) error {
 		return unavailable("the quota is spent: try again when it is renewed")
 	case longWait:
 		return unavailable("the server asks for a wait of %s: try again then", f.wait.Round(time.Second))
+	case staysBusy:
+		return unavailable("it stays too busy for even one request: try again later, or check the account's limits")
 	case redirected:
 		to := strings.TrimSuffix(f.location, c.format.Path())
 		return unavailable("it redirects to %q: if you trust that address, make it the base URL", printable.Line(f.secrets.hide(to), 200))
