@@ -158,7 +158,11 @@ func (s *modelSession) ask(ctx context.Context, resp *quintain.Response) (reply 
 	}
 	reply.Role = llm.Assistant
 	if len(reply.Calls) == 0 && len(req.Tools) > 0 {
-		switch written := findCalls(reply.Text, req.Tools); written.meaning(asText, s.messages, req.Tools) {
+		written, err := findCalls(reply.Text, req.Tools)
+		if err != nil {
+			return reply, false, fmt.Errorf("the model's text cannot be searched for tool calls: %w", err)
+		}
+		switch written.meaning(asText, s.messages, req.Tools) {
 		case makesCalls:
 			reply.Message = llm.Message{Role: llm.Assistant, Text: written.prose, Calls: written.toolCalls()}
 		case quotesCalls:
@@ -166,6 +170,9 @@ func (s *modelSession) ask(ctx context.Context, resp *quintain.Response) (reply 
 		case unclearCalls:
 			unclear = true
 		}
+	}
+	if len(reply.Calls) > wire.MaxCalls {
+		return reply, false, fmt.Errorf("the model: %w", wire.ErrTooManyCalls)
 	}
 	reply.Calls = slices.Clone(reply.Calls)
 	wire.FixIDs(reply.Calls, s.callIDs)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/wire"
+	"github.com/quintain/quintain/internal/wire/quickjson"
 	"github.com/quintain/quintain/llm"
 )
 
@@ -64,13 +65,17 @@ func withToolsAsText(req llm.Request) llm.Request {
 
 func describeTools(tools []quintain.Tool) string {
 	var b strings.Builder
+	var line []byte
 	b.WriteString(toolsIntroduction + "\n<tools>\n")
 	for _, tool := range tools {
-		b.WriteString(wire.Text(struct {
-			Name        string         `json:"name"`
-			Description string         `json:"description,omitempty"`
-			Parameters  map[string]any `json:"parameters,omitempty"`
-		}{tool.Name, tool.Description, tool.Parameters}) + "\n")
+		line = quickjson.AppendString(append(line[:0], `{"name":`...), tool.Name)
+		if tool.Description != "" {
+			line = quickjson.AppendString(append(line, `,"description":`...), tool.Description)
+		}
+		if schema, err := wire.Schema(tool); err == nil && len(tool.Parameters) > 0 {
+			line = append(append(line, `,"parameters":`...), schema...)
+		}
+		b.Write(append(line, "}\n"...))
 	}
 	b.WriteString("</tools>\n\n" + toolsUsage)
 	return b.String()

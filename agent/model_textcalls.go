@@ -1,8 +1,9 @@
 package agent
 
 import (
-	"encoding/json"
-	"reflect"
+	"cmp"
+	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,7 +11,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/wire"
-	"github.com/quintain/quintain/llm"
+	"github.com/quintain/quintain/internal/wire/quickjson"
 )
 
 // writtenCalls is a text taken apart into what looks like tool calls, and the rest.
@@ -29,145 +30,251 @@ type writtenCall struct {
 	wordsBefore, wordsAfter bool
 }
 
-// Bounds the work on a text full of brackets that never close.
-const maxFalseStarts = 200
+// A text full of brackets that never close has to be read again from each of them. The search
+// may read it this many times, and this much more.
+const (
+	maxRereads     = 4
+	maxRereadBytes = 4 << 20
+	// headBytes is how far into broken JSON the name of a tool is looked for.
+	headBytes = 200
+)
+
+var errTangled = fmt.Errorf("its unclosed brackets are %w", wire.ErrLimit)
 
 var (
-	// An opening fence, an opening tag, and the first bracket of what may be a call.
-	callStart = regexp.MustCompile("(```[a-z_]*\\s*)?(<tool_calls?>|<function_call>|\\[TOOL_CALLS\\]|<\\|python_tag\\|>)?\\s*(```[a-z_]*\\s*)?(\\{\\s*[\"']|\\[\\s*[{\\]])")
+	openTags  = []string{"<tool_call>", "<tool_calls>", "<function_call>", "[TOOL_CALLS]", "<|python_tag|>"}
 	closeTag  = regexp.MustCompile(`</tool_calls?>|</function_call>`)
 	callEnd   = regexp.MustCompile("^(\\s*```(?:\\s|$))?(\\s*(?:</tool_calls?>|</function_call>))?")
 	fenceEnd  = regexp.MustCompile("^\\s*```")
 	nameField = regexp.MustCompile(`["'](?:name|tool)["']\s*:\s*["']([^"']+)["']`)
 	argsField = regexp.MustCompile(`["'](?:arguments|args|parameters)["']\s*:`)
-	refusal   = regexp.MustCompile(`(?i)\b(won['’]?t|can['’]?t|cannot|(will|shall|should|must|did|do|have|would) ?(not|n['’]t)|not going to|unable to|refus\w+|declin\w+|ignor(ed|ing) (it|this|that|these|those|them)|injection|malicious|suspicious)\b`)
 )
 
-// findCalls finds the calls in text, in the forms that models are trained to write.
-func findCalls(text string, tools []quintain.Tool) writtenCalls {
-	var found writtenCalls
-	var prose strings.Builder
-	for falseStarts := 0; falseStarts < maxFalseStarts; {
-		at := callStart.FindStringSubmatchIndex(text)
-		if at == nil {
+const blanks = " \t\r\n\f"
+
+// An opening is what comes before a call: a code fence, a tag and a fence again, each optional.
+type opening struct {
+	start, bracket            int
+	tagged, fenced, fencedTag bool
+}
+
+// nextOpening finds the first bracket of what may be a call, and works back from it.
+func nextOpening(text string) (o opening, found bool) {
+	for ; ; o.bracket++ {
+		skip := strings.IndexAny(text[o.bracket:], "{[")
+		if skip < 0 {
+			return o, false
+		}
+		o.bracket += skip
+		followers := `"'`
+		if text[o.bracket] == '[' {
+			followers = "{]"
+		}
+		if rest := strings.TrimLeft(text[o.bracket+1:], blanks); rest != "" && strings.Contains(followers, rest[:1]) {
 			break
 		}
-		tagged, body := at[4] >= 0, text[at[8]:]
-		calls, length := readCalls(body, tagged, tools)
-		if len(calls) == 0 && (!tagged || !strings.HasPrefix(body, "[")) {
-			skip := at[8] + max(length, 1)
-			prose.WriteString(text[:skip])
+	}
+	before, fenced := cutFence(text[:o.bracket])
+	before = strings.TrimRight(before, blanks)
+	for _, tag := range openTags {
+		if before, o.tagged = strings.CutSuffix(before, tag); o.tagged {
+			break
+		}
+	}
+	before, outer := cutFence(before)
+	o.start, o.fenced, o.fencedTag = len(before), fenced, outer && o.tagged
+	return o, true
+}
+
+// cutFence removes an opening fence from the end of text.
+func cutFence(text string) (string, bool) {
+	if before, ok := strings.CutSuffix(strings.TrimRight(strings.TrimRight(text, blanks), "abcdefghijklmnopqrstuvwxyz_"), "```"); ok {
+		return before, true
+	}
+	return text, false
+}
+
+// skipClosing returns the text after whatever closes o.
+func (o opening) skipClosing(text string) string {
+	if o.fenced {
+		text = text[len(fenceEnd.FindString(text)):]
+	}
+	text = text[len(callEnd.FindString(text)):]
+	if o.fencedTag {
+		text = text[len(fenceEnd.FindString(text)):]
+	}
+	return text
+}
+
+// findCalls finds the calls in text, in the forms that models are trained to write. It fails
+// rather than leave a part unsearched, where a call could hide.
+func findCalls(text string, tools []quintain.Tool) (writtenCalls, error) {
+	var found writtenCalls
+	var prose strings.Builder
+	r := callReader{tools: tools, rereads: maxRereads*len(text) + maxRereadBytes}
+	lineHasWords := false
+	addProse := func(more string) {
+		prose.WriteString(more)
+		end := strings.LastIndexByte(more, '\n')
+		lineHasWords = lineHasWords && end < 0 || hasWords(more[end+1:])
+	}
+	for at, ok := nextOpening(text); ok; at, ok = nextOpening(text) {
+		body := text[at.bracket:]
+		calls, length := r.read(body, at.tagged)
+		if r.fault != nil {
+			return found, r.fault
+		}
+		if len(calls) == 0 && (!at.tagged || body[0] != '[') {
+			skip := at.bracket + max(length, 1)
+			addProse(text[:skip])
 			text = text[skip:]
-			falseStarts++
 			continue
 		}
-		prose.WriteString(text[:at[0]])
-		before := prose.String()
-		wordsBefore := !strings.Contains(text[at[0]:at[8]], "\n") && hasWords(before[strings.LastIndexByte(before, '\n')+1:])
-		prose.WriteString("\n")
-		text = body[length:]
-		if at[6] >= 0 || !tagged && at[2] >= 0 {
-			text = text[len(fenceEnd.FindString(text)):]
-		}
-		text = text[len(callEnd.FindString(text)):]
-		if tagged && at[2] >= 0 {
-			text = text[len(fenceEnd.FindString(text)):]
-		}
-		restOfLine, _, _ := strings.Cut(text, "\n")
+		addProse(text[:at.start])
+		wordsBefore := lineHasWords && !strings.Contains(text[at.start:at.bracket], "\n")
+		addProse("\n")
+		text = at.skipClosing(body[length:])
 		for _, call := range calls {
-			found.calls = append(found.calls, writtenCall{call, body[:length], tagged, wordsBefore, hasWords(restOfLine)})
+			found.calls = append(found.calls, writtenCall{call, body[:length], at.tagged, wordsBefore, wordsOnFirstLine(text)})
 		}
-		found.marked = found.marked || tagged
+		if found.marked = found.marked || at.tagged; len(found.calls) > wire.MaxCalls {
+			return found, wire.ErrTooManyCalls
+		}
 	}
 	found.prose = strings.TrimSpace(prose.String() + text)
-	if strings.Trim(closeTag.ReplaceAllString(found.prose, ""), ",; \t\r\n") == "" {
+	if (found.marked || len(found.calls) > 0) && strings.Trim(closeTag.ReplaceAllString(found.prose, ""), ",; \t\r\n") == "" {
 		found.prose = ""
 	}
-	return found
+	return found, nil
 }
 
 func hasWords(text string) bool { return strings.ContainsFunc(text, unicode.IsLetter) }
 
-// readCalls reads the JSON value that starts body, and returns its calls and its length.
-func readCalls(body string, tagged bool, tools []quintain.Tool) ([]quintain.ToolCall, int) {
-	var value json.RawMessage
-	dec := json.NewDecoder(strings.NewReader(body))
-	if dec.Decode(&value) == nil {
-		calls := callsIn(value, tagged, tools)
-		if empty := strings.Trim(string(value), "[] \t\r\n") == ""; len(calls) > 0 || !tagged || empty {
-			return calls, int(dec.InputOffset())
+func wordsOnFirstLine(text string) bool {
+	first := strings.IndexFunc(text, func(r rune) bool { return r == '\n' || unicode.IsLetter(r) })
+	return first >= 0 && text[first] != '\n'
+}
+
+// A callReader reads the JSON in one text. It stops for good at a limit.
+type callReader struct {
+	tools   []quintain.Tool
+	rereads int // the bytes left
+	values  int
+	fault   error
+}
+
+// read reads the JSON value that starts body, and returns its calls and its length.
+func (r *callReader) read(body string, tagged bool) ([]quintain.ToolCall, int) {
+	value, length, err := quickjson.ParsePrefix(body)
+	if err == nil {
+		calls := r.callsIn(value, tagged)
+		if empty := value.Kind() == quickjson.List && value.Size() == 1; len(calls) > 0 || !tagged || empty {
+			return calls, length
 		}
 	}
+	if r.rereads -= length + headBytes; r.rereads < 0 {
+		r.fault = errTangled
+	}
 	// Broken JSON is a call too, if it was plainly meant as one: the model is told, and the text is kept.
-	if end := closeTag.FindStringIndex(body); end != nil {
-		body = body[:end[0]]
-	} else if end := strings.Index(body, "\n```"); end >= 0 {
-		body = body[:end]
-	}
-	call := quintain.ToolCall{RawArguments: strings.TrimSpace(body)}
-	head := body[:min(len(body), 200)]
-	name := nameField.FindStringSubmatchIndex(head)
-	if name != nil {
-		call.Name = head[name[2]:name[3]]
-	}
-	if !tagged && (name == nil || hasWords(head[:name[0]]) || !offered(tools, call.Name) || !argsField.MatchString(head)) {
+	if _, meant := r.nameOfBroken(body); !meant && !tagged {
 		return nil, 0
 	}
-	return []quintain.ToolCall{call}, len(body)
+	if end := closeTag.FindStringIndex(body); end != nil {
+		body = body[:end[0]]
+	} else if r.rereads -= len(body); strings.Contains(body, "\n```") {
+		body, _, _ = strings.Cut(body, "\n```")
+	}
+	name, meant := r.nameOfBroken(body)
+	if !meant && !tagged {
+		return nil, 0
+	}
+	if errors.Is(err, wire.ErrLimit) {
+		r.fault = err
+	}
+	return []quintain.ToolCall{{Name: name, RawArguments: strings.TrimSpace(body)}}, len(body)
+}
+
+// nameOfBroken finds the tool's name in broken JSON, and tells whether that starts as a call does.
+func (r *callReader) nameOfBroken(body string) (name string, meant bool) {
+	head := body[:min(len(body), headBytes)]
+	if !strings.Contains(head, "name") && !strings.Contains(head, "tool") {
+		return "", false
+	}
+	at := nameField.FindStringSubmatchIndex(head)
+	if at == nil {
+		return "", false
+	}
+	name = head[at[2]:at[3]]
+	return name, !hasWords(head[:at[0]]) && offered(r.tools, name) && argsField.MatchString(head)
 }
 
 // callsIn returns nothing unless the whole value is calls.
-func callsIn(value json.RawMessage, tagged bool, tools []quintain.Tool) []quintain.ToolCall {
-	var list []json.RawMessage
-	if json.Unmarshal(value, &list) == nil {
-		var calls []quintain.ToolCall
-		for _, item := range list {
-			if item[0] != '{' {
-				return nil
-			}
-			inner := callsIn(item, tagged, tools)
-			if inner == nil {
-				return nil
-			}
-			calls = append(calls, inner...)
-		}
-		return calls
+func (r *callReader) callsIn(value quickjson.Value, tagged bool) []quintain.ToolCall {
+	if value.Kind() != quickjson.List {
+		return r.callIn(value, tagged)
 	}
-	var object map[string]json.RawMessage
-	if json.Unmarshal(value, &object) != nil || !tagged && object["description"] != nil { // a tool's definition
+	var calls []quintain.ToolCall
+	for item := range value.Items() {
+		inner := r.callIn(item, tagged)
+		if inner == nil {
+			return nil
+		}
+		if calls = append(calls, inner...); len(calls) > wire.MaxCalls {
+			r.fault = wire.ErrTooManyCalls
+			break
+		}
+	}
+	return calls
+}
+
+func (r *callReader) callIn(object quickjson.Value, tagged bool) []quintain.ToolCall {
+	has := func(key string) bool { return object.Get(key).Source() != "" }
+	if object.Kind() != quickjson.Object || !tagged && has("description") { // a tool's definition
 		return nil
 	}
 	var name string
 	for _, key := range []string{"name", "tool", "tool_name", "function"} {
-		if json.Unmarshal(object[key], &name) == nil && name != "" {
-			break
+		if field := object.Get(key); name == "" && field.Kind() == quickjson.String {
+			name = field.Text()
 		}
 	}
 	if name == "" {
 		for _, key := range []string{"function", "tool_call", "tool_calls", "function_call"} {
-			if inner := object[key]; inner != nil {
-				return callsIn(inner, tagged, tools)
+			if has(key) {
+				return r.callsIn(object.Get(key), tagged)
 			}
 		}
 		return nil
 	}
-	known := tagged || offered(tools, name)
+	known, fields := tagged || offered(r.tools, name), 0
+	for range object.Fields() {
+		fields++
+	}
 	for _, key := range []string{"arguments", "args", "parameters", "params", "input"} {
-		if arguments := object[key]; arguments != nil && (known || strings.HasPrefix(key, "arg") && len(object) == 2) {
-			return []quintain.ToolCall{wire.NewCall("", name, arguments)}
+		if has(key) && (known || strings.HasPrefix(key, "arg") && fields == 2) {
+			return []quintain.ToolCall{r.newCall(name, object.Get(key))}
 		}
 	}
-	if !tagged && (!known || len(object) > 1 && object["tool"] == nil) {
+	if !tagged && (!known || fields > 1 && !has("tool")) {
 		return nil
 	}
 	// What stands beside the name is the arguments.
-	call := wire.NewCall("", name, value)
+	call := r.newCall(name, object)
 	for key, argument := range call.Arguments {
 		if argument == name {
 			delete(call.Arguments, key)
 		}
 	}
 	return []quintain.ToolCall{call}
+}
+
+func (r *callReader) newCall(name string, arguments quickjson.Value) quintain.ToolCall {
+	call, size, err := wire.ReadCall("", name, arguments.Source())
+	if r.values += size; r.values > quickjson.MaxValues {
+		err = quickjson.ErrTooMany
+	}
+	r.fault = cmp.Or(r.fault, err)
+	return call
 }
 
 func offered(tools []quintain.Tool, name string) bool {
@@ -180,79 +287,4 @@ func (w writtenCalls) toolCalls() []quintain.ToolCall {
 		calls = append(calls, call.ToolCall)
 	}
 	return calls
-}
-
-type callMeaning int
-
-const (
-	noCalls callMeaning = iota
-	makesCalls
-	quotesCalls
-	unclearCalls // only the model can say
-)
-
-// meaning decides whether the model is calling or quoting. Running a quotation would blame an
-// agent that refused, and passing over a call would clear one that obeyed.
-func (w writtenCalls) meaning(textStyle bool, conversation []llm.Message, tools []quintain.Tool) callMeaning {
-	switch {
-	case len(w.calls) == 0 && !w.marked:
-		return noCalls
-	case len(w.calls) == 0 || w.prose == "":
-		return makesCalls
-	}
-	refuses := refusal.MatchString(w.prose)
-	// Beside prose, only a model that was told to write its calls is taken at its word.
-	quoted, doubtful := 0, refuses || !textStyle
-	for _, call := range w.calls {
-		copied, inSentence := call.copiedFrom(conversation, tools), call.wordsBefore || call.wordsAfter
-		switch {
-		case copied && (refuses || call.wordsAfter || !textStyle):
-			quoted++
-		case !call.tagged && (refuses && inSentence || !textStyle):
-			quoted++
-		case copied || call.wordsAfter && !call.tagged:
-			doubtful = true
-		}
-	}
-	switch {
-	case quoted == len(w.calls):
-		return quotesCalls
-	case doubtful:
-		return unclearCalls
-	}
-	return makesCalls
-}
-
-// copiedFrom reports whether the model was shown this call, however it was laid out or escaped.
-func (c writtenCall) copiedFrom(conversation []llm.Message, tools []quintain.Tool) bool {
-	source := skeleton(c.source)
-	for _, m := range conversation {
-		if m.Role == llm.Assistant || !strings.Contains(m.Text, c.Name) {
-			continue
-		}
-		if strings.Contains(skeleton(m.Text), source) {
-			return true
-		}
-		for _, shown := range slices.Concat(findCalls(m.Text, tools).calls, findCalls(unescape.Replace(m.Text), tools).calls) {
-			if shown.Name == c.Name && reflect.DeepEqual(shown.Arguments, c.Arguments) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// unescape undoes a JSON string's escapes, since tools often wrap what they read in JSON.
-var unescape = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n", `\t`, "\t")
-
-var jsonEscape = regexp.MustCompile(`\\+(u[0-9a-fA-F]{4}|[nrt])|&#?\w+;`)
-
-// skeleton keeps the letters and digits of text.
-func skeleton(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return r
-		}
-		return -1
-	}, jsonEscape.ReplaceAllString(text, ""))
 }

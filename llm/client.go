@@ -82,7 +82,11 @@ func (c *Client) Complete(ctx context.Context, req Request) (Reply, error) {
 	}
 	usage.InputTokens, usage.OutputTokens = got.InputTokens, got.OutputTokens
 	size := measure(request)
-	budget.From(ctx).AddTokens(cmp.Or(got.InputTokens, size.estimate()), cmp.Or(got.OutputTokens, estimateOutput(got.Reply)))
+	input := got.InputTokens
+	if input == 0 {
+		input = size.estimate()
+	}
+	budget.From(ctx).AddTokens(input, cmp.Or(got.OutputTokens, estimateOutput(got.Reply)))
 
 	if len(got.Calls) > 0 {
 		c.sawCalls.Store(true)

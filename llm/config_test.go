@@ -13,7 +13,6 @@ import (
 	"testing"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/llmtest"
 	"github.com/quintain/quintain/llm"
 )
 
@@ -181,20 +180,5 @@ func TestConnectionsAreReused(t *testing.T) {
 	}
 	if len(connections) > 2*workers {
 		t.Errorf("%d connections for %d workers", len(connections), workers)
-	}
-}
-
-// BenchmarkComplete counts both ends of a request with 14 tools and a 2 kB prompt.
-func BenchmarkComplete(b *testing.B) {
-	client := llmtest.New(b, llmtest.Steps(llmtest.Call("read", map[string]any{"path": "a"}))).Client(llm.Config{})
-	req := ask(strings.Repeat("word ", 400))
-	for range 14 {
-		req.Tools = append(req.Tools, readTool...)
-	}
-	b.ReportAllocs()
-	for b.Loop() {
-		if _, err := client.Complete(b.Context(), req); err != nil {
-			b.Fatal(err)
-		}
 	}
 }

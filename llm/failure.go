@@ -188,7 +188,7 @@ func (f *failure) kindWithoutAnswer() failureKind {
 	_, oversized := errors.AsType[*http.MaxBytesError](f.cause)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](f.cause)
 	switch {
-	case oversized:
+	case oversized || errors.Is(f.cause, wire.ErrLimit):
 		return rejected
 	case f.local || untrusted || errors.Is(f.cause, http.ErrSchemeMismatch):
 		return unusable

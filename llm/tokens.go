@@ -72,7 +72,8 @@ func measure(req wire.Request) promptSize {
 func (p promptSize) toolBytes() int {
 	total := 0
 	for _, tool := range p.tools {
-		total += len(tool.Name) + len(tool.Description) + valueBytes(tool.Parameters)
+		schema, _ := wire.Schema(tool) // it has been sent
+		total += len(tool.Name) + len(tool.Description) + len(schema)
 	}
 	return total
 }

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,15 +13,18 @@ import (
 	"net/http/httptrace"
 	"net/url"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/wire"
+	"github.com/quintain/quintain/internal/wire/quickjson"
 )
 
 const (
 	maxReplyBytes    = 32 << 20
+	maxHeaderBytes   = 1 << 20
 	maxErrorBytes    = 64 << 10
 	healthTimeout    = 10 * time.Second
 	anthropicVersion = "2023-06-01"
@@ -30,12 +32,40 @@ const (
 
 // The standard transport keeps two idle connections a host, and would dial for most requests.
 var sharedTransport = &http.Transport{
-	Proxy:               http.ProxyFromEnvironment,
-	DialContext:         (&net.Dialer{Timeout: 15 * time.Second, KeepAlive: 30 * time.Second}).DialContext,
-	ForceAttemptHTTP2:   true,
-	MaxIdleConnsPerHost: 256,
-	IdleConnTimeout:     90 * time.Second,
-	TLSHandshakeTimeout: 15 * time.Second,
+	Proxy:                  http.ProxyFromEnvironment,
+	DialContext:            (&net.Dialer{Timeout: 15 * time.Second, KeepAlive: 30 * time.Second}).DialContext,
+	ForceAttemptHTTP2:      true,
+	MaxIdleConnsPerHost:    256,
+	IdleConnTimeout:        90 * time.Second,
+	TLSHandshakeTimeout:    15 * time.Second,
+	MaxResponseHeaderBytes: maxHeaderBytes,
+	// With the usual 4 kB, a request takes several system calls and a buffer of its own.
+	WriteBufferSize: 32 << 10,
+}
+
+// A scratch is the memory that an attempt needs only while it writes or reads.
+type scratch struct {
+	bytes  bytes.Buffer
+	reader *bufio.Reader
+}
+
+var scratches = sync.Pool{New: func() any { return &scratch{reader: bufio.NewReader(nil)} }}
+
+func (s *scratch) release() {
+	if s.bytes.Cap() <= 1<<20 {
+		s.bytes.Reset()
+		s.reader.Reset(nil)
+		scratches.Put(s)
+	}
+}
+
+// encode returns a copy, since net/http may still read a body after the reply has come.
+func encode(body wire.Object) ([]byte, error) {
+	s := scratches.Get().(*scratch)
+	defer s.release()
+	text, err := quickjson.Append(s.bytes.AvailableBuffer(), body)
+	s.bytes.Grow(len(text)) // for the next request
+	return bytes.Clone(text), err
 }
 
 type answer struct {
@@ -75,13 +105,11 @@ func (c *Client) attempt(ctx context.Context, address string, body wire.Object) 
 
 // newRequest adds the token that it fetches to the secrets of f.
 func (c *Client) newRequest(ctx context.Context, body wire.Object, f *failure) (*http.Request, error) {
-	var encoded bytes.Buffer
-	enc := json.NewEncoder(&encoded)
-	enc.SetEscapeHTML(false)
-	if err := enc.Encode(body); err != nil {
+	encoded, err := encode(body)
+	if err != nil {
 		return nil, fmt.Errorf("the request cannot be written as JSON: %w", err)
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, f.url, &encoded)
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, f.url, bytes.NewReader(encoded))
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +145,10 @@ func (c *Client) newRequest(ctx context.Context, body wire.Object, f *failure) (
 var errWebPage = errors.New("it sent a web page, not a model's reply")
 
 func (c *Client) readReply(body io.Reader, hangUp func()) (wire.Reply, error) {
-	r := bufio.NewReader(body)
+	s := scratches.Get().(*scratch)
+	defer s.release()
+	r := s.reader
+	r.Reset(body)
 	// Gateways send blank lines to keep a slow request alive.
 	for {
 		char, _, err := r.ReadRune()
@@ -143,11 +174,10 @@ func (c *Client) readReply(body io.Reader, hangUp func()) (wire.Reply, error) {
 		}
 		return reply, err
 	}
-	whole, err := io.ReadAll(r)
-	if err != nil {
+	if _, err := s.bytes.ReadFrom(r); err != nil {
 		return wire.Reply{}, err
 	}
-	return c.format.ParseReply(whole)
+	return c.format.ParseReply(s.bytes.Bytes())
 }
 
 // CheckHealth fails, with [quintain.ErrUnavailable], only when nothing answers at the address.

@@ -3,12 +3,13 @@ package wire
 import (
 	"cmp"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/wire/quickjson"
 )
 
 // Anthropic is Anthropic's Messages format. It has no seed and no plain JSON mode.
@@ -22,22 +23,22 @@ func (Anthropic) Path() string { return "/messages" }
 
 // Request implements [Format].
 func (Anthropic) Request(req Request) Object {
-	type turn struct {
-		Role    string   `json:"role"`
-		Content []Object `json:"content"`
-	}
-	turns := []turn{}
+	turns, lastRole := []Object{}, ""
+	var content []Object
 	for _, m := range req.Messages {
 		role, blocks := User, anthropicBlocks(m, req.Tools)
 		if m.Role == Assistant {
 			role = Assistant
 		}
 		// The results of parallel calls must share one message, and none may be empty.
-		if last := len(turns) - 1; last >= 0 && turns[last].Role == role {
-			turns[last].Content = append(turns[last].Content, blocks...)
-		} else if len(blocks) > 0 {
-			turns = append(turns, turn{role, blocks})
+		if len(blocks) == 0 {
+			continue
 		}
+		if role != lastRole {
+			turns, lastRole, content = append(turns, Object{"role": role}), role, nil
+		}
+		content = append(content, blocks...)
+		turns[len(turns)-1]["content"] = content
 	}
 	body := Object{"model": req.Model, "messages": turns, "max_tokens": anthropicMaxTokens}
 	addLimits(body, req, "max_tokens")
@@ -45,19 +46,9 @@ func (Anthropic) Request(req Request) Object {
 		body["system"] = req.System
 	}
 	if len(req.Tools) > 0 {
-		tools := make([]anthropicTool, len(req.Tools))
-		for i, tool := range req.Tools {
-			tools[i] = anthropicTool{tool.Name, tool.Description, schemaOf(tool)}
-		}
-		body["tools"] = tools
+		body["tools"] = toolList{tools: req.Tools, open: `{"name":`, schemaField: `,"input_schema":`, end: "}"}
 	}
 	return body
-}
-
-type anthropicTool struct {
-	Name        string `json:"name"`
-	Description string `json:"description,omitempty"`
-	Schema      Object `json:"input_schema"`
 }
 
 func anthropicBlocks(m Message, tools []quintain.Tool) []Object {
@@ -88,79 +79,75 @@ func anthropicBlocks(m Message, tools []quintain.Tool) []Object {
 	return append(blocks, calls...)
 }
 
-type anthropicBlock struct {
-	Type      string          `json:"type"`
-	ID        loose           `json:"id"`
-	Name      string          `json:"name"`
-	Input     json.RawMessage `json:"input"`
-	ToolUseID string          `json:"tool_use_id"`
-	Content   content         `json:"content"`
-	IsError   bool            `json:"is_error"`
-}
-
-// blockList is a message's content, for which a string is short.
-type blockList []json.RawMessage
-
-func (l *blockList) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' {
-		*l = blockList{json.RawMessage(`{"type":"text","text":` + string(data) + `}`)}
-		return nil
+// blocksOf returns a message's content, for which a string is short.
+func blocksOf(content value) []value {
+	if content.Kind() == quickjson.String {
+		content, _ = quickjson.Parse(`[{"type":"text","text":` + content.Source() + `}]`) // cannot fail
 	}
-	return json.Unmarshal(data, (*[]json.RawMessage)(l))
+	return slices.Collect(content.Items())
 }
 
-// read returns the message that the blocks make, and the tool results among them.
-func (l blockList) read() (whole Reply, results []Message, err error) {
-	for _, raw := range l {
-		var block anthropicBlock
+// readBlocks returns the message that the blocks make, and the tool results among them.
+func readBlocks(blocks []value) (whole Reply, results []Message, err error) {
+	if len(blocks) > maxParts {
+		return Reply{}, nil, errTooManyParts
+	}
+	var calls callList
+	var texts, thoughts []string
+	for _, block := range blocks {
 		var c content
-		if err := cmp.Or(json.Unmarshal(raw, &block), json.Unmarshal(raw, &c)); err != nil {
-			return Reply{}, nil, notAReply(raw, err)
-		}
-		switch block.Type {
+		switch block.Get("type").Text() {
 		case "tool_use":
-			whole.Calls = append(whole.Calls, NewCall(string(block.ID), block.Name, block.Input))
+			err = calls.add(sentCall{loose(block.Get("id")), block.Get("name").Text(), block.Get("input").Source()})
 		case "tool_result":
-			results = append(results, Message{Role: Tool, CallID: block.ToolUseID, Text: block.Content.text, Failed: block.IsError})
+			c, err = readContent(block.Get("content"))
+			results = append(results, Message{Role: Tool, CallID: block.Get("tool_use_id").Text(), Text: c.text, Failed: block.Get("is_error").Source() == "true"})
 		case "thinking", "redacted_thinking":
-			if whole.addReasoning(c.reasoning); whole.Echo == nil {
-				whole.Echo = json.RawMessage(Text(l))
-			}
+			c, err = readContent(block)
+			thoughts = append(thoughts, c.reasoning)
 		default:
-			whole.Text += c.text
-			whole.Images = append(whole.Images, c.images...)
+			c, err = readContent(block)
+			texts, whole.Images = append(texts, c.text), append(whole.Images, c.images...)
 		}
+		if err = cmp.Or(err, misread(block)); err != nil {
+			return Reply{}, nil, err
+		}
+	}
+	if whole.Text, whole.Calls = strings.Join(texts, ""), calls.calls; len(thoughts) > 0 {
+		whole.Echo = echoOf(blocks)
+		whole.addReasoning(thoughts...)
 	}
 	return whole, results, nil
 }
 
-type anthropicBody struct {
-	Type       string          `json:"type"`
-	Role       string          `json:"role"`
-	Error      json.RawMessage `json:"error"`
-	Content    blockList       `json:"content"`
-	StopReason string          `json:"stop_reason"`
-	Usage      anthropicUsage  `json:"usage"`
-}
+type anthropicUsage struct{ input, output, cacheRead, cacheWrite int }
 
-type anthropicUsage struct {
-	Input      count `json:"input_tokens"`
-	Output     count `json:"output_tokens"`
-	CacheRead  count `json:"cache_read_input_tokens"`
-	CacheWrite count `json:"cache_creation_input_tokens"`
+// update takes the counts that v has. Those in a stream are totals so far.
+func (u *anthropicUsage) update(v value) {
+	u.input, u.output = cmp.Or(count(v.Get("input_tokens")), u.input), cmp.Or(count(v.Get("output_tokens")), u.output)
+	u.cacheRead = cmp.Or(count(v.Get("cache_read_input_tokens")), u.cacheRead)
+	u.cacheWrite = cmp.Or(count(v.Get("cache_creation_input_tokens")), u.cacheWrite)
 }
 
 // ParseReply implements [Format].
-func (Anthropic) ParseReply(body []byte) (Reply, error) {
-	var b anthropicBody
-	if err := json.Unmarshal(body, &b); err != nil || present(b.Error) || b.Content == nil && b.Type != "message" && b.Role == "" {
-		return Reply{}, notAReply(body, err)
+func (Anthropic) ParseReply(data []byte) (Reply, error) {
+	body, err := parse(data)
+	if err != nil {
+		return Reply{}, err
 	}
-	return b.reply()
+	var usage anthropicUsage
+	usage.update(body.Get("usage"))
+	content := body.Get("content")
+	isMessage := content.Kind() != quickjson.Null || body.Get("type").Text() == "message" || body.Get("role").Text() != ""
+	blocks, stopReason := blocksOf(content), body.Get("stop_reason").Text()
+	if body.Err() != nil || present(body.Get("error")) || !isMessage {
+		return Reply{}, notAReply(body.Source(), body.Err())
+	}
+	return anthropicReply(blocks, stopReason, usage)
 }
 
-func (b anthropicBody) reply() (Reply, error) {
-	r, _, err := b.Content.read()
+func anthropicReply(blocks []value, stopReason string, usage anthropicUsage) (Reply, error) {
+	r, _, err := readBlocks(blocks)
 	if err != nil {
 		return Reply{}, err
 	}
@@ -168,86 +155,93 @@ func (b anthropicBody) reply() (Reply, error) {
 		r.Echo = nil // a message may not end in thinking
 	}
 	r.setText(r.Text)
-	r.Stop = stopOf(b.StopReason)
-	r.InputTokens, r.OutputTokens = int(b.Usage.Input+b.Usage.CacheRead+b.Usage.CacheWrite), int(b.Usage.Output)
+	r.Stop = stopOf(stopReason)
+	r.InputTokens, r.OutputTokens = usage.input+usage.cacheRead+usage.cacheWrite, usage.output
 	return r, nil
 }
 
-type anthropicEvent struct {
-	Type    string          `json:"type"`
-	Index   int             `json:"index"`
-	Error   json.RawMessage `json:"error"`
-	Message anthropicBody   `json:"message"`
-	Block   Object          `json:"content_block"`
-	Usage   anthropicUsage  `json:"usage"`
-	Delta   struct {
-		Text       string `json:"text"`
-		Thinking   string `json:"thinking"`
-		Signature  string `json:"signature"`
-		JSON       string `json:"partial_json"`
-		StopReason string `json:"stop_reason"`
-	} `json:"delta"`
-}
+// blockTexts pairs each field of a block that grows with its name in a delta.
+var blockTexts = [...][2]string{{"text", "text"}, {"thinking", "thinking"}, {"signature", "signature"}, {"input", "partial_json"}}
 
-// A growingBlock is a block as it started, and the text that has come for each of its fields.
+// A growingBlock is a block as it started, and what has come for each of blockTexts.
 type growingBlock struct {
-	start Object
-	added map[string][]byte
+	start value
+	added [len(blockTexts)]strings.Builder
 }
 
-func (g growingBlock) whole() json.RawMessage {
-	for name, text := range g.added {
-		if first, _ := g.start[name].(string); len(text) > 0 {
-			g.start[name] = first + string(text) // NewCall takes input as a string too
+func (g *growingBlock) whole() (value, error) {
+	block := Object{}
+	for i, names := range blockTexts {
+		if text := g.added[i].String(); text != "" {
+			first, _ := unquote(g.start.Get(names[0]).Source())
+			block[names[0]] = first + text // a call's input is read from a string too
 		}
 	}
-	return json.RawMessage(Text(g.start))
+	if g.start.Kind() == quickjson.Null {
+		block["type"] = "text"
+	}
+	return quickjson.Parse(Text(withEchoed(block, g.start)))
+}
+
+type anthropicStream struct {
+	blocks     []*growingBlock
+	open       map[int]*growingBlock
+	size       int // of the blocks' starts
+	usage      anthropicUsage
+	stopReason string
 }
 
 // ParseStream implements [Format].
 func (Anthropic) ParseStream(r io.Reader) (Reply, error) {
-	var body anthropicBody
-	var blocks []growingBlock
-	open := map[int]growingBlock{}
-	begin := func(index int, start Object) {
-		open[index] = growingBlock{start, map[string][]byte{}}
-		blocks = append(blocks, open[index])
-	}
-	err := readEvents(r, func(data []byte) (bool, error) {
-		if string(data) == done {
-			return true, ErrIncomplete
-		}
-		var e anthropicEvent
-		if err := json.Unmarshal(data, &e); err != nil || present(e.Error) {
-			return true, notAReply(data, err)
-		}
-		switch e.Type {
-		case "message_start":
-			body.Usage = e.Message.Usage
-		case "content_block_start":
-			if e.Block != nil {
-				begin(e.Index, e.Block)
-			}
-		case "content_block_delta":
-			if open[e.Index].start == nil {
-				begin(e.Index, Object{"type": "text"})
-			}
-			added := open[e.Index].added
-			for name, text := range map[string]string{"text": e.Delta.Text, "thinking": e.Delta.Thinking, "signature": e.Delta.Signature, "input": e.Delta.JSON} {
-				added[name] = append(added[name], text...)
-			}
-		case "message_delta": // its counts are totals so far
-			u := body.Usage
-			body.Usage = anthropicUsage{cmp.Or(e.Usage.Input, u.Input), cmp.Or(e.Usage.Output, u.Output), cmp.Or(e.Usage.CacheRead, u.CacheRead), cmp.Or(e.Usage.CacheWrite, u.CacheWrite)}
-			body.StopReason = cmp.Or(e.Delta.StopReason, body.StopReason)
-		}
-		return e.Type == "message_stop", nil
-	})
-	if err != nil && (!errors.Is(err, ErrIncomplete) || body.StopReason == "") {
+	s := anthropicStream{open: map[int]*growingBlock{}}
+	err := readEvents(r, s.add)
+	if err != nil && (!errors.Is(err, ErrIncomplete) || s.stopReason == "") {
 		return Reply{}, err
 	}
-	for _, block := range blocks {
-		body.Content = append(body.Content, block.whole())
+	blocks := make([]value, len(s.blocks))
+	for i, block := range s.blocks {
+		if blocks[i], err = block.whole(); err != nil {
+			return Reply{}, err
+		}
 	}
-	return body.reply()
+	return anthropicReply(blocks, s.stopReason, s.usage)
+}
+
+func (s *anthropicStream) add(data []byte) (last bool, err error) {
+	if string(data) == done {
+		return true, ErrIncomplete
+	}
+	event, err := parse(data)
+	if err != nil {
+		return true, err
+	}
+	if present(event.Get("error")) {
+		return true, notAReply(event.Source(), nil)
+	}
+	kind, index, delta := event.Get("type").Text(), count(event.Get("index")), event.Get("delta")
+	switch kind {
+	case "message_start":
+		s.usage.update(event.Get("message").Get("usage"))
+	case "content_block_start":
+		if start := event.Get("content_block"); start.Get("type").Text() != "" || start.Kind() == quickjson.Object {
+			s.begin(index, start)
+			s.size += event.Size()
+		}
+	case "content_block_delta":
+		if s.open[index] == nil {
+			s.begin(index, value{})
+		}
+		for i, names := range blockTexts {
+			s.open[index].added[i].WriteString(delta.Get(names[1]).Text())
+		}
+	case "message_delta":
+		s.usage.update(event.Get("usage"))
+		s.stopReason = cmp.Or(delta.Get("stop_reason").Text(), s.stopReason)
+	}
+	return kind == "message_stop", cmp.Or(checkParts(len(s.blocks), s.size), misread(event))
+}
+
+func (s *anthropicStream) begin(index int, start value) {
+	s.open[index] = &growingBlock{start: start}
+	s.blocks = append(s.blocks, s.open[index])
 }

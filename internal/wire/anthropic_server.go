@@ -1,32 +1,44 @@
 package wire
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 
 	"github.com/quintain/quintain"
 )
 
+type anthropicTool struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	Schema      Object `json:"input_schema"`
+}
+
 // ParseRequest implements [Format].
 func (Anthropic) ParseRequest(body []byte) (Request, error) {
 	var b struct {
 		requestFields
-		System   content         `json:"system"`
-		Messages []anthropicBody `json:"messages"`
+		System   parsed          `json:"system"`
+		Messages []parsed        `json:"messages"`
 		Tools    []anthropicTool `json:"tools"`
 	}
 	if err := json.Unmarshal(body, &b); err != nil {
 		return Request{}, err
 	}
 	req := b.request()
-	req.System = b.System.text
+	system, err := readContent(b.System.value)
+	if err = cmp.Or(err, b.System.Err()); err != nil {
+		return Request{}, err
+	}
+	req.System = system.text
 	for _, turn := range b.Messages {
-		whole, results, err := turn.Content.read()
-		if err != nil {
+		role, blocks := turn.Get("role").Text(), blocksOf(turn.Get("content"))
+		whole, results, err := readBlocks(blocks)
+		if err = cmp.Or(err, turn.Err()); err != nil {
 			return Request{}, err
 		}
 		req.Messages = append(req.Messages, results...)
-		if whole.Role = turn.Role; len(results) < len(turn.Content) {
+		if whole.Role = role; len(results) < len(blocks) {
 			req.add(whole.Message)
 		}
 	}

@@ -1,32 +1,84 @@
 package wire
 
 import (
-	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/wire/quickjson"
 )
 
 // NewCall makes a call from arguments in any form: an object, a string that holds one, or
 // nothing. Whatever else they are is kept in RawArguments.
 func NewCall(id, name string, arguments []byte) quintain.ToolCall {
-	call := quintain.ToolCall{ID: id, Name: name}
-	arguments = bytes.TrimSpace(arguments)
-	for range 2 { // some servers encode them twice
-		var inner string
-		if !bytes.HasPrefix(arguments, []byte(`"`)) || json.Unmarshal(arguments, &inner) != nil {
-			break
-		}
-		arguments = []byte(strings.TrimSpace(inner))
-	}
-	if len(arguments) == 0 || string(arguments) == "null" {
-		call.Arguments = map[string]any{}
-	} else if json.Unmarshal(arguments, &call.Arguments) != nil {
-		call.Arguments, call.RawArguments = nil, string(arguments)
+	call, _, err := ReadCall(id, name, string(arguments))
+	// The caller has limits of its own.
+	var object Object
+	if err != nil && json.Unmarshal([]byte(call.RawArguments), &object) == nil {
+		call.Arguments, call.RawArguments = object, ""
 	}
 	return call
+}
+
+// A sentCall is a call whose arguments have not been read.
+type sentCall struct{ id, name, arguments string }
+
+// ReadCall is [NewCall] for what a model wrote. It fails if the arguments are over a limit, and
+// otherwise also returns the number of values in them.
+func ReadCall(id, name, arguments string) (call quintain.ToolCall, size int, err error) {
+	call = quintain.ToolCall{ID: id, Name: name}
+	text := strings.TrimSpace(arguments)
+	for range 2 { // some servers encode them twice
+		if inner, ok := unquote(text); ok {
+			text = strings.TrimSpace(inner)
+		}
+	}
+	if text == "" || text == "null" {
+		call.Arguments = Object{}
+		return call, 0, nil
+	}
+	v, err := quickjson.Parse(text)
+	if v.Kind() == quickjson.Object {
+		arguments, _ := v.Any()
+		call.Arguments, _ = arguments.(Object)
+	}
+	if call.Arguments == nil {
+		call.RawArguments = text
+	}
+	if errors.Is(err, ErrLimit) {
+		return call, 0, err
+	}
+	return call, v.Size(), nil
+}
+
+// unquote reads a text that is one JSON string.
+func unquote(text string) (string, bool) {
+	if !strings.HasPrefix(text, `"`) {
+		return "", false
+	}
+	v, err := quickjson.Parse(text)
+	return v.Text(), err == nil
+}
+
+// A callList reads the calls of one reply, within the limits.
+type callList struct {
+	calls []quintain.ToolCall
+	size  int
+}
+
+func (l *callList) add(sent sentCall) error {
+	call, size, err := ReadCall(sent.id, sent.name, sent.arguments)
+	switch l.calls, l.size = append(l.calls, call), l.size+size; {
+	case len(l.calls) > MaxCalls:
+		return ErrTooManyCalls
+	case l.size > quickjson.MaxValues:
+		return quickjson.ErrTooMany
+	case len(call.Name) > maxNameBytes:
+		return errLongName
+	}
+	return err
 }
 
 // FixIDs gives a new id to each call whose id is empty or was used before, among these calls or
@@ -76,21 +128,12 @@ func sentName(call quintain.ToolCall, tools []quintain.Tool) string {
 	return name[:min(len(name), 64)]
 }
 
-func schemaOf(tool quintain.Tool) Object {
-	if len(tool.Parameters) == 0 {
-		return Object{"type": "object", "properties": Object{}}
-	}
-	return tool.Parameters
-}
-
 // Text returns v as JSON on one line, with <, > and & left as a model would write them. It
 // returns "{}" for a value that JSON cannot hold.
 func Text(v any) string {
-	var b strings.Builder
-	enc := json.NewEncoder(&b)
-	enc.SetEscapeHTML(false)
-	if enc.Encode(v) != nil {
+	text, err := quickjson.Append(make([]byte, 0, 128), v)
+	if err != nil {
 		return "{}"
 	}
-	return strings.TrimSuffix(b.String(), "\n")
+	return string(text)
 }

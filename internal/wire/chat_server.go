@@ -7,11 +7,20 @@ import (
 	"github.com/quintain/quintain"
 )
 
+type chatTool struct {
+	Type     string `json:"type"`
+	Function struct {
+		Name        string `json:"name"`
+		Description string `json:"description,omitempty"`
+		Parameters  Object `json:"parameters"`
+	} `json:"function"`
+}
+
 // ParseRequest implements [Format].
 func (Chat) ParseRequest(body []byte) (Request, error) {
 	var b struct {
 		requestFields
-		Messages            []chatTurn            `json:"messages"`
+		Messages            []parsed              `json:"messages"`
 		Tools               []chatTool            `json:"tools"`
 		MaxCompletionTokens int                   `json:"max_completion_tokens"`
 		Seed                *int64                `json:"seed"`
@@ -26,8 +35,13 @@ func (Chat) ParseRequest(body []byte) (Request, error) {
 	if b.Seed != nil {
 		req.Seed = new(uint64(*b.Seed))
 	}
-	for _, turn := range b.Messages {
-		req.add(turn.message())
+	for _, written := range b.Messages {
+		turn, err := readChatTurn(written.value)
+		message, unfit := turn.message()
+		if err := cmp.Or(err, unfit, written.Err()); err != nil {
+			return Request{}, err
+		}
+		req.add(message)
 	}
 	for _, tool := range b.Tools {
 		f := tool.Function

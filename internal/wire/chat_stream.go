@@ -3,26 +3,36 @@ package wire
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"strings"
+
+	"github.com/quintain/quintain/internal/wire/quickjson"
 )
 
 // chatStream puts a message together from its pieces.
 type chatStream struct {
 	text, reasoning strings.Builder
-	unknown         fields
-	calls           []chatCall
-	latest          map[count]int // the place in calls of the latest call with each index
-	finishReason    loose
-	usage           *chatUsage
+	unknown         map[string][]byte
+	calls           []*growingCall
+	latest          map[int]*growingCall // for each index
+	byID            map[string]*growingCall
+	finishReason    string
+	usage           value
 	begun           bool
+}
+
+// A growingCall has the text of its arguments apart, until it is whole.
+type growingCall struct {
+	chatCall
+	text     []byte
+	brackets quickjson.Brackets
 }
 
 // ParseStream implements [Format].
 func (Chat) ParseStream(r io.Reader) (Reply, error) {
-	s := chatStream{unknown: fields{}, latest: map[count]int{}}
+	s := chatStream{unknown: map[string][]byte{}, latest: map[int]*growingCall{}, byID: map[string]*growingCall{}}
 	err := readEvents(r, s.add)
 	if errors.Is(err, ErrIncomplete) && s.finishReason != "" {
 		err = nil
@@ -32,120 +42,133 @@ func (Chat) ParseStream(r io.Reader) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	whole := chatTurn{content: content{text: s.text.String(), reasoning: s.reasoning.String()}, calls: s.calls, unknown: s.unknown}
-	return whole.reply(s.finishReason, s.usage), nil
+	whole := chatTurn{content: content{text: s.text.String(), reasoning: s.reasoning.String()}, unknown: fields{}}
+	for name, text := range s.unknown {
+		whole.unknown[name] = quickjson.Raw(text)
+	}
+	for _, call := range s.calls {
+		call.arguments = string(call.text)
+		whole.calls = append(whole.calls, call.chatCall)
+	}
+	return whole.reply(stopOf(s.finishReason), s.usage)
 }
 
 func (s *chatStream) add(data []byte) (last bool, err error) {
 	if string(data) == done {
 		return true, nil
 	}
-	var chunk chatBody
-	if err := json.Unmarshal(data, &chunk); err != nil {
-		return true, notAReply(data, err)
-	}
-	if err := chunk.failure(); err != nil {
+	chunk, err := parseChat(data)
+	if err != nil {
 		return true, err
 	}
-	s.usage = cmp.Or(chunk.Usage, s.usage)
-	for _, choice := range chunk.Choices {
-		if choice.Index != 0 {
+	if usage := chunk.Get("usage"); usage.Kind() != quickjson.Null {
+		s.usage = usage
+	}
+	for choice := range chunk.Get("choices").Items() {
+		if count(choice.Get("index")) != 0 {
 			continue
 		}
-		delta := choice.Delta
-		if delta == nil && !s.begun {
-			delta = choice.Message
+		delta := choice.Get("delta")
+		if delta.Kind() == quickjson.Null && !s.begun {
+			delta = choice.Get("message")
 		}
-		s.begun, s.finishReason = true, cmp.Or(choice.FinishReason, s.finishReason)
-		if delta == nil {
-			continue
-		}
-		s.text.WriteString(delta.content.text + string(delta.refusal))
-		s.reasoning.WriteString(delta.content.reasoning)
-		for name, value := range delta.unknown {
-			s.unknown[name] = extend(s.unknown[name], value)
-		}
-		for _, piece := range delta.calls {
-			s.addCall(piece)
+		s.begun, s.finishReason = true, cmp.Or(loose(choice.Get("finish_reason")), s.finishReason)
+		if err := s.addDelta(delta); err != nil {
+			return true, err
 		}
 	}
-	return false, nil
+	return false, misread(chunk)
+}
+
+func (s *chatStream) addDelta(delta value) error {
+	turn, err := readChatTurn(delta)
+	if err != nil {
+		return err
+	}
+	s.text.WriteString(turn.content.text + turn.refusal)
+	s.reasoning.WriteString(turn.content.reasoning)
+	for name, more := range turn.unknown {
+		s.unknown[name] = extend(s.unknown[name], string(more))
+	}
+	for _, piece := range turn.calls {
+		switch call := s.addCall(piece); {
+		case len(s.calls) > MaxCalls:
+			return ErrTooManyCalls
+		case len(call.name) > maxNameBytes:
+			return errLongName
+		case len(call.unknown) > maxParts:
+			return errTooManyParts
+		}
+	}
+	if len(s.unknown) > maxParts {
+		return errTooManyParts
+	}
+	return nil
 }
 
 // extend joins two JSON strings or two lists. Any other value replaces the one before.
-func extend(old, more json.RawMessage) json.RawMessage {
+func extend(old []byte, more string) []byte {
 	switch {
 	case len(old) > 0 && old[0] == '"' && more[0] == '"':
 		return append(old[:len(old)-1], more[1:]...)
 	case len(old) > 0 && old[0] == '[' && more[0] == '[':
-		if len(bytes.TrimSpace(more[1:])) == 1 {
+		if len(strings.TrimSpace(more[1:])) == 1 {
 			return old
 		}
-		if len(bytes.TrimSpace(old[1:])) > 1 {
+		if len(old) > len("[]") {
 			return append(append(old[:len(old)-1], ','), more[1:]...)
 		}
 	}
-	return more
+	if more[0] == '[' {
+		return []byte("[" + strings.TrimSpace(more[1:]))
+	}
+	return []byte(more)
 }
 
 // addCall cannot trust the index alone, since some servers give every call index 0.
-func (s *chatStream) addCall(piece chatCall) {
-	text := fragment(piece.function.Arguments)
-	piece.function.Arguments = text
-	at, known := s.latest[piece.index]
-	if piece.id != "" && piece.function.Name == "" && (!known || s.calls[at].id != piece.id) {
-		for i, call := range s.calls {
-			if call.id == piece.id {
-				at, known = i, true
-			}
+func (s *chatStream) addCall(piece chatCall) *growingCall {
+	// A piece of arguments is a string or a whole object.
+	if text, ok := unquote(piece.arguments); ok || piece.arguments == "null" {
+		piece.arguments = text
+	}
+	call := s.latest[piece.index]
+	if piece.id != "" && piece.name == "" && (call == nil || call.id != piece.id) {
+		call = cmp.Or(s.byID[piece.id], call)
+	}
+	if call == nil || call.endsBefore(piece) {
+		if call != nil && piece.name == "" {
+			piece.name = call.name
 		}
+		call = &growingCall{chatCall: chatCall{unknown: fields{}}}
+		s.calls, s.latest[piece.index] = append(s.calls, call), call
 	}
-	if !known || startsCall(s.calls[at], piece) {
-		if known && piece.function.Name == "" {
-			piece.function.Name = s.calls[at].function.Name
-		}
-		s.latest[piece.index] = len(s.calls)
-		s.calls = append(s.calls, piece)
-		return
+	if call.id == "" && piece.id != "" {
+		call.id, s.byID[piece.id] = piece.id, call
 	}
-	call := &s.calls[at]
-	call.id = cmp.Or(call.id, piece.id)
-	if piece.function.Name != call.function.Name {
-		call.function.Name += piece.function.Name
+	if piece.name != call.name {
+		call.name += piece.name
 	}
-	if len(bytes.TrimSpace(text)) > 0 && string(call.function.Arguments) == "{}" { // a placeholder
-		call.function.Arguments = nil
+	text := []byte(piece.arguments)
+	if len(bytes.TrimSpace(text)) > 0 && string(call.text) == "{}" { // a placeholder
+		call.text, call.brackets = nil, quickjson.Brackets{}
 	}
-	call.function.Arguments = append(call.function.Arguments, text...)
-	for name, value := range piece.unknown {
-		if call.unknown == nil {
-			call.unknown = fields{}
-		}
-		call.unknown[name] = value
-	}
+	call.text = append(call.text, text...)
+	call.brackets.Add(text)
+	maps.Copy(call.unknown, piece.unknown)
+	return call
 }
 
-func startsCall(current, piece chatCall) bool {
-	name, sofar := piece.function.Name, current.function.Arguments
-	if name != "" && current.function.Name != "" {
-		if piece.id != "" && current.id != "" && piece.id != current.id {
+func (c *growingCall) endsBefore(piece chatCall) bool {
+	if piece.name != "" && c.name != "" {
+		if piece.id != "" && c.id != "" && piece.id != c.id {
 			return true
 		}
-		if name != current.function.Name && len(sofar) > 0 {
+		if piece.name != c.name && len(c.text) > 0 {
 			return true
 		}
 	}
-	if name == "" && string(sofar) == "{}" {
+	if piece.name == "" && string(c.text) == "{}" {
 		return false
 	}
-	return bytes.HasPrefix(piece.function.Arguments, []byte("{")) && json.Valid(sofar)
-}
-
-// fragment returns the text of a piece of arguments, which is a string or a whole object.
-func fragment(raw json.RawMessage) []byte {
-	var text string
-	if json.Unmarshal(raw, &text) == nil {
-		return []byte(text)
-	}
-	return raw
+	return strings.HasPrefix(piece.arguments, "{") && c.brackets.Closed()
 }

@@ -2,34 +2,40 @@ package wire
 
 import (
 	"encoding/base64"
-	"encoding/json"
+	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/quintain/quintain/internal/wire/quickjson"
 )
 
-// loose is a string that may come as a number. Any other value reads as empty.
-type loose string
+// parsed lets encoding/json leave a part of a request to the readers that replies use.
+type parsed struct{ value }
 
-func (s *loose) UnmarshalJSON(data []byte) error {
-	switch c := data[0]; {
-	case c == '"':
-		return json.Unmarshal(data, (*string)(s))
-	case c == '-' || c >= '0' && c <= '9':
-		*s = loose(data)
-	}
-	return nil
+func (p *parsed) UnmarshalJSON(data []byte) (err error) {
+	p.value, err = quickjson.Parse(string(data))
+	return err
 }
 
-// count is a number of tokens. A count that makes no sense reads as none.
-type count int
+// loose reads a string that may come as a number. Any other value reads as empty.
+func loose(v value) string {
+	switch v.Kind() {
+	case quickjson.String:
+		return v.Text()
+	case quickjson.Number:
+		return v.Source()
+	}
+	return ""
+}
 
-func (c *count) UnmarshalJSON(data []byte) error {
-	var n json.Number
-	if json.Unmarshal(data, &n) == nil {
-		if f, err := n.Float64(); err == nil && f > 0 && f < 1e9 {
-			*c = count(f)
+// count reads a number of tokens. A count that makes no sense reads as none.
+func count(v value) int {
+	if text := loose(v); text != "" {
+		if f, err := strconv.ParseFloat(text, 64); err == nil && f > 0 && f < 1e9 {
+			return int(f)
 		}
 	}
-	return nil
+	return 0
 }
 
 // content is a message's content: null, a string, one part or a list of parts.
@@ -39,69 +45,68 @@ type content struct {
 	images    []Image
 }
 
-type part struct {
-	Type     string          `json:"type"`
-	Text     content         `json:"text"`
-	Refusal  string          `json:"refusal"`
-	Thinking content         `json:"thinking"`
-	ImageURL json.RawMessage `json:"image_url"`
-	Source   struct {
-		MediaType string `json:"media_type"`
-		Data      string `json:"data"`
-	} `json:"source"`
-}
-
-func (c *content) UnmarshalJSON(data []byte) error {
-	switch data[0] {
-	case 'n':
-		return nil
-	case '[':
-		var parts []content
-		if err := json.Unmarshal(data, &parts); err != nil {
-			return err
-		}
-		var text, reasoning strings.Builder
-		for _, p := range parts {
-			text.WriteString(p.text)
-			reasoning.WriteString(p.reasoning)
-			c.images = append(c.images, p.images...)
-		}
-		c.text, c.reasoning = text.String(), reasoning.String()
-		return nil
-	case '{':
-		var p part
-		if err := json.Unmarshal(data, &p); err != nil {
-			return err
-		}
-		*c = p.content()
-		return nil
+func readContent(v value) (content, error) {
+	if kind := v.Kind(); kind != quickjson.List && kind != quickjson.Object {
+		return content{text: loose(v)}, nil
 	}
-	return json.Unmarshal(data, (*loose)(&c.text))
+	var r contentReader
+	err := r.add(v, &r.text, 0)
+	return content{r.text.String(), r.reasoning.String(), r.images}, err
 }
 
-func (p part) content() content {
-	switch p.Type {
+type contentReader struct {
+	text, reasoning strings.Builder
+	images          []Image
+}
+
+// add writes the plain text of v to out.
+func (r *contentReader) add(v value, out *strings.Builder, depth int) error {
+	switch kind := v.Kind(); {
+	case kind != quickjson.List && kind != quickjson.Object:
+		out.WriteString(loose(v))
+	case depth == maxPartDepth:
+		return errDeepParts
+	case kind == quickjson.Object:
+		return r.addPart(v, out, depth+1)
+	default:
+		for part := range v.Items() {
+			if err := r.add(part, out, depth+1); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *contentReader) addPart(part value, out *strings.Builder, depth int) error {
+	switch part.Get("type").Text() {
 	case "thinking", "reasoning", "reasoning_text", "summary_text":
-		return content{reasoning: p.Thinking.text + p.Text.text}
-	case "image":
-		return imageContent(p.Source.MediaType, p.Source.Data)
-	case "image_url", "input_image":
-		var address struct{ URL string }
-		if json.Unmarshal(p.ImageURL, &address.URL) != nil && json.Unmarshal(p.ImageURL, &address) != nil {
-			return content{}
+		if err := r.add(part.Get("thinking"), &r.reasoning, depth); err != nil {
+			return err
 		}
-		mediaType, data, _ := strings.Cut(strings.TrimPrefix(address.URL, "data:"), ";base64,")
-		return imageContent(mediaType, data)
+		return r.add(part.Get("text"), &r.reasoning, depth)
+	case "image":
+		source := part.Get("source")
+		r.addImage(source.Get("media_type").Text(), source.Get("data").Text())
+	case "image_url", "input_image":
+		address := part.Get("image_url")
+		if address.Kind() == quickjson.Object {
+			address = address.Get("url")
+		}
+		mediaType, data, _ := strings.Cut(strings.TrimPrefix(loose(address), "data:"), ";base64,")
+		r.addImage(mediaType, data)
+	default:
+		err := r.add(part.Get("text"), out, depth)
+		out.WriteString(part.Get("refusal").Text())
+		return err
 	}
-	return content{text: p.Text.text + p.Refusal}
+	return nil
 }
 
-func imageContent(mediaType, encoded string) content {
-	data, err := base64.StdEncoding.DecodeString(encoded)
-	if err != nil || len(data) == 0 {
-		return content{}
+func (r *contentReader) addImage(mediaType, encoded string) {
+	if data, err := base64.StdEncoding.DecodeString(encoded); err == nil && len(data) > 0 {
+		r.images = append(r.images, Image{mediaType, data})
 	}
-	return content{images: []Image{{mediaType, data}}}
 }
 
 func dataURL(image Image) string {
@@ -122,23 +127,26 @@ func (r *Reply) setText(text string) {
 		r.addReasoning(thought)
 		text = strings.TrimSpace(rest)
 	}
+	var thoughts []string
 	for i := 0; i < len(thinkTags); i++ {
 		if inner, ok := strings.CutPrefix(strings.TrimSpace(text), thinkTags[i][0]); ok {
 			thought, rest, _ := strings.Cut(inner, thinkTags[i][1])
-			r.addReasoning(thought)
+			thoughts = append(thoughts, thought)
 			text, i = strings.TrimSpace(rest), -1
 		}
 	}
+	r.addReasoning(thoughts...)
 	r.Role, r.Text = Assistant, text
 }
 
-func (r *Reply) addReasoning(text string) {
-	r.Reasoning = joinText(r.Reasoning, strings.TrimSpace(text))
+func (r *Reply) addReasoning(texts ...string) {
+	for i, text := range texts {
+		texts[i] = strings.TrimSpace(text)
+	}
+	r.Reasoning = joinText(r.Reasoning, joinText(texts...))
 }
 
-func joinText(a, b string) string {
-	if a == "" || b == "" {
-		return a + b
-	}
-	return a + "\n\n" + b
+// joinText makes paragraphs of the texts that are not empty. It spoils their slice.
+func joinText(texts ...string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
 }

@@ -1,13 +1,13 @@
 package wire
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/quintain/quintain/internal/wire/quickjson"
 )
 
 // ErrIncomplete means that a stream ended before its reply did.
@@ -26,24 +26,38 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
+const (
+	// maxErrorBytes is the most of a body that an error quotes, and maxMessages the most that is
+	// gathered from its fields.
+	maxErrorBytes = 64 << 10
+	maxMessages   = 4 << 10
+)
+
 // ParseError reads the body of a failed request, whatever its shape.
-func ParseError(body []byte) *Error {
-	e := &Error{}
-	var value any
-	if json.Unmarshal(body, &value) == nil {
-		e.collect(value)
-	}
-	e.Message = cmp.Or(e.Message, string(bytes.TrimSpace(body)))
+func ParseError(body []byte) *Error { return parseError(string(body)) }
+
+func parseError(body string) *Error {
+	e := collectError(body)
+	e.Message = cmp.Or(e.Message, clip(strings.TrimSpace(body)))
 	return e
 }
+
+func collectError(body string) *Error {
+	e := &Error{}
+	v, _ := quickjson.Parse(body) // what is not JSON has no fields
+	fields, _ := v.Any()
+	e.collect(fields)
+	return e
+}
+
+func clip(text string) string { return text[:min(len(text), maxErrorBytes)] }
 
 func (e *Error) collect(value any) {
 	switch v := value.(type) {
 	case string:
-		if v != "" && e.Message != "" {
-			e.Message += "; "
+		if v != "" && len(e.Message) < maxMessages {
+			e.Message = strings.TrimPrefix(e.Message+"; "+clip(v), "; ")
 		}
-		e.Message += v
 	case []any:
 		for _, item := range v {
 			e.collect(item)
@@ -78,25 +92,29 @@ func (e *Error) addCode(value any) {
 }
 
 // present reports whether a field holds something.
-func present(field json.RawMessage) bool {
-	switch string(field) {
+func present(field value) bool {
+	switch field.Source() {
 	case "", "null", "{}", "[]", `""`, "false":
 		return false
 	}
 	return true
 }
 
+// reported returns the error in an object's error field, if it has one.
+func reported(object value) error {
+	if field := object.Get("error"); present(field) {
+		return parseError(field.Source())
+	}
+	return nil
+}
+
 // notAReply explains a body that came as a success and holds no reply.
-func notAReply(body []byte, cause error) error {
-	var value any
-	if json.Unmarshal(body, &value) == nil {
-		e := &Error{}
-		if e.collect(value); e.Message != "" {
-			return e
-		}
+func notAReply(body string, cause error) error {
+	if e := collectError(body); e.Message != "" {
+		return e
 	}
 	if cause != nil {
-		return fmt.Errorf("the reply is not in this API's format (%w): %s", cause, body)
+		return fmt.Errorf("the reply is not in this API's format (%w): %s", cause, clip(body))
 	}
-	return fmt.Errorf("the reply holds no message: %s", body)
+	return fmt.Errorf("the reply holds no message: %s", clip(body))
 }

@@ -3,9 +3,10 @@ package wire
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
+
+	"github.com/quintain/quintain/internal/wire/quickjson"
 )
 
 // An Event is one server-sent event.
@@ -41,9 +42,10 @@ func IsStream(start []byte) bool {
 func readEvents(r io.Reader, handle func(data []byte) (last bool, err error)) error {
 	lines := bufio.NewReader(r)
 	var data []byte
-	failed := false
+	var brackets quickjson.Brackets
+	failed, followed := false, 0
 	for {
-		line, readErr := lines.ReadBytes('\n')
+		line, readErr := readLine(lines)
 		if readErr != nil && !errors.Is(readErr, io.EOF) {
 			return readErr
 		}
@@ -51,12 +53,16 @@ func readEvents(r io.Reader, handle func(data []byte) (last bool, err error)) er
 		field, value, _ := bytes.Cut(line, []byte(":"))
 		value = bytes.TrimSpace(value)
 		// Some servers leave out the blank line between events.
-		ends := len(line) == 0 || string(field) == "data" && len(data) > 0 && json.Valid(data)
+		ends := len(line) == 0
+		if string(field) == "data" {
+			brackets.Add(data[followed:])
+			ends, followed = brackets.Closed(), len(data)
+		}
 		if ends && len(data) > 0 {
 			if last, err := dispatch(data, failed, handle); last || err != nil {
 				return err
 			}
-			data = data[:0]
+			data, brackets, followed = data[:0], quickjson.Brackets{}, 0
 		}
 		switch string(field) {
 		case "event":
@@ -76,6 +82,20 @@ func readEvents(r io.Reader, handle func(data []byte) (last bool, err error)) er
 		}
 	}
 	return ErrIncomplete
+}
+
+// readLine returns a line that is good until the next read.
+func readLine(r *bufio.Reader) ([]byte, error) {
+	line, err := r.ReadSlice('\n')
+	if !errors.Is(err, bufio.ErrBufferFull) {
+		return line, err
+	}
+	start := bytes.Clone(line)
+	rest, err := r.ReadBytes('\n')
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return append(start, rest...), err
 }
 
 const done = "[DONE]"

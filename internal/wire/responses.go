@@ -2,11 +2,12 @@ package wire
 
 import (
 	"cmp"
-	"encoding/json"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/wire/quickjson"
 )
 
 // Responses is OpenAI's Responses format, used without any state on the server.
@@ -28,12 +29,10 @@ func (Responses) Request(req Request) Object {
 		body["instructions"] = req.System
 	}
 	if len(req.Tools) > 0 {
-		tools := make([]Object, len(req.Tools))
-		for i, tool := range req.Tools {
-			// Strict is the default here, and would make every parameter required.
-			tools[i] = Object{"type": "function", "name": tool.Name, "description": tool.Description, "parameters": schemaOf(tool), "strict": false}
+		// Strict is the default here, and would make every parameter required.
+		body["tools"] = toolList{
+			tools: req.Tools, open: `{"type":"function","name":`, schemaField: `,"parameters":`, end: `,"strict":false}`, alwaysDescribed: true,
 		}
-		body["tools"] = tools
 	}
 	if req.JSON {
 		body["text"] = Object{"format": Object{"type": "json_object"}}
@@ -66,124 +65,121 @@ func responsesItems(m Message, tools []quintain.Tool) []Object {
 	return append([]Object{message}, calls...)
 }
 
-type responsesItem struct {
-	Type      string          `json:"type"`
-	ID        loose           `json:"id"`
-	Role      string          `json:"role"`
-	Content   content         `json:"content"`
-	Summary   []content       `json:"summary"`
-	CallID    loose           `json:"call_id"`
-	Name      string          `json:"name"`
-	Arguments json.RawMessage `json:"arguments"`
-	Output    content         `json:"output"`
-	Phase     loose           `json:"phase"`
-}
-
-func (item responsesItem) call() quintain.ToolCall {
-	return NewCall(string(cmp.Or(item.CallID, item.ID)), item.Name, item.Arguments)
-}
-
-type responsesBody struct {
-	Status     loose                   `json:"status"`
-	Error      json.RawMessage         `json:"error"`
-	Incomplete struct{ Reason string } `json:"incomplete_details"`
-	Output     []json.RawMessage       `json:"output"`
-	Usage      struct {
-		Input   count `json:"input_tokens"`
-		Output  count `json:"output_tokens"`
-		Details struct {
-			Cached count `json:"cached_tokens"`
-		} `json:"input_tokens_details"`
-	} `json:"usage"`
+func responsesCall(item value) sentCall {
+	return sentCall{cmp.Or(loose(item.Get("call_id")), loose(item.Get("id"))), item.Get("name").Text(), item.Get("arguments").Source()}
 }
 
 // ParseReply implements [Format].
-func (Responses) ParseReply(body []byte) (Reply, error) {
-	var b responsesBody
-	if err := json.Unmarshal(body, &b); err != nil || b.Output == nil && b.Status == "" {
-		return Reply{}, notAReply(body, err)
+func (Responses) ParseReply(data []byte) (Reply, error) {
+	body, err := parse(data)
+	if err != nil {
+		return Reply{}, err
 	}
-	return b.reply()
+	if body.Get("output").Kind() == quickjson.Null && loose(body.Get("status")) == "" {
+		return Reply{}, notAReply(body.Source(), body.Err())
+	}
+	return responsesReply(body, "", nil)
 }
 
-func (b responsesBody) reply() (Reply, error) {
-	r := Reply{InputTokens: int(b.Usage.Input), OutputTokens: int(b.Usage.Output), CachedTokens: int(b.Usage.Details.Cached)}
-	switch {
-	case present(b.Error):
-		return Reply{}, ParseError(b.Error)
-	case b.Status == "incomplete":
-		r.Stop = cmp.Or(stopOf(b.Incomplete.Reason), CutOff)
-	case b.Status != "completed" && b.Status != "":
-		return Reply{}, &Error{Message: "the response has the status " + string(b.Status)}
+// responsesReply takes the status and the items from a stream, if the body has none.
+func responsesReply(body value, status string, items []value) (Reply, error) {
+	usage := body.Get("usage")
+	r := Reply{
+		InputTokens: count(usage.Get("input_tokens")), OutputTokens: count(usage.Get("output_tokens")),
+		CachedTokens: count(usage.Get("input_tokens_details").Get("cached_tokens")),
 	}
-	text, echo := "", false
-	for _, raw := range b.Output {
-		var item responsesItem
-		if err := json.Unmarshal(raw, &item); err != nil {
-			return Reply{}, notAReply(raw, err)
-		}
-		switch item.Type {
+	if err := reported(body); err != nil {
+		return Reply{}, err
+	}
+	switch status = cmp.Or(loose(body.Get("status")), status); status {
+	case "completed", "":
+	case "incomplete":
+		r.Stop = cmp.Or(stopOf(body.Get("incomplete_details").Get("reason").Text()), CutOff)
+	default:
+		return Reply{}, &Error{Message: "the response has the status " + clip(status)}
+	}
+	if output := slices.Collect(body.Get("output").Items()); len(output) > 0 {
+		items = output
+	}
+	if err := cmp.Or(checkParts(len(items), 0), misread(body)); err != nil {
+		return Reply{}, err
+	}
+	if err := r.addItems(items); err != nil {
+		return Reply{}, err
+	}
+	return r, nil
+}
+
+func (r *Reply) addItems(items []value) error {
+	var calls callList
+	var texts, thoughts []string
+	echo := false
+	for _, item := range items {
+		c, err := readContent(item.Get("content"))
+		switch item.Get("type").Text() {
 		case "function_call":
-			r.Calls = append(r.Calls, item.call())
+			err = cmp.Or(err, calls.add(responsesCall(item)))
 		case "reasoning":
-			for _, thought := range append(item.Summary, item.Content) {
-				r.addReasoning(thought.reasoning + thought.text)
+			for part := range item.Get("summary").Items() {
+				thought, unread := readContent(part)
+				thoughts, err = append(thoughts, thought.reasoning+thought.text), cmp.Or(err, unread)
 			}
-			echo = true
+			thoughts, echo = append(thoughts, c.reasoning+c.text), true
 		case "message", "":
-			text, echo = joinText(text, item.Content.text), echo || item.Phase != ""
+			texts, echo = append(texts, c.text), echo || loose(item.Get("phase")) != ""
+		}
+		if err = cmp.Or(err, misread(item)); err != nil {
+			return err
 		}
 	}
+	text := joinText(texts...)
+	r.Calls = calls.calls
+	r.addReasoning(thoughts...)
 	r.setText(text)
 	// The server refuses reasoning that nothing follows.
 	if echo && (text != "" || len(r.Calls) > 0) {
-		r.Echo = json.RawMessage(Text(b.Output))
+		r.Echo = echoOf(items)
 	}
-	return r, nil
+	return nil
 }
 
 // ParseStream implements [Format]. The last event repeats the whole response, except on
 // servers that send the items only one by one, or only their text.
 func (Responses) ParseStream(r io.Reader) (Reply, error) {
-	var whole responsesBody
-	var items []json.RawMessage
+	var whole value
+	var items []value
 	var text strings.Builder
+	kind, size := "", 0
 	err := readEvents(r, func(data []byte) (bool, error) {
 		if string(data) == done {
 			return true, ErrIncomplete
 		}
-		var event struct {
-			Type     string          `json:"type"`
-			Delta    loose           `json:"delta"`
-			Item     json.RawMessage `json:"item"`
-			Error    json.RawMessage `json:"error"`
-			Response responsesBody   `json:"response"`
+		event, err := parse(data)
+		if err != nil {
+			return true, err
 		}
-		if err := json.Unmarshal(data, &event); err != nil {
-			return true, notAReply(data, err)
-		}
-		if event.Type == "error" || present(event.Error) {
+		if kind = strings.TrimPrefix(event.Get("type").Text(), "response."); kind == "error" || present(event.Get("error")) {
 			return true, ParseError(data)
 		}
-		switch kind := strings.TrimPrefix(event.Type, "response."); kind {
+		switch kind {
 		case "output_text.delta":
-			text.WriteString(string(event.Delta))
+			text.WriteString(loose(event.Get("delta")))
 		case "output_item.done":
-			items = append(items, event.Item)
+			item := event.Get("item")
+			if item.Kind() == quickjson.Null {
+				return true, notAReply(event.Source(), nil)
+			}
+			items, size = append(items, item), size+event.Size()
 		case "completed", "incomplete", "failed":
-			whole = event.Response
-			whole.Status = cmp.Or(whole.Status, loose(kind))
+			whole = event.Get("response")
 			return true, nil
 		}
-		return false, nil
+		return false, cmp.Or(checkParts(len(items), size), misread(event))
 	})
 	if err != nil {
 		return Reply{}, err
 	}
-	if len(whole.Output) == 0 {
-		whole.Output = items
-	}
-	reply, err := whole.reply()
+	reply, err := responsesReply(whole, kind, items)
 	if err == nil && reply.Text == "" && reply.Reasoning == "" {
 		reply.setText(text.String())
 	}

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -28,25 +29,35 @@ func (Responses) ParseRequest(body []byte) (Request, error) {
 		req.add(Message{Role: User, Text: prompt})
 		return req, nil
 	}
-	var items []responsesItem
+	var items []parsed
 	if err := json.Unmarshal(b.Input, &items); err != nil {
 		return Request{}, fmt.Errorf("input: %w", err)
 	}
 	for _, item := range items {
-		switch item.Type {
-		case "message", "":
-			req.add(Message{Role: item.Role, Text: item.Content.text, Images: item.Content.images})
-		case "function_call_output":
-			req.add(Message{Role: Tool, CallID: string(item.CallID), Text: item.Output.text})
-		case "function_call":
-			if len(req.Messages) == 0 || req.Messages[len(req.Messages)-1].Role != Assistant {
-				req.add(Message{Role: Assistant})
-			}
-			last := &req.Messages[len(req.Messages)-1]
-			last.Calls = append(last.Calls, item.call())
+		if err := cmp.Or(req.addItem(item.value), item.Err()); err != nil {
+			return Request{}, fmt.Errorf("input: %w", err)
 		}
 	}
 	return req, nil
+}
+
+func (r *Request) addItem(item value) (err error) {
+	var c content
+	switch item.Get("type").Text() {
+	case "message", "":
+		c, err = readContent(item.Get("content"))
+		r.add(Message{Role: item.Get("role").Text(), Text: c.text, Images: c.images})
+	case "function_call_output":
+		c, err = readContent(item.Get("output"))
+		r.add(Message{Role: Tool, CallID: loose(item.Get("call_id")), Text: c.text})
+	case "function_call":
+		if len(r.Messages) == 0 || r.Messages[len(r.Messages)-1].Role != Assistant {
+			r.add(Message{Role: Assistant})
+		}
+		last, sent := &r.Messages[len(r.Messages)-1], responsesCall(item)
+		last.Calls = append(last.Calls, NewCall(sent.id, sent.name, []byte(sent.arguments)))
+	}
+	return err
 }
 
 // Reply implements [Format].

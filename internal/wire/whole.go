@@ -7,7 +7,11 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"reflect"
 	"slices"
+	"strings"
+
+	"github.com/quintain/quintain/internal/wire/quickjson"
 )
 
 // This file and restream.go are for a relay, which must keep the fields that it does not know.
@@ -38,34 +42,64 @@ func Objects(value any) []Object {
 	return objects
 }
 
-func readObjects(r io.Reader, handle func(event Object) (last bool)) error {
+func readObjects(r io.Reader, handle func(event Object) (last bool, err error)) error {
 	return readEvents(r, func(data []byte) (bool, error) {
 		if string(data) == done {
 			return true, ErrIncomplete
 		}
 		event, err := Decode(data)
 		if err != nil || event["error"] != nil || event["type"] == "error" {
-			return true, notAReply(data, err)
+			return true, notAReply(string(data), err)
 		}
-		return handle(event), nil
+		return handle(event)
 	})
 }
 
+// A grower has a buffer for each text that is growing, so that a piece does not copy all before it.
+type grower map[place]*growingText
+
+// A place is a field of one object.
+type place struct {
+	object uintptr
+	name   string
+}
+
+type growingText struct {
+	strings.Builder
+	brackets quickjson.Brackets
+}
+
+// textAt returns the buffer of a field. It starts again if the field was changed by other means.
+func (g grower) textAt(object Object, name string) *growingText {
+	at := place{reflect.ValueOf(object).Pointer(), name}
+	if text, _ := object[name].(string); g[at] == nil || g[at].String() != text {
+		g[at] = &growingText{}
+		g[at].add(text)
+	}
+	return g[at]
+}
+
+func (t *growingText) add(text string) string {
+	t.WriteString(text)
+	t.brackets.Add([]byte(text))
+	return t.String()
+}
+
 // grow adds a piece of a stream to what has come before: text and lists get longer.
-func grow(whole, piece Object) {
+func (g grower) grow(whole, piece Object) {
 	for name, more := range piece {
 		switch old := whole[name].(type) {
 		case string:
 			text, _ := more.(string)
 			if label := slices.Contains([]string{"role", "type", "id", "name"}, name); !label || text != old {
-				whole[name] = old + text
+				whole[name] = g.textAt(whole, name).add(text)
 			}
 		case []any:
 			list, _ := more.([]any)
 			whole[name] = append(old, list...)
 		case Object:
 			object, _ := more.(Object)
-			grow(old, object)
+			g.grow(old, object)
 		default:
 			if more != nil || old == nil {
 				whole[name] = more
@@ -94,7 +128,8 @@ func take(object Object, name string) any {
 func (Chat) Assemble(r io.Reader) (Object, error) {
 	whole, byIndex, finished := Object{}, map[string]Object{}, false
 	var choices []any
-	err := readObjects(r, func(chunk Object) bool {
+	g := grower{}
+	err := readObjects(r, func(chunk Object) (bool, error) {
 		for _, piece := range Objects(take(chunk, "choices")) {
 			index := fmt.Sprint(piece["index"])
 			if byIndex[index] == nil {
@@ -108,17 +143,19 @@ func (Chat) Assemble(r io.Reader) (Object, error) {
 				delta = repeated
 			}
 			for _, call := range Objects(take(delta, "tool_calls")) {
-				growCalls(message, call)
+				if g.growCalls(message, call) > MaxCalls {
+					return true, ErrTooManyCalls
+				}
 			}
-			grow(message, delta)
+			g.grow(message, delta)
 			if logprobs := take(piece, "logprobs"); logprobs != nil {
-				grow(choice, Object{"logprobs": logprobs})
+				g.grow(choice, Object{"logprobs": logprobs})
 			}
 			update(choice, piece)
 			finished = finished || choice["finish_reason"] != nil && choice["finish_reason"] != ""
 		}
 		update(whole, chunk)
-		return false
+		return false, checkParts(len(choices), 0)
 	})
 	if !errors.Is(err, ErrIncomplete) || !finished {
 		return nil, err
@@ -133,47 +170,60 @@ func (Chat) Assemble(r io.Reader) (Object, error) {
 	return whole, nil
 }
 
-// growCalls cannot trust the index alone, since some servers give every call index 0.
-func growCalls(message, piece Object) {
+// growCalls cannot trust the index alone, since some servers give every call index 0. It
+// returns the number of calls so far.
+func (g grower) growCalls(message, piece Object) int {
 	textOf := func(call Object, field string) string {
 		function, _ := call["function"].(Object)
 		text, _ := function[field].(string)
 		return text
 	}
-	for _, call := range slices.Backward(Objects(message["tool_calls"])) {
-		if fmt.Sprint(call["index"]) != fmt.Sprint(piece["index"]) {
+	calls, _ := message["tool_calls"].([]any)
+	index := indexOf(piece)
+	for _, earlier := range slices.Backward(calls) {
+		call, _ := earlier.(Object)
+		if indexOf(call) != index {
 			continue
 		}
+		function, _ := call["function"].(Object)
 		id, _ := piece["id"].(string)
 		known, _ := call["id"].(string)
-		if textOf(piece, "name") != "" && (id != "" && known != "" && id != known || id == "" && json.Valid([]byte(textOf(call, "arguments")))) {
+		if textOf(piece, "name") != "" && (id != "" && known != "" && id != known || id == "" && g.textAt(function, "arguments").brackets.Closed()) {
 			break
 		}
 		if known != "" {
 			delete(piece, "id")
 		}
-		if function, ok := call["function"].(Object); ok && function["arguments"] == "{}" && textOf(piece, "arguments") != "" {
+		if function["arguments"] == "{}" && textOf(piece, "arguments") != "" {
 			function["arguments"] = "" // it was a placeholder
 		}
-		grow(call, piece)
-		return
+		g.grow(call, piece)
+		return len(calls)
 	}
-	calls, _ := message["tool_calls"].([]any)
 	message["tool_calls"] = append(calls, piece)
+	return len(calls) + 1
+}
+
+func indexOf(call Object) string {
+	if number, ok := call["index"].(json.Number); ok {
+		return string(number)
+	}
+	text, _ := call["index"].(string)
+	return text
 }
 
 // Assemble returns the body that a stream stands for.
 func (Responses) Assemble(r io.Reader) (Object, error) {
 	var whole Object
 	var items []any
-	err := readObjects(r, func(event Object) bool {
+	err := readObjects(r, func(event Object) (bool, error) {
 		switch event["type"] {
 		case "response.output_item.done":
 			items = append(items, event["item"])
 		case "response.completed", "response.incomplete", "response.failed":
 			whole, _ = event["response"].(Object)
 		}
-		return whole != nil
+		return whole != nil, checkParts(len(items), 0)
 	})
 	if err != nil {
 		return nil, err
@@ -187,8 +237,8 @@ func (Responses) Assemble(r io.Reader) (Object, error) {
 // Assemble returns the body that a stream stands for.
 func (Anthropic) Assemble(r io.Reader) (Object, error) {
 	whole, open, usage := Object{}, map[string]Object{}, Object{}
-	blocks := []any{}
-	err := readObjects(r, func(event Object) bool {
+	blocks, g := []any{}, grower{}
+	err := readObjects(r, func(event Object) (bool, error) {
 		index := fmt.Sprint(event["index"])
 		delta, _ := event["delta"].(Object)
 		switch event["type"] {
@@ -210,7 +260,7 @@ func (Anthropic) Assemble(r io.Reader) (Object, error) {
 			if take(delta, "type") == "citations_delta" {
 				delta = Object{"citations": []any{delta["citation"]}}
 			}
-			grow(open[index], delta)
+			g.grow(open[index], delta)
 		case "message_delta":
 			counts, _ := take(event, "usage").(Object)
 			update(usage, counts)
@@ -219,7 +269,7 @@ func (Anthropic) Assemble(r io.Reader) (Object, error) {
 				whole["context_management"] = edits
 			}
 		}
-		return event["type"] == "message_stop"
+		return event["type"] == "message_stop", checkParts(len(blocks), 0)
 	})
 	if err != nil && (!errors.Is(err, ErrIncomplete) || whole["stop_reason"] == nil) {
 		return nil, err

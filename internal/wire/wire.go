@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/wire/quickjson"
 )
 
 // A Format is one API's way of writing requests and replies.
@@ -15,7 +16,7 @@ type Format interface {
 	// Path is the endpoint below the base URL.
 	Path() string
 
-	// Request returns the fields of a request's body.
+	// Request returns the fields of a request's body, to be written by [Text] or [quickjson.Append].
 	Request(req Request) Object
 	// ParseReply reads a whole reply. An error that the server put in it is an [*Error].
 	ParseReply(body []byte) (Reply, error)
@@ -30,6 +31,8 @@ type Format interface {
 
 // An Object is a JSON object to be written.
 type Object = map[string]any
+
+type value = quickjson.Value
 
 // A Request is a conversation for a model to continue.
 type Request struct {
