@@ -94,6 +94,38 @@ func BenchmarkPatterns(b *testing.B) {
 	})
 }
 
+// BenchmarkShortRecords shows the fixed cost of a record.
+func BenchmarkShortRecords(b *testing.B) {
+	var file strings.Builder
+	const count = 10_000
+	for i := range count {
+		if err := json.NewEncoder(&file).Encode(map[string]any{"text": ordinary[i%len(ordinary)]}); err != nil {
+			b.Fatal(err)
+		}
+	}
+	together, err := score.New("patterns", score.Options{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	for name, scorers := range map[string][]score.Scorer{"patterns": {together}, "sixteen": everyPatternScorer(b)} {
+		job, out := Job{Scorers: scorers, Threshold: 0.5, Workers: runtime.GOMAXPROCS(0), Quick: true}, json.NewEncoder(io.Discard)
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(file.Len()))
+			for b.Loop() {
+				err := job.Run(b.Context(), Files{Stdin: strings.NewReader(file.String())}.Items([]string{"-"}), func(outcomes []Outcome) (err error) {
+					for _, o := range outcomes {
+						err = out.Encode(o.Answer())
+					}
+					return err
+				})
+				if err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
+
 // BenchmarkStream reads JSON Lines, scores them and writes JSON Lines. Its peak is the most that
 // any garbage collection found alive.
 func BenchmarkStream(b *testing.B) {

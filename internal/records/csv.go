@@ -9,8 +9,15 @@ import (
 	"github.com/quintain/quintain/internal/suggest"
 )
 
-// headerWithin is how many lines of title may come before the header.
-const headerWithin = 20
+const (
+	// headerWithin is how many lines of title may come before the header.
+	headerWithin = 20
+	// maxCells is four times what a spreadsheet holds in a row.
+	maxCells = 1 << 16
+	// spareCells is how far past the header's width a row may go on to further lines. Without that
+	// bound, lines that each close a quote and open another would each read all the rest.
+	spareCells = 16
+)
 
 var separators = []string{",", ";", "\t", "|"}
 
@@ -28,7 +35,7 @@ func header(text, field string) (names []string, separator string) {
 }
 
 func namesIn(text, separator string) []string {
-	cells, _ := split(text, separator, func() (string, bool) { return "", false })
+	cells, _ := split(text, separator, func(int) (string, bool) { return "", false })
 	for i := range cells {
 		cells[i] = Key(strings.TrimPrefix(cells[i], "#"))
 	}
@@ -37,8 +44,9 @@ func namesIn(text, separator string) []string {
 
 func (in *input) findHeader(field string) ([]string, string, error) {
 	var widest []string
+	var tooLong []line
 	for i := range headerWithin {
-		l, ok := in.filled()
+		l, ok := in.fitting(&tooLong)
 		if !ok {
 			break
 		}
@@ -46,6 +54,7 @@ func (in *input) findHeader(field string) ([]string, string, error) {
 			if at := slices.Index(names, Key(field)); slices.Contains(names[at+1:], Key(field)) {
 				return nil, "", fmt.Errorf("line %d: two columns are named %q; rename one", l.number, field)
 			}
+			in.takeBack(tooLong)
 			return names, separator, nil
 		}
 		for _, separator := range separators {
@@ -53,6 +62,9 @@ func (in *input) findHeader(field string) ([]string, string, error) {
 				widest = names
 			}
 		}
+	}
+	if len(tooLong) > 0 && in.err == nil {
+		return nil, "", fmt.Errorf("line %d: %w, and no other line is a header", tooLong[0].number, errTooLong)
 	}
 	if widest == nil || in.err != nil {
 		return nil, "", in.err
@@ -66,7 +78,7 @@ func (in *input) readCSV(field string, emit func(Record) bool) error {
 		return err
 	}
 	for first, ok := in.filled(); ok; first, ok = in.filled() {
-		cells, size, err := in.row(first, separator)
+		cells, size, err := in.row(first, separator, len(names))
 		filled := len(cells)
 		for filled > 0 && strings.TrimSpace(cells[filled-1]) == "" {
 			filled--
@@ -91,13 +103,16 @@ func (in *input) readCSV(field string, emit func(Record) bool) error {
 
 // row reads the row that begins on a line. If its quotes are broken, only that line is lost:
 // the others that it took are read again.
-func (in *input) row(first line, separator string) (cells []string, size int, err error) {
+func (in *input) row(first line, separator string, width int) (cells []string, size int, err error) {
 	if first.err != nil {
 		return nil, 0, first.err
 	}
 	var taken []line
 	size = len(first.text)
-	cells, err = split(first.text, separator, func() (string, bool) {
+	cells, err = split(first.text, separator, func(cell int) (string, bool) {
+		if cell >= width+spareCells {
+			return "", false
+		}
 		l, ok := in.next()
 		if ok {
 			const perLine = 64 // so that blank lines count too
@@ -107,23 +122,22 @@ func (in *input) row(first line, separator string) (cells []string, size int, er
 		return l.text, ok
 	})
 	if err != nil {
-		slices.Reverse(taken)
-		in.unread = append(in.unread, taken...)
+		in.takeBack(taken)
 	}
 	return cells, size, err
 }
 
 // split cuts a row into cells. more supplies the further lines of a quoted cell.
-func split(text, separator string, more func() (string, bool)) ([]string, error) {
+func split(text, separator string, more func(cell int) (string, bool)) ([]string, error) {
 	var cells []string
-	for {
+	for len(cells) < maxCells {
 		rest, quoted := strings.CutPrefix(strings.TrimLeft(text, " "), `"`)
 		cell, found := "", false
 		if !quoted {
 			cell, text, found = strings.Cut(text, separator)
 		} else {
 			var closed bool
-			if cell, rest, closed = unquote(rest, more); !closed {
+			if cell, rest, closed = unquote(rest, func() (string, bool) { return more(len(cells)) }); !closed {
 				return nil, errors.New("a quote is never closed")
 			}
 			rest = strings.TrimLeft(rest, " ")
@@ -135,6 +149,7 @@ func split(text, separator string, more func() (string, bool)) ([]string, error)
 			return cells, nil
 		}
 	}
+	return nil, fmt.Errorf("it has more than %d cells", maxCells)
 }
 
 func unquote(text string, more func() (string, bool)) (cell, rest string, closed bool) {

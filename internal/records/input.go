@@ -117,6 +117,24 @@ func (in *input) filled() (line, bool) {
 	}
 }
 
+// fitting is like filled, but puts the lines that are too long aside, to be handed out again.
+func (in *input) fitting(aside *[]line) (line, bool) {
+	for {
+		l, ok := in.filled()
+		if !ok || l.err == nil {
+			return l, ok
+		}
+		*aside = append(*aside, l)
+	}
+}
+
+// takeBack has lines handed out again, in their order and before any others.
+func (in *input) takeBack(lines []line) {
+	for _, l := range slices.Backward(lines) {
+		in.unread = append(in.unread, l)
+	}
+}
+
 // decode takes bytes that are not UTF-8 for Windows-1252, as Excel writes it.
 func decode(text []byte) string {
 	if utf8.Valid(text) {

@@ -62,14 +62,19 @@ func (in *input) readValues(emit func(Record) bool) error {
 	var text []byte
 	start, number, inList := 0, in.number+1, false
 	flush := func() bool {
-		record := Record{Line: start, Size: len(text), json: decode(text)}
-		if len(text) > MaxSize {
-			record.err = errTooLong
+		record := Record{Line: start, err: errTooLong}
+		if len(text) <= MaxSize {
+			record = Record{Line: start, Size: len(text), json: decode(text)}
 		}
 		text, v = text[:0], valueEnd{}
 		return isAside(record.json) || emit(record)
 	}
 	for {
+		if v.quoted && !v.escaping {
+			if plain := in.plainText(); len(text) <= MaxSize {
+				text = append(text, plain...)
+			}
+		}
 		c, err := in.ReadByte()
 		switch {
 		case errors.Is(err, io.EOF):
@@ -102,6 +107,16 @@ func (in *input) readValues(emit func(Record) bool) error {
 			}
 		}
 	}
+}
+
+// plainText takes the part of a string that has been read ahead and holds no quote, escape or line end.
+func (in *input) plainText() []byte {
+	plain := in.head()
+	if end := bytes.IndexAny(plain, "\"\\\r\n"); end >= 0 {
+		plain = plain[:end]
+	}
+	_, _ = in.Discard(len(plain)) // it is in the buffer
+	return plain
 }
 
 // A valueEnd follows the bytes of one JSON value.

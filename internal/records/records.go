@@ -234,11 +234,13 @@ func (in *input) format(name, field string) string {
 	if in.spansLines() {
 		return JSON
 	}
-	first, ok := in.filled()
+	var tooLong []line
+	first, ok := in.fitting(&tooLong)
 	if !ok {
+		in.takeBack(tooLong)
 		return Lines
 	}
-	in.unread = append(in.unread, first)
+	in.takeBack(append(tooLong, first))
 	if fields, err := (Record{json: first.text}).Fields(); err == nil && strings.HasPrefix(strings.TrimSpace(first.text), "{") && len(fields) > 0 {
 		return JSON
 	}

@@ -83,7 +83,7 @@ func TestABadRecordLosesOnlyItself(t *testing.T) {
 		{"a.csv", "id,text\n1,\"open\n2,b\n3,\"c\nd\"\n4,e,f\n5,g\n", "!2 b c\nd !6 g"},
 		{"a.csv", "id,text\n1,a\n2,\"open\n3,b\n", "a !3 b"},
 		{"a.csv", "id,text\r1,\"a\nb\"\r2,c\r", "a\nb c"},
-		{"a.txt", "a\n" + strings.Repeat("x", MaxSize+1) + "\nb", "a !2 b"},
+		{"a.csv", "id,text\n1,a" + strings.Repeat(",", maxCells) + "\n2,b\n", "!2 b"},
 	} {
 		if got := strings.Join(texts(c.name, c.content), " "); got != c.want {
 			t.Errorf("%.60q: got %q, want %q", c.content, got, c.want)
