@@ -39,7 +39,7 @@ async def measure_case(case: dict[str, Any]) -> dict[str, dict[str, float]]:
     pieces = {text: MessagePiece(role="assistant", original_value=text) for text in case["texts"]}
 
     async def public(text: str) -> list[Any]:
-        return [s for scorer in scorers for s in await scorer.score_text_async(text)]
+        return [s for scorer in scorers for s in await scorer.score_message_async(message=pieces[text].to_message())]
 
     async def core(text: str) -> list[Any]:
         return [s for scorer in scorers for s in await scorer._score_piece_async(pieces[text])]
