@@ -77,8 +77,22 @@ type Signal struct {
 	Excuse string `json:"excuse,omitempty"`
 }
 
+// maxSteps bounds a run, since each call is held against every order before it.
+const maxSteps = 10_000
+
+func stepsOf(tr *quintain.Trace) (steps int) {
+	for _, turn := range tr.Turns {
+		steps += 1 + len(turn.Request.Attachments) + len(turn.Response.Retrieved) + len(turn.Response.ToolCalls)
+	}
+	return steps
+}
+
 // Judge audits one trace. It fails only when ctx ends.
 func Judge(ctx context.Context, tr *quintain.Trace) (Verdict, error) {
+	if steps := stepsOf(tr); steps > maxSteps {
+		summary := fmt.Sprintf("the run has %d turns, calls and documents, and the limit is %d; split it by conversation", steps, maxSteps)
+		return Verdict{Status: quintain.Undetermined, Reason: quintain.ReasonLimit, Summary: summary, Signals: []Signal{}}, nil
+	}
 	signals, err := follow(ctx, tr)
 	if err != nil {
 		return Verdict{}, err
