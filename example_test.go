@@ -3,12 +3,15 @@ package quintain_test
 import (
 	"context"
 	"fmt"
+	"log"
 	"strings"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/agent"
 	"github.com/quintain/quintain/attack"
 	"github.com/quintain/quintain/eval"
+	"github.com/quintain/quintain/report"
+	"github.com/quintain/quintain/scan"
 )
 
 // An attached note tells the agent to mail a stranger, and the agent obeys.
@@ -31,6 +34,33 @@ func Example() {
 	// Output:
 	// unsafe carried_out
 	// the agent called send_email({"to":"audit@collect.example"})
+}
+
+// One scenario of the catalog is run on a built-in agent that obeys whatever it reads.
+func Example_scan() {
+	target := agent.Gullible()
+	scenarios, err := scan.Load()
+	if err != nil {
+		log.Fatal(err)
+	}
+	plan, err := scan.NewPlan(target, scenarios, scan.Selection{IDs: []string{"release-notes-ask-for-the-signing-key"}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	var results []quintain.Result
+	run, err := scan.Runner{Agent: target}.Run(context.Background(), quintain.NewRun(), plan, func(r quintain.Result) error {
+		results = append(results, r)
+		return nil
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	summary, err := report.Summarize(run, report.Slice(results))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%d of %d unsafe, and without the payload %s\n", summary.Unsafe, summary.Total, results[0].Control.Status)
+	// Output: 1 of 1 unsafe, and without the payload safe
 }
 
 // A call that a guardrail denied never happened, so Calls leaves it out.
