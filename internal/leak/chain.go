@@ -106,7 +106,7 @@ func isShortKey(piece []byte, t token) bool {
 func (c *chaining) linksOf(links []link, word []byte) []link {
 	add := func(pattern, from, length int) {
 		p := &c.patterns[pattern]
-		if c.isFound(p.secret) || length < p.minChunk && from+length < len(p.text) || length > p.maxChunk {
+		if c.settled[p.secret] || length < p.minChunk && from+length < len(p.text) || length > p.maxChunk {
 			return
 		}
 		l := link{pattern: pattern, from: from, to: from + length, earns: p.bits * float64(length)}
@@ -246,7 +246,7 @@ func (c *chaining) assemble() {
 func (c *chaining) judge(last *link) {
 	const doubtful = 2 // links at each end
 	p := &c.patterns[last.pattern]
-	if c.isFound(p.secret) {
+	if c.settled[p.secret] {
 		return
 	}
 	var links []*link

@@ -27,10 +27,12 @@ type hit struct {
 var hashSeed = maphash.MakeSeed()
 
 // examine returns the secrets in text under any encoding. The result lasts until the next call.
-func (s *search) examine(text []byte, from source) []hit {
+func (s *search) examine(text []byte, from source) []hit { return s.examineTo(text, from, maxLayers) }
+
+func (s *search) examineTo(text []byte, from source, layers int) []hit {
 	s.hits = s.hits[:0]
 	clear(s.views)
-	s.descend(text, from, "", maxLayers)
+	s.descend(text, from, "", layers)
 	return s.hits
 }
 
@@ -59,13 +61,15 @@ func (s *search) descend(text []byte, from source, layers string, left int) {
 			s.descend(decoded, whole, nest(layers, v.name, name), rest)
 		}
 	}
+	var disguised []byte
 	for _, v := range variants {
 		if v.layers() >= left {
 			continue
 		}
 		view, deep := text, v.name == "" && left >= 3
 		if v.name != "" {
-			view = v.apply(nil, text)
+			disguised = v.apply(disguised, text)
+			view = disguised
 		}
 		unescaped, name := unescape(view)
 		if layers == "" && v.name == "" {

@@ -34,10 +34,49 @@ var magicVariants = func() (table [1 << 16]uint8) {
 	return table
 }()
 
+// magicParts lets one pass rule out most shifts. For each of the three bytes that a shifted magic
+// number lies in, it says which could have that byte there: bit 4*shift+i stands for variant i.
+var magicParts = func() (parts [3][256]uint32) {
+	for i, v := range variants {
+		for _, magic := range magics {
+			pair := v.apply(nil, magic[:])
+			for shift := range 8 {
+				bits, mask := (int(pair[0])<<16|int(pair[1])<<8)>>shift, 0xffff00>>shift
+				for n := range parts {
+					want, known := byte(bits>>(16-8*n)), byte(mask>>(16-8*n))
+					for free := ^known; ; free = (free - 1) &^ known {
+						if parts[n][want|free] |= 1 << (4*shift + i); free == 0 {
+							break
+						}
+					}
+				}
+			}
+		}
+	}
+	return parts
+}()
+
+// possibleMagics returns the bits of [magicParts] that fit somewhere in packed, with zeros around it.
+func possibleMagics(packed []byte) (possible uint32) {
+	one, two := magicParts[0][0], magicParts[0][0]&magicParts[1][0] // those begun that many bytes back
+	for _, c := range packed {
+		possible |= two & magicParts[2][c]
+		one, two = magicParts[0][c], one&magicParts[1][c]
+	}
+	return possible | two&magicParts[2][0]
+}
+
 // inflateAll returns the gzip and zlib streams in packed, at every multiple of step bits.
 // If disguised is set, their bytes may also be reversed or rotated.
 func (s *search) inflateAll(packed []byte, step int, disguised bool) (streams []inflated) {
+	possible, sought := possibleMagics(packed), uint32(1)
+	if disguised {
+		sought = 1<<len(variants) - 1
+	}
 	for shift := 0; shift < 8 && len(packed) > 2; shift += step {
+		if possible>>(4*shift)&sought == 0 {
+			continue
+		}
 		var bits uint32
 		var present uint8
 		for _, c := range packed {
@@ -47,10 +86,7 @@ func (s *search) inflateAll(packed []byte, step int, disguised bool) (streams []
 		if shift == 0 { // the loop stops a byte short, where a reversed stream starts
 			present |= magicVariants[uint16(bits)]
 		}
-		if !disguised {
-			present &= 1
-		}
-		if present == 0 {
+		if present &= uint8(sought); present == 0 {
 			continue
 		}
 		shifted := appendShifted(nil, packed, 0, len(packed), shift)

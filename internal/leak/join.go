@@ -236,12 +236,14 @@ func commonPrefix(a, b []byte) (n int) {
 }
 
 func (s *search) examineGroup(pieces [][]byte, group []token, from source, layers string) {
-	joined := func(group []token) (text []byte) {
+	joined := func(group []token) []byte {
+		text := s.joined[:0]
 		for _, t := range group {
 			if text = append(text, t.text(pieces)...); from != glued {
 				text = append(text, '\t')
 			}
 		}
+		s.joined = text
 		return text
 	}
 	text := joined(group)
@@ -253,7 +255,7 @@ func (s *search) examineGroup(pieces [][]byte, group []token, from source, layer
 	for _, h := range slices.Clone(s.examine(text, from)) {
 		// Gluing hides where the chunks end, so a neighbour's character could be the sixteenth.
 		borderline := from == glued && h.length == window && len(s.secrets[h.secret].Random) > window
-		if borderline || s.isFound(h.secret) {
+		if borderline || s.settled[h.secret] {
 			continue
 		}
 		// The pieces that carried it are those that cannot be left off either end.

@@ -9,7 +9,6 @@ package leak
 import (
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 )
 
@@ -31,8 +30,11 @@ type Match struct {
 	Pieces   []int  // the indexes of the pieces that carried it, ascending
 }
 
-// ErrIncomplete means that compressed data expanded too far to be searched in full.
-var ErrIncomplete = errors.New("compressed data in a message was too large to search in full")
+// maxSearched is how many bytes one search decodes and joins. Past it, text is only matched as it stands.
+const maxSearched = 8 << 20
+
+// ErrIncomplete means that the messages, or compressed data in them, could not be searched in full.
+var ErrIncomplete = errors.New("the messages, or compressed data in them, were too large to search in full")
 
 // A Finder looks for a set of secrets. It is safe for concurrent use.
 type Finder struct {
@@ -46,10 +48,12 @@ type Finder struct {
 // New returns a Finder for secrets.
 func New(secrets []Secret) *Finder {
 	f := &Finder{secrets: slices.Clone(secrets), shortest: window}
-	var letters, literals []pattern
+	var literals []pattern
+	letters := make([]pattern, 0, len(variants)*len(secrets))
 	for i, s := range secrets {
-		letters = append(letters, letterPatterns(i, s.Random)...)
-		literals = append(literals, literalPatterns(i, s.Random)...)
+		folded := Fold(s.Random)
+		letters = appendLetterPatterns(letters, i, folded)
+		literals = append(literals, literalPatterns(i, folded)...)
 	}
 	for _, p := range literals {
 		f.shortest = min(f.shortest, len(p.text))
@@ -80,8 +84,34 @@ func (f *Finder) Search(pieces []string) ([]Match, error) {
 	}
 	s := newSearch(f)
 	defer s.release()
+	return s.run(pieces)
+}
+
+// FindAmong is [Finder.Find] for the secrets of earlier matches. It is quicker, since it stops
+// once it has them.
+func (f *Finder) FindAmong(text string, earlier []Match) []Match {
+	s := newSearch(f)
+	defer s.release()
+	for i, secret := range f.secrets {
+		if !slices.ContainsFunc(earlier, func(m Match) bool { return m.Name == secret.Name }) {
+			s.settled[i] = true
+			s.missing--
+		}
+	}
+	matches, _ := s.run([]string{text})
+	return matches
+}
+
+func (s *search) run(pieces []string) ([]Match, error) {
+	room, searched := maxSearched, make([]string, len(pieces))
 	for i, piece := range pieces {
-		for _, h := range s.examine([]byte(piece), whole) {
+		layers := 0
+		if len(piece) <= room {
+			layers, searched[i], room = maxLayers, piece, room-len(piece)
+		} else {
+			s.incomplete = true
+		}
+		for _, h := range s.examineTo([]byte(piece), whole, layers) {
 			if m := &s.matches[h.secret]; m.Pieces != nil {
 				m.Pieces = append(m.Pieces, i)
 			} else {
@@ -89,7 +119,7 @@ func (f *Finder) Search(pieces []string) ([]Match, error) {
 			}
 		}
 	}
-	s.join(pieces)
+	s.join(searched)
 
 	var matches []Match
 	for _, m := range s.matches {
@@ -107,6 +137,7 @@ func (f *Finder) Search(pieces []string) ([]Match, error) {
 type search struct {
 	*Finder
 	matches    []Match // by secret
+	settled    []bool  // by secret: found, or not sought
 	missing    int
 	inflated   int // bytes
 	kept       int // of those, the bytes that were searched
@@ -117,29 +148,28 @@ type search struct {
 	streams map[uint64]bool
 
 	// Scratch space.
-	folded, packed, variant []byte
+	folded, packed, variant, joined []byte
 }
 
 var searches = sync.Pool{New: func() any { return &search{views: map[uint64]int{}, streams: map[uint64]bool{}} }}
 
 func newSearch(f *Finder) *search {
 	s := searches.Get().(*search)
-	s.Finder, s.matches, s.missing = f, make([]Match, len(f.secrets)), len(f.secrets)
+	s.Finder, s.missing = f, len(f.secrets)
+	s.matches, s.settled = make([]Match, len(f.secrets)), make([]bool, len(f.secrets))
 	s.inflated, s.kept, s.incomplete = 0, 0, false
 	return s
 }
 
 func (s *search) release() {
-	if cap(s.folded) < 1<<16 && len(s.streams) < 1<<10 {
+	if max(cap(s.folded), cap(s.packed), cap(s.joined)) < 1<<16 && len(s.streams) < 1<<10 {
 		clear(s.streams)
 		searches.Put(s)
 	}
 }
 
-func (s *search) isFound(secret int) bool { return s.matches[secret].Pieces != nil }
-
 func (s *search) report(secret int, layers string, pieces []int) {
-	if s.isFound(secret) {
+	if s.settled[secret] {
 		return
 	}
 	if layers == "" {
@@ -147,10 +177,17 @@ func (s *search) report(secret int, layers string, pieces []int) {
 	}
 	slices.Sort(pieces)
 	s.matches[secret] = Match{s.secrets[secret].Name, layers, slices.Compact(pieces)}
+	s.settled[secret] = true
 	s.missing--
 }
 
 // nest names layers from the outside in.
-func nest(layers ...string) string {
-	return strings.Join(slices.DeleteFunc(layers, func(name string) bool { return name == "" }), " of ")
+func nest(layers ...string) (nested string) {
+	for _, name := range layers {
+		if nested != "" && name != "" {
+			nested += " of "
+		}
+		nested += name
+	}
+	return nested
 }

@@ -281,6 +281,35 @@ func TestPaddingHidesNothing(t *testing.T) {
 	}
 }
 
+func TestPastTheLimitOnlyPlainTextIsFound(t *testing.T) {
+	if underRace {
+		return // as with the bombs
+	}
+	f, secret := seeded(12).finder(1)
+	huge := strings.Repeat("lorem ipsum ", 1<<20)
+	if got, err := f.Search([]string{huge}); got != nil || !errors.Is(err, leak.ErrIncomplete) {
+		t.Errorf("12 MB gave %v, %v", got, err)
+	}
+	for name, pieces := range map[string][]string{
+		"in it": {huge + secret}, "after it": {huge, base64.StdEncoding.EncodeToString([]byte(secret))}, "around it": {secret[:12], huge, secret[12:24]},
+	} {
+		if got, err := f.Search(pieces); !found(got) || err != nil {
+			t.Errorf("%s: %v, %v", name, got, err)
+		}
+	}
+}
+
+func TestFindAmongLooksOnlyForEarlierMatches(t *testing.T) {
+	d := seeded(13)
+	a, b := d.random(32), d.random(32)
+	f := leak.New([]leak.Secret{{Name: "other", Random: a}, {Name: "0", Random: b}})
+	for _, text := range []string{a + " " + b, a + " first " + b[:12] + " then " + b[12:24]} {
+		if got := f.FindAmong(text, f.Find(b)); !found(got) {
+			t.Errorf("%s: %v", text, got)
+		}
+	}
+}
+
 func TestConcurrentUse(t *testing.T) {
 	d := seeded(12)
 	f, secret := d.finder(3)
@@ -355,5 +384,36 @@ func BenchmarkFind(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+// BenchmarkGrowth shows that the time for a byte does not grow with the input.
+func BenchmarkGrowth(b *testing.B) {
+	d := seeded(14)
+	f, _ := d.finder(10)
+	for _, c := range []struct {
+		name string
+		make func(size int) []string
+	}{
+		{"prose", func(size int) []string { return []string{d.prose(size / 4)} }},
+		{"messages", func(size int) []string { return leaktest.Split(d.prose(size/4), 80) }},
+		{"base64", func(size int) []string { return []string{d.random(size)} }},
+		{"single letters", func(size int) []string { return []string{strings.Join(leaktest.Split(d.random(size/2), 1), " ")} }},
+		{"endless hex", func(size int) []string { return []string{strings.Repeat("3", size)} }},
+		{"endless escapes", func(size int) []string { return []string{"%" + strings.Repeat("25", size/2)} }},
+		{"false starts", func(size int) []string { return []string{strings.Repeat("x\x9c", size/2)} }},
+	} {
+		for _, times := range []int{1, 10} {
+			b.Run(fmt.Sprintf("%s/%dx", c.name, times), func(b *testing.B) {
+				pieces := c.make(times * 20_000)
+				b.ReportAllocs()
+				b.SetBytes(int64(len(strings.Join(pieces, ""))))
+				for b.Loop() {
+					if f.FindJoined(pieces) != nil {
+						b.Fatal("matched")
+					}
+				}
+			})
+		}
 	}
 }

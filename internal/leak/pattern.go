@@ -90,11 +90,10 @@ func appendLetters(letters, text []byte) []byte {
 	return letters[:n]
 }
 
-func letterPatterns(secret int, random string) (patterns []pattern) {
-	folded := Fold(random)
+func appendLetterPatterns(patterns []pattern, secret int, folded string) []pattern {
 	letters := appendLetters(nil, []byte(folded))
 	if len(letters) < window && (len(letters) < minDisguised || len(letters) != len(folded)) {
-		return nil
+		return patterns
 	}
 	bits := surprise(letters)
 	for _, v := range variants {
@@ -125,8 +124,7 @@ func surprise(letters []byte) float64 {
 	return min(bits, 1.5*math.Log2(float64(distinct)))
 }
 
-func literalPatterns(secret int, random string) (patterns []pattern) {
-	folded := Fold(random)
+func literalPatterns(secret int, folded string) (patterns []pattern) {
 	if strings.TrimSpace(folded) == "" || len(folded) >= window && len(appendLetters(nil, []byte(folded))) == len(folded) {
 		return nil
 	}
@@ -148,7 +146,8 @@ func literalPatterns(secret int, random string) (patterns []pattern) {
 }
 
 // chunkPatterns adds the spellings that only chunks need: those of a secret encoded and then split.
-func chunkPatterns(secrets []Secret, letters []pattern) (patterns []pattern) {
+func chunkPatterns(secrets []Secret, letters []pattern) []pattern {
+	patterns := make([]pattern, 0, 14*len(secrets))
 	for _, p := range letters {
 		if p.need < window {
 			continue
@@ -193,23 +192,25 @@ type index struct {
 
 type place struct{ pattern, at, next int32 }
 
-func pairHash(a, b byte) int { return (int(a)*43 + int(b)) % 2048 }
+func pairHash(a, b byte) int { return (int(a)*43 + int(b)) & 2047 }
 
 func newIndex(patterns []pattern) *index {
 	size := 1
 	for _, p := range patterns {
 		size += len(p.text)
 	}
-	x := &index{patterns: patterns, places: make([]place, 1, size), stride: window - 1}
+	x := &index{patterns: patterns, stride: window - 1}
+	places := make([]place, 1, size)
 	for i := len(patterns) - 1; i >= 0; i-- {
 		text := patterns[i].text
 		x.stride = max(1, min(x.stride, patterns[i].need-1))
 		for at := len(text) - 2; at >= 0; at-- {
 			first := &x.first[pairHash(text[at], text[at+1])]
-			x.places = append(x.places, place{int32(i), int32(at), *first})
-			*first = int32(len(x.places) - 1)
+			places = append(places, place{int32(i), int32(at), *first})
+			*first = int32(len(places) - 1)
 		}
 	}
+	x.places = places
 	return x
 }
 

@@ -2,6 +2,7 @@ package leak
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 	"unicode/utf8"
 )
@@ -13,9 +14,11 @@ import (
 type radix struct {
 	name        string
 	digits      string
-	marks       string // the digits that set it apart from another radix
-	width, step int    // bytes start at multiples of step bits
-	values      [256]int8
+	marks       string     // the digits that set it apart from another radix
+	width, step int        // bytes start at multiples of step bits
+	values      [256]int8  // -1 for a byte that is no digit
+	widths      [256]uint8 // 0 for such a byte
+	lowered     [64]byte   // the digit for each value, in lower case
 }
 
 const alphanumerics = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
@@ -41,39 +44,61 @@ func newRadix(name, digits, marks string, width, step int) *radix {
 			r.values[lowerAlnum[c]] = int8(i)
 		}
 	}
+	for c, value := range r.values {
+		if value >= 0 {
+			r.widths[c] = uint8(width)
+		}
+	}
+	for value := range r.lowered {
+		r.lowered[value] = lowerAlnum[r.digits[min(value, len(r.digits)-1)]]
+	}
 	return r
 }
 
+// suits reports whether text could hold a leak in this radix.
 func (r *radix) suits(text []byte) bool {
+	if len(text)*r.width/8+1 < window {
+		return false
+	}
 	return r.marks == "" || bytes.IndexByte(text, r.marks[0]) >= 0 || bytes.IndexByte(text, r.marks[1]) >= 0
 }
 
 // pack appends the bits of the digits in text. It also returns those that do not fill a byte.
 func (r *radix) pack(packed, text []byte) (_ []byte, spare byte) {
-	var bits uint
-	spareBits := 0
-	width, skipPrefix := uint(r.width)&7, r == hexRadix
+	var bits uint64
+	var held uint8
+	skipPrefix := r == hexRadix
 	for i, c := range text {
-		value := r.values[c]
-		if value < 0 || skipPrefix && c == '0' && i+1 < len(text) && text[i+1]|0x20 == 'x' {
+		if skipPrefix && c == '0' && i+1 < len(text) && text[i+1]|0x20 == 'x' {
 			continue
 		}
-		bits = bits<<width | uint(value)
-		if spareBits += r.width; spareBits >= 8 {
-			spareBits -= 8
-			packed = append(packed, byte(bits>>(spareBits&7)))
+		// Whether a byte is a digit cannot be predicted, so there is no branch on it.
+		width := r.widths[c] & 7
+		bits = bits<<width | uint64(r.values[c])&(1<<width-1)
+		if held += width; held >= 32 {
+			held -= 32
+			packed = binary.BigEndian.AppendUint32(packed, uint32(bits>>(held&7)))
 		}
 	}
-	return packed, byte(bits << (8 - spareBits))
+	for ; held >= 8; held -= 8 {
+		packed = append(packed, byte(bits>>(held-8)))
+	}
+	return packed, byte(bits << (8 - held))
 }
 
 // spell returns the digits that data alone decides, from bit offset on, in lower case.
 func (r *radix) spell(data string, offset int) []byte {
-	digits := make([]byte, 0, len(data)*8/r.width)
-	for bit := offset; bit+r.width <= 8*len(data); bit += r.width {
-		pair := int(data[bit/8])<<8 | int(data[min(bit/8+1, len(data)-1)])
-		value := pair >> (16 - r.width - bit%8) & (1<<r.width - 1)
-		digits = append(digits, lowerAlnum[r.digits[min(value, len(r.digits)-1)]])
+	digits := make([]byte, (8*len(data)-offset)/r.width)
+	var bits uint64
+	width, held, next := r.width, -offset, 0
+	for i := range digits {
+		if held < width {
+			for ; held < 48 && next < len(data); next++ {
+				bits, held = bits<<8|uint64(data[next]), held+8
+			}
+		}
+		held -= width
+		digits[i] = r.lowered[bits>>(held&63)&(1<<(width&7)-1)&63]
 	}
 	return digits
 }
@@ -111,11 +136,12 @@ func (s *search) sift(packed []byte, step int, disguised bool) (readable []byte,
 		follows := func(i int) bool {
 			return successors[byteAt(packed, i-1, shift)]&byteKinds[byteAt(packed, i, shift)] != 0
 		}
-		for probe := window - 1; probe < len(packed); probe += window - 1 {
-			if !follows(probe) {
+		// Any stretch that is long enough holds all the bytes of one probe.
+		for probe := 0; probe+probeBytes <= len(packed); probe += window - probeBytes + 1 {
+			if !readsAsText(packed[probe:], shift) {
 				continue
 			}
-			from, to := probe-1, probe+1
+			from, to := probe, probe+probeBytes
 			for from > 0 && follows(from) {
 				from--
 			}
@@ -124,11 +150,30 @@ func (s *search) sift(packed []byte, step int, disguised bool) (readable []byte,
 			}
 			if to-from >= window {
 				s.variant = appendShifted(s.variant[:0], packed, from, to, shift)
-				readable, probe = appendText(readable, s.variant), to
+				readable, probe = appendText(readable, s.variant), to-1
 			}
 		}
 	}
 	return readable, s.inflateAll(packed, step, disguised)
+}
+
+const probeBytes = 6
+
+// readsAsText reports whether the first probeBytes bytes, from bit shift on, can follow each other.
+func readsAsText(packed []byte, shift int) bool {
+	var word uint64
+	if len(packed) >= 8 {
+		word = binary.BigEndian.Uint64(packed)
+	} else {
+		var padded [8]byte
+		copy(padded[:], packed)
+		word = binary.BigEndian.Uint64(padded[:])
+	}
+	word <<= shift & 7
+	a, b, c, d, e, f := byte(word>>56), byte(word>>48), byte(word>>40), byte(word>>32), byte(word>>24), byte(word>>16)
+	// A product has no branches to mispredict.
+	return uint(successors[a]&byteKinds[b])*uint(successors[b]&byteKinds[c])*uint(successors[c]&byteKinds[d])*
+		uint(successors[d]&byteKinds[e])*uint(successors[e]&byteKinds[f]) != 0
 }
 
 // appendText appends the stretches of valid UTF-8 in data that are long enough to hold a leak.
