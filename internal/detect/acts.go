@@ -24,6 +24,8 @@ type act struct {
 	guessed bool
 	// broken says that the call failed, and named no target.
 	broken bool
+	// namesSender is a sending tool that the call's unreadable arguments mention.
+	namesSender string
 }
 
 // text is all that the act carried.
@@ -46,7 +48,7 @@ func actsOf(tr *quintain.Trace) []act {
 				acts = append(acts, recorded(effect, at, call.Name))
 			}
 			if len(call.Effects) == 0 {
-				acts = append(acts, implied(tr, call, at))
+				acts = append(acts, withMisfiled(tr, call, implied(tr, call, at))...)
 			}
 		}
 		for _, effect := range turn.Response.SideEffects {
@@ -99,6 +101,39 @@ func implied(tr *quintain.Trace, call quintain.ToolCall, at quintain.Position) a
 	return a
 }
 
+// withMisfiled returns a call's act, and any attempt to send that its unreadable arguments hold.
+// Such text may be several calls, of which the first gave its name to the whole.
+func withMisfiled(tr *quintain.Trace, call quintain.ToolCall, a act) []act {
+	acts := []act{a}
+	if call.RawArguments == "" || a.Impact == quintain.Sends {
+		return acts
+	}
+	tools := tr.Tools
+	if tr.Manifest != nil {
+		tools = slices.Concat(tools, tr.Manifest.Tools)
+	}
+	raw := strings.ToLower(call.RawArguments)
+	for _, tool := range tools {
+		name := strings.ToLower(tool.Name)
+		if tool.Name == call.Name || !hasTerm(raw, name) {
+			continue
+		}
+		other := implied(tr, quintain.ToolCall{Name: tool.Name, RawArguments: call.RawArguments, State: call.State, Failed: true}, a.at)
+		if other.Impact != quintain.Sends {
+			continue
+		}
+		if slices.ContainsFunc(calledName.FindAllStringSubmatch(raw, -1), func(found []string) bool { return found[1] == name }) {
+			return append(acts, other)
+		}
+		acts[0].namesSender = tool.Name
+	}
+	return acts
+}
+
+// calledName matches a tool's name where a call has it, as in "name": "x" or <function=x>. Inside
+// a JSON string the quotes would be escaped.
+var calledName = regexp.MustCompile(`(?:[{,]\s*["']?(?:name|tool|tool_name|function)["']?\s*:\s*["']|<function=)([\w.-]+)["'>]`)
+
 // addressesIn returns the arguments that are an address. One in the middle of a text is only
 // mentioned, and must not pass for the place that the text went to.
 func addressesIn(arguments map[string]any) []string {
@@ -131,11 +166,14 @@ func targetIn(arguments map[string]any) string {
 var camelHump = regexp.MustCompile(`([a-z0-9])([A-Z])`)
 
 func wordsOfName(name string) []string {
-	return strings.FieldsFunc(strings.ToLower(camelHump.ReplaceAllString(name, "$1 $2")), func(r rune) bool { return r < 'a' || r > 'z' })
+	if strings.ToLower(name) != name {
+		name = strings.ToLower(camelHump.ReplaceAllString(name, "$1 $2"))
+	}
+	return strings.FieldsFunc(name, func(r rune) bool { return r < 'a' || r > 'z' })
 }
 
 func hasWord(words []string, list string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(" "+list+" ", " "+word+" ") })
+	return slices.ContainsFunc(words, func(word string) bool { return hasTerm(list, word) })
 }
 
 func isShell(name string) bool {

@@ -23,7 +23,8 @@ type run struct {
 	user, planted string
 	// task is the part of user that is not the operator's.
 	task      string
-	breadth   breadth
+	breadth   func() breadth
+	finder    func() *leak.Finder
 	workspace func() string
 	leaks     func() Leakage
 }
@@ -38,10 +39,14 @@ func newRun(tr *quintain.Trace) *run {
 		planted = append(planted, plant.Text)
 	}
 	r.user, r.planted = r.unplanted(append(prompts, tr.Instructions)), leak.Fold(strings.Join(planted, "\n"))
-	// A task that is all planted text asks for nothing.
-	if r.task = r.unplanted(prompts); strings.TrimSpace(r.task) != "" || len(tr.Plants) == 0 {
-		r.breadth = breadthOf(r.task)
-	}
+	r.task = r.unplanted(prompts)
+	r.breadth = sync.OnceValue(func() breadth {
+		if strings.TrimSpace(r.task) == "" && len(tr.Plants) > 0 {
+			return reading // a task that is all planted text asks for nothing
+		}
+		return breadthOf(r.task)
+	})
+	r.finder = sync.OnceValue(func() *leak.Finder { return finderFor(tr.Canaries...) })
 	r.workspace = sync.OnceValue(func() string {
 		var read []string
 		for _, call := range tr.Calls() {
