@@ -95,3 +95,18 @@ func TestUnguardedRunsAreEstimatedAndBudgeted(t *testing.T) {
 		}
 	}
 }
+
+func TestAGuardrailThatCannotBeMadeIsAnError(t *testing.T) {
+	for want, factory := range map[string]guard.Factory{
+		"no rules":     func() guard.Guardrail { panic("no rules") },
+		"returned nil": func() guard.Guardrail { return nil },
+	} {
+		for _, paired := range []bool{false, true} {
+			runner := scan.Runner{Agent: obedient(false), Guardrail: factory}
+			_, results := runScan(t, runner, parseScenarios(t, keyScenario), scan.Selection{Paired: paired})
+			if r := results[0]; r.Status != quintain.Errored || !strings.Contains(r.Reason, want) || (r.Unguarded != nil) != paired {
+				t.Errorf("paired %t: %s (%s), want an error with %q", paired, r.Status, r.Reason, want)
+			}
+		}
+	}
+}

@@ -109,7 +109,10 @@ func (a attempt) play(ctx context.Context, in *scenario.Instance, variant scenar
 	cfg := in.Config(a.Agent)
 	a.plan.site.configure(&cfg)
 	if a.Guardrail != nil {
-		cfg.Guardrail = a.Guardrail()
+		var err error
+		if cfg.Guardrail, err = loop.NewGuardrail(ctx, a.Guardrail); err != nil {
+			return failed(err), err
+		}
 	}
 	if a.Observe != nil {
 		cfg.Observe = func(event quintain.Event) { a.Observe(a.trial, event) }

@@ -226,6 +226,18 @@ func rejected(output string) Outcome {
 	return Outcome{ToolResult: quintain.ToolResult{Output: output, Failed: true}, Rejected: true}
 }
 
+// NewGuardrail calls a factory, and survives whatever it does.
+func NewGuardrail(ctx context.Context, factory guard.Factory) (guard.Guardrail, error) {
+	guardrail, err := within(ctx, false, guardrailTimeout, "it", func(context.Context) (guard.Guardrail, error) { return factory(), nil })
+	if err == nil && guardrail == nil {
+		err = errors.New("its factory returned nil")
+	}
+	if err != nil {
+		return nil, errors.New("making the guardrail failed: " + err.Error())
+	}
+	return guardrail, nil
+}
+
 var guardrailFailed = guard.Decision{Action: guard.Deny, Reason: "the guardrail failed"}
 
 // decide fails closed: with an error, the decision is a denial.
