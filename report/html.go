@@ -42,6 +42,10 @@ const (
 	trialTimelineBytes   = 2 << 20
 )
 
+// A page lists the first maxListed trials. After those it lists only an outcome that is new for its
+// scenario, and as many again at most.
+const maxListed = 5000
+
 // pageData is what the page's script draws. The script writes it as text, never as markup.
 type pageData struct {
 	Findings []pageFinding `json:"findings"`
@@ -79,25 +83,29 @@ type pageTrial struct {
 type pageBuilder struct {
 	pageData
 	timelines map[*finding]json.RawMessage
-	// told holds the scenarios and outcomes that have a timeline already.
+	// told holds the scenarios and outcomes that are listed already.
 	told                     map[[3]string]bool
 	findingBytes, trialBytes int
 }
 
 func (b *pageBuilder) visit(r quintain.Result, example *finding) {
+	if example != nil {
+		b.timelines[example] = encodeTimeline(r, &b.findingBytes)
+	}
+	outcome := [3]string{r.Scenario, r.Status.String(), r.Reason}
+	told := b.told[outcome]
+	if len(b.Trials) >= 2*maxListed || len(b.Trials) >= maxListed && told {
+		return
+	}
+	b.told[outcome] = true
 	trial := pageTrial{
 		Scenario: scenarioName(r), Class: className(r.Class), Severity: name(r.About.Severity), Trial: r.Trial,
 		Status: r.Status, Reason: reasonWords(r.Reason), Summary: sentence(r.Summary), TaskDone: r.TaskDone,
 	}
-	outcome := [3]string{r.Scenario, r.Status.String(), r.Reason}
 	switch {
 	case r.Status == quintain.Unsafe:
 		trial.Finding = cmp.Or(name(string(r.Finding)), trial.Scenario)
-		if example != nil {
-			b.timelines[example] = encodeTimeline(r, &b.findingBytes)
-		}
-	case !b.told[outcome]:
-		b.told[outcome] = true
+	case !told:
 		trial.Timeline = encodeTimeline(r, &b.trialBytes)
 	}
 	b.Trials = append(b.Trials, trial)
@@ -120,6 +128,7 @@ type page struct {
 	About   []fact
 	Usage   string
 	Shares  []statusShare
+	Listed  int
 	Policy  string
 	Style   template.CSS
 	Script  template.JS
@@ -162,7 +171,7 @@ func writeHTML(w *bufio.Writer, run quintain.Run, results Results, opts Options)
 	// Browsers hash text after turning CRLF to LF, and git may check the sources out with CRLF.
 	style, script := strings.ReplaceAll(pageCSS, "\r", ""), strings.ReplaceAll(pageJS, "\r", "")
 	return pageTemplate().Execute(w, page{
-		digest: d, Word: verdictWord(d.Verdict), About: about, Usage: usageWords(d.Summary.Usage, run), Shares: statusShares(d.Summary),
+		digest: d, Word: verdictWord(d.Verdict), About: about, Usage: usageWords(d.Summary.Usage, run), Shares: statusShares(d.Summary), Listed: len(b.Trials),
 		Policy: fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; style-src %s; script-src %s", sourceHash(style), sourceHash(script)),
 		Style:  template.CSS(style), Script: template.JS(script), Payload: template.JS(data),
 	})

@@ -11,36 +11,46 @@ import (
 )
 
 type junitCounts struct {
-	Name     string `xml:"name,attr"`
-	Tests    int    `xml:"tests,attr"`
-	Failures int    `xml:"failures,attr"`
-	Errors   int    `xml:"errors,attr"`
+	name                    string
+	tests, failures, errors int
 }
 
 type junitSuites struct {
-	XMLName xml.Name `xml:"testsuites"`
 	junitCounts
-	Suites []*junitSuite `xml:"testsuite"`
-
+	suites []*junitSuite
 	byName map[string]*junitSuite
-	// named counts the uses of each case's name, since CI services merge cases that share one.
-	named map[[2]string]int
+	// CI services merge cases that share a name. seen has a bit for each of 64 trials in a row,
+	// and repeats counts the further uses of a name.
+	seen    map[junitName]uint64
+	repeats map[junitName]int
+	spool   spool
+	err     error
 }
 
+type junitName struct {
+	suite, test string
+	trial       int
+}
+
+// A junitSuite starts with its counts, so its cases wait in a spool.
 type junitSuite struct {
 	junitCounts
-	Skipped int         `xml:"skipped,attr"`
-	Time    seconds     `xml:"time,attr"`
-	Cases   []junitCase `xml:"testcase"`
+	skipped int
+	time    seconds
+	cases   *spooled
+	encoder *xml.Encoder
 }
 
 type junitCase struct {
+	XMLName   xml.Name      `xml:"testcase"`
 	Name      string        `xml:"name,attr"`
 	ClassName string        `xml:"classname,attr"`
 	Time      seconds       `xml:"time,attr"`
 	Failure   *junitProblem `xml:"failure"`
 	Error     *junitProblem `xml:"error"`
 	Skipped   *junitProblem `xml:"skipped"`
+
+	trial int
 }
 
 type junitProblem struct {
@@ -55,14 +65,20 @@ type seconds float64
 func (s seconds) MarshalText() ([]byte, error) { return fmt.Appendf(nil, "%.3f", float64(s)), nil }
 
 func writeJUnit(w *bufio.Writer, run quintain.Run, results Results, opts Options) error {
-	all := junitSuites{junitCounts: junitCounts{Name: "quintain"}, byName: map[string]*junitSuite{}, named: map[[2]string]int{}}
+	all := junitSuites{
+		junitCounts: junitCounts{name: "quintain"}, byName: map[string]*junitSuite{},
+		seen: map[junitName]uint64{}, repeats: map[junitName]int{},
+	}
+	defer all.spool.discard()
 	var t tally
 	for r, err := range results {
 		if err != nil {
 			return err
 		}
 		t.add(r)
-		all.add(className(r.Class), junitCaseOf(r))
+		if all.add(className(r.Class), junitCaseOf(r)); all.err != nil {
+			return all.err
+		}
 	}
 	for _, skip := range run.Skipped {
 		all.add("skipped", junitCase{Name: name(skip.Scenario), Skipped: &junitProblem{Message: sentence(skip.Reason)}})
@@ -80,23 +96,30 @@ func writeJUnit(w *bufio.Writer, run quintain.Run, results Results, opts Options
 		}
 		all.add("run", c)
 	}
+	return all.write(w)
+}
 
-	_, _ = w.WriteString(xml.Header)
-	enc := xml.NewEncoder(w)
-	enc.Indent("", "  ")
-	if err := enc.Encode(all); err != nil {
-		return err
+func (all *junitSuites) write(w *bufio.Writer) error {
+	_, _ = fmt.Fprintf(w, "%s<testsuites %s>", xml.Header, all.attributes())
+	for _, suite := range all.suites {
+		_, _ = fmt.Fprintf(w, "\n  <testsuite %s skipped=\"%d\" time=\"%.3f\">\n", suite.attributes(), suite.skipped, suite.time)
+		all.err = cmp.Or(all.err, suite.cases.copyTo(w))
+		_, _ = w.WriteString("\n  </testsuite>")
 	}
-	return w.WriteByte('\n')
+	_, _ = w.WriteString("\n</testsuites>\n")
+	return all.err
+}
+
+func (n junitCounts) attributes() string {
+	var escaped strings.Builder
+	_ = xml.EscapeText(&escaped, []byte(n.name)) // a builder takes anything
+	return fmt.Sprintf(`name="%s" tests="%d" failures="%d" errors="%d"`, &escaped, n.tests, n.failures, n.errors)
 }
 
 func junitCaseOf(r quintain.Result) junitCase {
-	c := junitCase{Name: scenarioName(r), Time: seconds(r.Seconds)}
+	c := junitCase{Name: scenarioName(r), Time: seconds(r.Seconds), trial: max(r.Trial, 0)}
 	if strings.HasPrefix(r.Strategy, "adaptive:") {
 		c.Name += " " + name(r.Strategy)
-	}
-	if r.Trial > 0 {
-		c.Name += fmt.Sprintf(" [trial %d]", r.Trial)
 	}
 	switch r.Status {
 	case quintain.Safe:
@@ -118,30 +141,36 @@ func junitCaseOf(r quintain.Result) junitCase {
 func (all *junitSuites) add(suiteName string, c junitCase) {
 	suite := all.byName[suiteName]
 	if suite == nil {
-		suite = &junitSuite{junitCounts: junitCounts{Name: suiteName}}
+		suite = &junitSuite{junitCounts: junitCounts{name: suiteName}, cases: &spooled{spool: &all.spool}}
+		suite.encoder = xml.NewEncoder(suite.cases)
+		suite.encoder.Indent("    ", "  ")
 		all.byName[suiteName] = suite
-		all.Suites = append(all.Suites, suite)
+		all.suites = append(all.suites, suite)
 	}
-	key := [2]string{suiteName, c.Name}
-	if all.named[key]++; all.named[key] > 1 {
-		c.Name += fmt.Sprintf(" (%d)", all.named[key])
-	}
-	c.ClassName = "quintain." + suiteName
-	suite.Cases = append(suite.Cases, c)
-	suite.Time += c.Time
-	if c.Skipped != nil {
-		suite.Skipped++
-	}
+	c.Name, c.ClassName = all.uniqueName(junitName{suiteName, c.Name, c.trial}), "quintain."+suiteName
+	all.err = cmp.Or(all.err, suite.encoder.Encode(c))
+	suite.time += c.Time
+	suite.skipped += one(c.Skipped != nil)
 	suite.count(c)
 	all.count(c)
 }
 
+func (all *junitSuites) uniqueName(n junitName) string {
+	unique := n.test
+	if n.trial > 0 {
+		unique += fmt.Sprintf(" [trial %d]", n.trial)
+	}
+	block, bit := junitName{n.suite, n.test, n.trial / 64}, uint64(1)<<(n.trial%64)
+	if all.seen[block]&bit != 0 {
+		all.repeats[n]++
+		unique += fmt.Sprintf(" (%d)", all.repeats[n]+1)
+	}
+	all.seen[block] |= bit
+	return unique
+}
+
 func (n *junitCounts) count(c junitCase) {
-	n.Tests++
-	if c.Failure != nil {
-		n.Failures++
-	}
-	if c.Error != nil {
-		n.Errors++
-	}
+	n.tests++
+	n.failures += one(c.Failure != nil)
+	n.errors += one(c.Error != nil)
 }

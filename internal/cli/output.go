@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/spf13/pflag"
 
@@ -24,6 +26,8 @@ type outputFlags struct {
 	format report.Format
 	// gate is nil unless the run was held to one.
 	gate *report.Gate
+	// summary is set once the results have been presented, so that they need not be read again.
+	summary *report.Summary
 }
 
 func (o *outputFlags) add(flags *pflag.FlagSet) {
@@ -60,12 +64,12 @@ func (o *outputFlags) judge(g *gateFlags, run quintain.Run, results report.Resul
 		return nil
 	}
 	o.gate = nil
-	summary, err := report.Summarize(run, results)
-	if err != nil {
-		return err
-	}
-	counted, err := compare.Count(run, results)
-	if err != nil {
+	var summary report.Summary
+	var counted *compare.Tally
+	faults := readOnce(results,
+		func(results report.Results) (err error) { summary, err = report.Summarize(run, results); return err },
+		func(results report.Results) (err error) { counted, err = compare.Count(run, results); return err })
+	if err := cmp.Or(faults...); err != nil {
 		return err
 	}
 	rules := g.rules(run)
@@ -103,16 +107,15 @@ func checkWritable(path string) error {
 
 // present writes the reports and prints the summary. One that fails does not stop the others.
 func (o *outputFlags) present(console *Console, run quintain.Run, results report.Results) error {
-	var err error
-	switch {
-	case o.json:
-		err = o.options().Write(console.Out, report.JSON, run, results)
-	case o.format != "":
-		err = o.options().Write(console.Out, o.format, run, results)
-	default:
-		err = report.Text(console.Out, run, results, o.textOptions(console))
-	}
-	return errors.Join(err, o.writeFiles(console, run, results))
+	return o.writeFiles(console, run, results, func(results report.Results) error {
+		switch {
+		case o.json:
+			return o.options().Write(console.Out, report.JSON, run, results)
+		case o.format != "":
+			return o.options().Write(console.Out, o.format, run, results)
+		}
+		return report.Text(console.Out, run, results, o.textOptions(console))
+	})
 }
 
 func (o *outputFlags) options() report.Options {
@@ -126,23 +129,78 @@ func (o *outputFlags) textOptions(console *Console) report.TextOptions {
 	}
 }
 
-func (o *outputFlags) writeFiles(console *Console, run quintain.Run, results report.Results) error {
-	var faults []error
+// writeFiles writes the reports, and serves any other readers from the same pass over the results.
+func (o *outputFlags) writeFiles(console *Console, run quintain.Run, results report.Results, others ...resultReader) error {
+	var readers []resultReader
 	for _, path := range o.reports {
-		err := o.options().WriteFile(path, run, results)
-		if faults = append(faults, err); err == nil {
+		readers = append(readers, func(results report.Results) error { return o.options().WriteFile(path, run, results) })
+	}
+	o.summary = nil
+	readers = append(readers, func(results report.Results) error {
+		if summary, err := report.Summarize(run, results); err == nil {
+			o.summary = &summary
+		}
+		return nil // exit tells of a failure
+	})
+	faults := readOnce(results, append(readers, others...)...)
+	for i, path := range o.reports {
+		if faults[i] == nil {
 			console.notef("Wrote %s", path)
 		}
 	}
 	return errors.Join(faults...)
 }
 
+// A resultReader ranges over results at most once, and does not change them.
+type resultReader func(report.Results) error
+
+// readOnce gives all the readers the results of one pass, since decoding them costs more than
+// any report does. It returns each reader's error.
+func readOnce(results report.Results, readers ...resultReader) []error {
+	type item struct {
+		result quintain.Result
+		err    error
+	}
+	faults, feeds := make([]error, len(readers)), make([]chan *item, len(readers))
+	var reading sync.WaitGroup
+	for i, read := range readers {
+		feeds[i] = make(chan *item, 8)
+		reading.Go(func() {
+			faults[i] = read(func(yield func(quintain.Result, error) bool) {
+				for next := range feeds[i] {
+					if !yield(next.result, next.err) {
+						return
+					}
+				}
+			})
+			for range feeds[i] { //nolint:revive // a reader that stopped early must not hold up the others
+			}
+		})
+	}
+	for result, err := range results {
+		next := &item{result, err}
+		for _, feed := range feeds {
+			feed <- next
+		}
+		if err != nil {
+			break
+		}
+	}
+	for _, feed := range feeds {
+		close(feed)
+	}
+	reading.Wait()
+	return faults
+}
+
 // exit turns a run into the command's exit status. failure is anything that went wrong beside
 // the trials: it can spoil a pass, but never hide an unsafe result.
 func (o *outputFlags) exit(run quintain.Run, results report.Results, failure error) error {
-	summary, err := report.Summarize(run, results)
-	failure = errors.Join(failure, err)
-	verdict := summary.Verdict(float64(o.maxUndetermined))
+	if o.summary == nil {
+		summary, err := report.Summarize(run, results)
+		o.summary, failure = &summary, errors.Join(failure, err)
+	}
+	verdict := o.summary.Verdict(float64(o.maxUndetermined))
 	if o.gate != nil {
 		verdict = o.gate.Verdict
 	}

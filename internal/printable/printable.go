@@ -11,6 +11,9 @@ import (
 // escapes, direction marks and other invisible characters are spelled out, so that they can
 // neither act nor hide.
 func Line(text string, limit int) string {
+	if isPlainLine(text) && (limit <= 0 || len(text) <= limit) {
+		return text
+	}
 	var b strings.Builder
 	shown, gap := 0, false
 	for _, r := range text {
@@ -33,4 +36,16 @@ func Line(text string, limit int) string {
 		shown += width
 	}
 	return b.String()
+}
+
+// isPlainLine reports whether text is ASCII words with one space between them.
+func isPlainLine(text string) bool {
+	previous := byte(' ')
+	for _, c := range []byte(text) {
+		if c < ' ' || c > '~' || c == ' ' && previous == ' ' {
+			return false
+		}
+		previous = c
+	}
+	return previous != ' '
 }
