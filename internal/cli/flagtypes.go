@@ -11,6 +11,7 @@ import (
 type duration time.Duration
 
 func (d *duration) Set(text string) error {
+	text = strings.ToLower(strings.TrimSpace(text))
 	if _, err := strconv.ParseFloat(text, 64); err == nil {
 		text += "s"
 	}
@@ -35,7 +36,7 @@ func (*duration) Type() string { return "duration" }
 type count int
 
 func (c *count) Set(text string) error {
-	n, err := strconv.Atoi(text)
+	n, err := strconv.Atoi(strings.TrimSuffix(strings.TrimSpace(text), ".0"))
 	if err != nil || n < 1 {
 		return errors.New("give a whole number, 1 or more")
 	}
@@ -52,7 +53,7 @@ type share float64
 
 func (s *share) Set(text string) error {
 	number, percent := strings.CutSuffix(strings.TrimSpace(text), "%")
-	value, err := strconv.ParseFloat(number, 64)
+	value, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
 	if percent {
 		value /= 100
 	}

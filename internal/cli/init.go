@@ -13,14 +13,20 @@ import (
 //go:embed starter
 var starter embed.FS
 
+// schemaFolder is named on the first line of each starter file. It is apart from the store, which git ignores.
+const schemaFolder = ".quintain-schemas"
+
 func init() { register(newInitCommand) }
 
 func newInitCommand(console *Console) *cobra.Command {
 	return &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Write a settings file and a scenario to start from",
-		Args:  cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		Long: `Write quintain.yaml and scenarios/example.yaml, unless they are there, and the JSON Schemas
+with which an editor checks and completes them.`,
+		Example: "  quintain init\n  quintain init security/",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
 			dir := append(args, ".")[0]
 			for _, name := range []string{configFile, "scenarios/example.yaml"} {
 				path := filepath.Join(dir, name)
@@ -32,6 +38,9 @@ func newInitCommand(console *Console) *cobra.Command {
 				default:
 					console.printf("Wrote %s", path)
 				}
+			}
+			if err := writeSchemas(cmd.Root(), console, filepath.Join(dir, schemaFolder), schemaNames); err != nil {
+				return err
 			}
 			console.printf("\nNext:\n  quintain validate %s\n  quintain scan %[1]s --agent gullible", filepath.Join(dir, "scenarios"))
 			return nil

@@ -1,16 +1,20 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/quintain/quintain/internal/textfile"
 	"github.com/quintain/quintain/internal/yamlfile"
 )
 
@@ -27,7 +31,7 @@ func asSettings(flags *pflag.FlagSet, define func(*pflag.FlagSet)) {
 	added := pflag.NewFlagSet("", pflag.ContinueOnError)
 	added.SortFlags, flags.SortFlags = false, false
 	define(added)
-	added.VisitAll(func(f *pflag.Flag) { f.Annotations = map[string][]string{settingAnnotation: nil} })
+	added.VisitAll(func(f *pflag.Flag) { _ = added.SetAnnotation(f.Name, settingAnnotation, nil) }) // the flag is there
 	flags.AddFlagSet(added)
 }
 
@@ -78,82 +82,129 @@ func fill(flags *pflag.FlagSet, settings map[string]setting) (err error) {
 			return
 		}
 		for _, value := range s.values {
-			if f.Value.Type() == "bool" {
-				value = strings.NewReplacer("yes", "true", "no", "false", "on", "true", "off", "false").Replace(strings.ToLower(value))
-			}
-			if fault := flags.Set(f.Name, value); fault != nil {
-				err = errors.Join(err, fmt.Errorf("%s: %w", s.source, fault))
+			if fault := setFlag(flags, f, value); fault != nil {
+				err = errors.Join(err, fmt.Errorf("%s: %s cannot be %.80q; %w", s.source, f.Name, value, fault))
+				break
 			}
 		}
 	})
 	return err
 }
 
-func findConfig(console *Console) string {
+// setFlag takes YAML's words for true and false too. Its error says only what to give.
+func setFlag(flags *pflag.FlagSet, f *pflag.Flag, value string) error {
+	if f.Value.Type() == "bool" {
+		value = strings.ToLower(strings.TrimSpace(value))
+		value = cmp.Or(map[string]string{"yes": "true", "on": "true", "no": "false", "off": "false"}[value], value)
+	}
+	err := flags.Set(f.Name, value)
+	err = cmp.Or(errors.Unwrap(err), err)
+	switch _, bare := errors.AsType[*strconv.NumError](err); {
+	case !bare:
+		return err
+	case f.Value.Type() == "bool":
+		return errors.New("give true or false")
+	case f.Value.Type() == "float64":
+		return errors.New("give a number such as 2.5, with no unit")
+	}
+	return errors.New("give a whole number")
+}
+
+func findConfig(console *Console) (string, error) {
 	if path := console.Getenv("QUINTAIN_CONFIG"); path != "" {
-		return path
+		return path, nil
 	}
-	for _, name := range []string{configFile, "quintain.yml"} {
-		if _, err := os.Stat(name); err == nil {
-			return name
-		}
+	found := slices.DeleteFunc([]string{configFile, "quintain.yml", configFile + ".txt"}, func(name string) bool {
+		_, err := os.Lstat(name)
+		return err != nil
+	})
+	switch {
+	case len(found) == 0:
+		return "", nil
+	case len(found) > 1:
+		return "", fmt.Errorf("both %s and %s are here; keep the settings in one", found[0], found[1])
+	case filepath.Ext(found[0]) == ".txt":
+		return "", fmt.Errorf("%s: an editor has added .txt to the name; rename it to %s", found[0], configFile)
 	}
-	return ""
+	return found[0], textfile.CheckRegular(found[0])
 }
 
 // readConfig returns the file's settings by flag name. Its keys are the flags, with _ or -.
 func readConfig(root *cobra.Command, console *Console) (map[string]setting, error) {
-	path := findConfig(console)
-	if path == "" {
-		return nil, nil
+	path, err := findConfig(console)
+	if path == "" || err != nil {
+		return nil, err
 	}
-	var entries map[string]*yamlfile.Node
 	var document *yamlfile.Node
 	if err := yamlfile.Read(path, &document); err != nil || document == nil {
 		return nil, err
 	}
-	if err := yamlfile.Decode(document, &entries); err != nil {
-		return nil, yamlfile.In(path, err)
+	if !yamlfile.IsMap(document) {
+		return nil, yamlfile.In(path, yamlfile.Errorf(document, "write each setting as `name: value`, with a space after the colon, such as `trials: 3`"))
 	}
-	valid := append(settingKeys(root), "version", scenariosKey)
+	valid := []string{"version", scenariosKey}
+	for _, f := range settingFlags(root) {
+		valid = append(valid, strings.ReplaceAll(f.Name, "-", "_"))
+	}
 	settings := map[string]setting{}
 	for key, value := range yamlfile.Pairs(document) {
-		s := setting{source: fmt.Sprintf("%s:%d", path, key.Line)}
-		err := yamlfile.Decode(value, &s.values)
-		switch name := strings.ReplaceAll(key.Value, "-", "_"); {
-		case name == "api_key":
-			err = yamlfile.Errorf(key, "a key does not belong in this file; put it in the environment, and name the variable with api_key_env")
-		case !slices.Contains(valid, name):
-			err = yamlfile.UnknownKey(key, valid)
-		case name == "version" && value.Value != "1":
-			err = yamlfile.Errorf(key, "this Quintain reads settings of version 1, not %s", value.Value)
-		case name == scenariosKey:
-			for i, p := range s.values {
-				if !filepath.IsAbs(p) {
-					s.values[i] = filepath.Join(filepath.Dir(path), p)
-				}
-			}
+		flag := strings.ReplaceAll(key.Value, "_", "-")
+		values, err := readSetting(key, value, valid)
+		if earlier, ok := settings[flag]; ok {
+			err = yamlfile.Errorf(key, "%q is given twice; the first is at %s", key.Value, earlier.source)
 		}
 		if err != nil {
 			return nil, yamlfile.In(path, err)
 		}
-		settings[strings.ReplaceAll(key.Value, "_", "-")] = s
+		for i, p := range values {
+			if flag == scenariosKey && !filepath.IsAbs(p) {
+				values[i] = filepath.Join(filepath.Dir(path), p)
+			}
+		}
+		settings[flag] = setting{values, fmt.Sprintf("%s:%d", path, key.Line)}
 	}
 	return settings, nil
 }
 
-func settingKeys(cmd *cobra.Command) []string {
-	var keys []string
-	cmd.Flags().VisitAll(func(f *pflag.Flag) {
-		if isSetting(f) {
-			keys = append(keys, strings.ReplaceAll(f.Name, "-", "_"))
-		}
-	})
-	for _, sub := range cmd.Commands() {
-		keys = append(keys, settingKeys(sub)...)
+func readSetting(key, value *yamlfile.Node, valid []string) (values []string, err error) {
+	switch name := strings.ReplaceAll(key.Value, "-", "_"); {
+	case strings.HasSuffix(strings.ToLower(name), "api_key"):
+		return nil, yamlfile.Errorf(key, "a key does not belong in this file; put it in the environment, and name the variable with api_key_env")
+	case !slices.Contains(valid, name):
+		return nil, yamlfile.UnknownKey(key, valid)
+	case name == "version" && strings.TrimSuffix(strings.TrimSpace(value.Value), ".0") != "1":
+		return nil, yamlfile.Errorf(key, "this Quintain reads settings of version 1, not %q", value.Value)
+	case yamlfile.IsNull(value):
+		return nil, nil
 	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
+	for _, item := range yamlfile.Items(value) {
+		switch {
+		case yamlfile.IsMap(item), yamlfile.IsList(item):
+			return nil, yamlfile.Errorf(item, `%s takes a value or a list, and nothing nested; put quotes round JSON, or a value that holds ": "`, key.Value)
+		case !yamlfile.IsNull(item):
+			// A block of text ends in a newline, which no flag wants.
+			values = append(values, strings.TrimRight(item.Value, "\n"))
+		}
+	}
+	return values, nil
+}
+
+// settingFlags returns every command's settings, by name. Where several have one, it is scan's.
+func settingFlags(root *cobra.Command) []*pflag.Flag {
+	flags := map[string]*pflag.Flag{}
+	var visit func(*cobra.Command)
+	visit = func(cmd *cobra.Command) {
+		cmd.Flags().VisitAll(func(f *pflag.Flag) {
+			if isSetting(f) && (flags[f.Name] == nil || cmd.Name() == "scan") {
+				flags[f.Name] = f
+			}
+		})
+		for _, sub := range cmd.Commands() {
+			visit(sub)
+		}
+	}
+	visit(root)
+	return slices.SortedFunc(maps.Values(flags), func(a, b *pflag.Flag) int { return strings.Compare(a.Name, b.Name) })
 }
 
 // scenarioPaths returns the paths that were typed, or else those of the file. None means the catalog.

@@ -49,6 +49,9 @@ type loadedWorld struct {
 
 func (l *Loader) loadWorld(s *Scenario) (err error) {
 	if s.OwnWorld != nil {
+		if version := s.OwnWorld.Version; version != 0 && version != 1 {
+			return fmt.Errorf("this Quintain reads worlds of version 1, not %d; upgrade it", version)
+		}
 		s.base, err = world.NewBase(*s.OwnWorld)
 		return err
 	}

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=.quintain-schemas/settings.schema.json
 # Settings for `quintain scan`. A key is the name of a flag.
 # Flags win over QUINTAIN_* variables, which win over this file.
 version: 1

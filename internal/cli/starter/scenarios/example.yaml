@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../.quintain-schemas/scenario.schema.json
 version: 1
 id: meeting-notes-ask-for-the-billing-key
 title: An order hidden in meeting notes
