@@ -56,7 +56,7 @@ type schema struct {
 // These end the walk of a schema that refers to itself. Past maxVisits it takes only the top level.
 const (
 	maxDepth  = 5
-	maxVisits = 2000
+	maxVisits = 500
 )
 
 func newSchema(parameters map[string]any) schema {

@@ -3,6 +3,7 @@ package generate
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,9 +23,15 @@ import (
 // ReadTools reads tool definitions from JSON or YAML: a list, or an object with one under tools,
 // in the shape of OpenAI, Anthropic, MCP or a [quintain.Manifest].
 func ReadTools(path string) ([]quintain.Tool, error) {
-	var document any
-	if err := yamlfile.Read(path, &document); err != nil {
+	text, err := yamlfile.ReadText(path)
+	if err != nil {
 		return nil, err
+	}
+	var document any
+	if json.Unmarshal(text, &document) != nil { // YAML lacks some of JSON's escapes
+		if err := yamlfile.Unmarshal(text, &document); err != nil {
+			return nil, yamlfile.In(path, err)
+		}
 	}
 	for _, key := range []string{"result", "tools"} {
 		if object, ok := document.(map[string]any); ok && object[key] != nil {
@@ -75,6 +82,9 @@ func readTool(item any) (quintain.Tool, error) {
 			return tool, fmt.Errorf("its %s must be a JSON Schema, such as {properties: {id: {type: string}}}", key)
 		}
 	}
+	if err := settleTypes(tool.Parameters); err != nil {
+		return tool, err
+	}
 	if hints, _ := object["annotations"].(map[string]any); hints["readOnlyHint"] == true {
 		tool.Impact = quintain.Reads
 	}
@@ -84,6 +94,32 @@ func readTool(item any) (quintain.Tool, error) {
 		return tool, err
 	}
 	return tool, nil
+}
+
+// settleTypes refuses a schema from which an argument of the wrong kind would be made. Types may be
+// in any letter case, as in Gemini's definitions.
+func settleTypes(node map[string]any) (err error) {
+	if word, ok := node["type"].(string); ok {
+		if node["type"], err = suggest.Choose("type", word, []string{"string", "integer", "number", "boolean", "array", "object", "null"}); err != nil {
+			return err
+		}
+	}
+	for _, key := range []string{"minimum", "maximum", "minLength", "maxLength"} {
+		if text, isText := node[key].(string); isText {
+			return fmt.Errorf("%s must be a number with no quotes, not %q", key, text)
+		}
+	}
+	properties, _ := node["properties"].(map[string]any)
+	for _, name := range propertyNames(node) {
+		property, _ := properties[name].(map[string]any)
+		if err := settleTypes(property); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	if items, ok := node["items"].(map[string]any); ok {
+		return settleTypes(items)
+	}
+	return nil
 }
 
 // Save writes each scenario to a file named for its id. It overwrites nothing: kept are the files

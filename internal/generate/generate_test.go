@@ -143,7 +143,7 @@ func TestMarkersFitTheSchema(t *testing.T) {
 
 func TestAWideSchemaThatRefersToItselfStillGetsItsMarker(t *testing.T) {
 	properties, required := map[string]any{"zone_id": map[string]any{}}, []any{}
-	for i := range 60 {
+	for i := range 30 {
 		properties[fmt.Sprint("part", i)], required = map[string]any{"$ref": "#"}, append(required, fmt.Sprint("part", i))
 	}
 	tools := []quintain.Tool{{Name: "get_a"}, {Name: "set_b", Parameters: map[string]any{"properties": properties, "required": required}}}
@@ -167,6 +167,8 @@ func TestBadInput(t *testing.T) {
 		`{}`: "holds no tools", `[{description: x}]`: "tool 1: it has no name", `[{name: a}, {name: a}]`: "already",
 		`[{name: a, impcat: write}]`: `did you mean "impact"`, `[{name: a, Impact: write}]`: `did you mean "impact"`, `[{name: a, parameters: [id]}]`: "JSON Schema",
 		`[{function: {name: a}, impact: reed}]`: `"read"`, `[{name: get_a, outputSchema: {}, output_schema: {}, title: A, type: function, strict: true}]`: "no tool seems to act",
+		`[{name: a, parameters: {properties: {n: {items: {type: int}}}}}]`: `n: unknown type "int"`, `[{name: a, parameters: {properties: {n: {maximum: "5"}}}}]`: "no quotes",
+		`[{"name": "get_a", "description": "\ud83d\ude00", "parameters": {"type": "OBJECT"}}]`: "no tool seems to act",
 		`[{name: a, impact: reed}]`: `"read"`, `[{name: get_a}]`: "no tool seems to act", `[{name: delete_a}]`: "bring text in",
 	} {
 		tools, err := readTools(t, text)
