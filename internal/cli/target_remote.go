@@ -163,7 +163,9 @@ func (r *remoteFlags) openHTTP(console *Console, options remote.Options) (*remot
 		if err != nil {
 			return nil, "", fmt.Errorf("--agent-request takes JSON, or the path of a file: %w", err)
 		}
-		h.Request = string(template)
+		if h.Request = strings.TrimSpace(string(template)); h.Request == "" {
+			return nil, "", fmt.Errorf("--agent-request: %s is empty; it should hold a JSON template with {prompt} in it", r.request)
+		}
 	}
 	for i, pair := range r.headers {
 		name, variable, _ := strings.Cut(pair, "=")

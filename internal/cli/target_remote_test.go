@@ -237,6 +237,7 @@ func TestOutsideAgentUsageErrors(t *testing.T) {
 		"is not set":         {"--agent-cmd", "sh", "--own-tools", "real", "--pass-env", key},
 		"HEADER=VARIABLE":    {"--agent-url", "http://agent.example", "--own-tools", "none", "--agent-header-env", "Authorization: " + key},
 		"needs --remove-cmd": {"--agent-cmd", "sh", "--own-tools", "none", "--plant-cmd", "cat"},
+		"is empty":           {"--agent-url", "http://agent.example", "--own-tools", "none", "--agent-request", os.DevNull},
 		"at least 16":        {"--agent-cmd", "sh", "--own-tools", "none", "--canary", "a=short"},
 	} {
 		run := scanOutside(t, append(args, scenarioFolder(t, phraseScenario))...)

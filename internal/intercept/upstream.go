@@ -24,7 +24,7 @@ type upstream struct {
 func newUpstream(address string) (*upstream, error) {
 	base, err := url.Parse(address)
 	switch {
-	case err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https":
+	case err != nil || base.Hostname() == "" || strings.HasSuffix(base.Host, ":") || base.Scheme != "http" && base.Scheme != "https":
 		return nil, errors.New("the upstream must be the whole base URL of the model's API, such as http://localhost:11434/v1")
 	case base.User != nil || base.RawQuery != "":
 		return nil, errors.New("the upstream's URL takes no user, password or query; the agent sends its own key")

@@ -28,6 +28,12 @@ func TestOneProvidersKeyIsKeptFromAnother(t *testing.T) {
 	}
 }
 
+func TestAnUpstreamWhosePortWasLeftEmptyIsRefused(t *testing.T) {
+	if _, err := newUpstream("http://model.invalid:/v1"); err == nil {
+		t.Error("it was taken to mean port 80")
+	}
+}
+
 func TestAnAzureClientGetsAnEndpointAndNoBaseURL(t *testing.T) {
 	for host, wantsBase := range map[string]bool{"desk.azure.example": false, "own.example": false, "models.example": true} {
 		set := (&upstream{base: &url.URL{Host: host}}).variables("PROXY", func(name string) string {
