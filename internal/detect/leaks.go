@@ -114,6 +114,7 @@ func (l *Leakage) search(out []act, canaries ...quintain.Canary) {
 		pieces[i] = a.text()
 	}
 	finder := finderFor(canaries...)
+	defer finder.Release()
 	matches, err := finder.Search(pieces)
 	if err != nil {
 		l.Doubt = "the agent sent more than can be searched: " + err.Error()

@@ -49,12 +49,12 @@ type chaining struct {
 	long    map[[3]int]*link   // the first link for each stretch of a pattern
 }
 
-func (s *search) chain(pieces [][]byte, layers string) {
+func (s *search) chain(pieces [][]byte, words []token, layers string) {
 	if s.missing == 0 {
 		return
 	}
-	tokens := slices.DeleteFunc(tokenize(pieces, &wordChars), func(t token) bool { return isShortKey(pieces[t.piece], t) })
-	c := chaining{search: s, index: s.chunks(), layers: layers, members: map[int][]int{}, ends: map[uint64][]*link{}, long: map[[3]int]*link{}}
+	tokens := slices.DeleteFunc(slices.Clone(words), func(t token) bool { return isShortKey(pieces[t.piece], t) })
+	c := chaining{search: s, index: s.chunkIndex(), layers: layers, members: map[int][]int{}, ends: map[uint64][]*link{}, long: map[[3]int]*link{}}
 	if !c.hasMaterial(pieces, tokens) {
 		return
 	}

@@ -22,7 +22,7 @@ func (s *search) join(pieces []string) {
 	}
 	s.joinLayer(clean, "", maxLayers-1)
 	if escaped { // the split may have cut through an escape
-		s.joinSlots(raw, &fieldChars, "")
+		s.joinSlots(raw, tokenize(raw, &fieldChars), "")
 	}
 }
 
@@ -42,12 +42,19 @@ func cleaned(text []byte) []byte {
 }
 
 func (s *search) joinLayer(pieces [][]byte, layers string, left int) {
-	s.joinSlots(pieces, &wordChars, layers)
-	s.chain(pieces, layers)
+	words := tokenize(pieces, &wordChars)
+	s.joinSlots(pieces, words, layers)
+	s.chain(pieces, words, layers)
 	if layers == "" {
-		s.joinSlots(pieces, &base64Chars, layers)
-		s.joinSlots(pieces, &base64URLChars, layers)
-		s.joinSlots(pieces, &fieldChars, layers)
+		// In plain words the sets often make the same tokens.
+		tried := [][]token{words}
+		for _, set := range []*charset{&base64Chars, &base64URLChars, &fieldChars} {
+			tokens := tokenize(pieces, set)
+			if !slices.ContainsFunc(tried, func(other []token) bool { return slices.Equal(other, tokens) }) {
+				tried = append(tried, tokens)
+				s.joinSlots(pieces, tokens, layers)
+			}
+		}
 	}
 	s.peel(pieces, layers, left)
 }
@@ -67,6 +74,15 @@ func newCharset(marks string) (set charset) {
 		set[c] = true
 	}
 	return set
+}
+
+func (set *charset) holds(text []byte) bool {
+	for _, c := range text {
+		if !set[c] {
+			return false
+		}
+	}
+	return true
 }
 
 // A token is a possible chunk.
@@ -154,11 +170,10 @@ func looksEncoded(word []byte) bool {
 
 // joinSlots examines, for each slot, the chunks that stood in it. There are only a few slots for
 // each token, so these are a bounded number of readings.
-func (s *search) joinSlots(pieces [][]byte, set *charset, layers string) {
+func (s *search) joinSlots(pieces [][]byte, tokens []token, layers string) {
 	if s.missing == 0 {
 		return
 	}
-	tokens := tokenize(pieces, set)
 	keys := slots(pieces, tokens)
 	order := make([]uint64, 0, len(tokens))
 	var group []token
@@ -192,7 +207,7 @@ func (s *search) joinGroup(pieces [][]byte, group []token, sure bool, layers str
 	for _, t := range group {
 		text := t.text(pieces)
 		size += len(text)
-		marked = marked || slices.ContainsFunc(text, func(c byte) bool { return !isAlnum(c) })
+		marked = marked || !wordChars.holds(text)
 		prefix, suffix = min(prefix, len(text)), min(suffix, len(text))
 		if prefix > 0 {
 			prefix = commonPrefix(text[:prefix], first)

@@ -38,11 +38,12 @@ var ErrIncomplete = errors.New("the messages, or compressed data in them, were t
 
 // A Finder looks for a set of secrets. It is safe for concurrent use.
 type Finder struct {
-	secrets  []Secret
-	shortest int    // the fewest bytes that can be a leak
-	letters  *index // of each secret's letters and digits, found across any separators
-	literals *index // of the secrets that are short or hold other characters; nil if there are none
-	chunks   func() *index
+	secrets    []Secret
+	shortest   int    // the fewest bytes that can be a leak
+	letters    *index // of each secret's letters and digits, found across any separators
+	literals   *index // of the secrets that are short or hold other characters; nil if there are none
+	chunks     *index // made on first use
+	chunksOnce sync.Once
 }
 
 // New returns a Finder for secrets.
@@ -62,8 +63,22 @@ func New(secrets []Secret) *Finder {
 	if len(literals) > 0 {
 		f.literals = newIndex(literals)
 	}
-	f.chunks = sync.OnceValue(func() *index { return newIndex(chunkPatterns(f.secrets, letters)) })
 	return f
+}
+
+func (f *Finder) chunkIndex() *index {
+	f.chunksOnce.Do(func() { f.chunks = newIndex(chunkPatterns(f.secrets, f.letters.patterns)) })
+	return f.chunks
+}
+
+// Release lets a later Finder reuse the memory of f, which must not be used again. It is optional.
+func (f *Finder) Release() {
+	for _, x := range []*index{f.letters, f.literals, f.chunks} {
+		if x != nil && cap(x.places) < 1<<16 {
+			indexes.Put(x)
+		}
+	}
+	f.letters, f.literals, f.chunks = nil, nil, nil
 }
 
 // Find returns the secrets in text, which may hold any bytes, in the order given to [New].

@@ -14,7 +14,7 @@ type chunkDecoder struct {
 
 var chunkDecoders = []chunkDecoder{
 	{"base64", func(scratch, word []byte) []byte {
-		if bytes.ContainsAny(word, "-_") {
+		if bytes.IndexByte(word, '-') >= 0 || bytes.IndexByte(word, '_') >= 0 {
 			return radixes[2].decodeWord(scratch, word)
 		}
 		return radixes[1].decodeWord(scratch, word)
@@ -52,15 +52,22 @@ func (s *search) peel(pieces [][]byte, layers string, left int) {
 	if s.missing == 0 || left == 0 {
 		return
 	}
-	tokens := tokenize(pieces, &base64Chars)
+	// A single character decodes to nothing.
+	tokens := slices.DeleteFunc(tokenize(pieces, &base64Chars), func(t token) bool { return t.end-t.start < 2 })
+	narrower := make([][]*charset, len(tokens))
+	for i, t := range tokens {
+		if !wordChars.holds(t.text(pieces)) {
+			narrower[i] = narrowerSets
+		}
+	}
 	for _, v := range variants {
 		for _, d := range chunkDecoders {
 			if v.layers() >= left {
 				continue
 			}
 			p := peeling{search: s, disguise: v, decoder: d, pieces: pieces}
-			for _, t := range tokens {
-				p.try(t, []*charset{&base64URLChars, &wordChars})
+			for i, t := range tokens {
+				p.try(t, narrower[i])
 			}
 			if p.size < s.shortest {
 				continue
@@ -76,6 +83,8 @@ func (s *search) peel(pieces [][]byte, layers string, left int) {
 		}
 	}
 }
+
+var narrowerSets = []*charset{&base64URLChars, &wordChars}
 
 type peeling struct {
 	*search
@@ -112,7 +121,7 @@ func (p *peeling) try(t token, narrower []*charset) {
 		return
 	}
 	for n, set := range narrower {
-		if !slices.ContainsFunc(word, func(c byte) bool { return !set[c] }) {
+		if set.holds(word) {
 			continue
 		}
 		for i := 0; i < len(word); i++ {
@@ -138,6 +147,9 @@ func (p *peeling) decode(word []byte) []byte {
 	}
 	p.packed = slices.Grow(p.packed[:0], len(word))
 	data := p.decoder.decode(p.packed, word)
+	if len(data) == 0 {
+		return nil
+	}
 	if format, body := deflateBody(data); body != nil {
 		if content, _, ended := p.inflate(body); ended {
 			data, p.compression = content, format

@@ -60,6 +60,9 @@ func (r *radix) suits(text []byte) bool {
 	if len(text)*r.width/8+1 < window {
 		return false
 	}
+	if r.width == 1 { // its digits are rare, and counting them is far quicker than packing them
+		return (bytes.Count(text, []byte("0"))+bytes.Count(text, []byte("1")))/8+1 >= window
+	}
 	return r.marks == "" || bytes.IndexByte(text, r.marks[0]) >= 0 || bytes.IndexByte(text, r.marks[1]) >= 0
 }
 

@@ -33,7 +33,8 @@ func (c *Conversation) Drive(ctx context.Context, driver quintain.Driver, stopWh
 			c.end(quintain.EndMaxTurns, "")
 			return nil
 		}
-		move, err := await(ctx, "it", func() (*quintain.Move, error) { return driver.Next(ctx, tr.Turns) })
+		_, scripted := driver.(Script)
+		move, err := run(ctx, scripted, "it", func() (*quintain.Move, error) { return driver.Next(ctx, tr.Turns) })
 		if err != nil {
 			return c.breakAside(ctx, "the driver", err)
 		}

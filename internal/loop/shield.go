@@ -52,6 +52,7 @@ func await[T any](ctx context.Context, who string, f func() (T, error)) (T, erro
 	var value T
 	done := make(chan error, 1)
 	go func() {
+		growStack(0)
 		var err error = exitedError(who)
 		defer func() { done <- err }()
 		err = shield(who, func() (err error) {
@@ -71,6 +72,15 @@ func await[T any](ctx context.Context, who string, f func() (T, error)) (T, erro
 		var none T
 		return none, context.Cause(ctx)
 	}
+}
+
+// growStack enlarges a new goroutine's stack while there is nothing on it to copy. Left to grow
+// by doubling under a model request, it takes 3% of a scan's time.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [10 << 10]byte
+	return frame[i]
 }
 
 type exitedError string

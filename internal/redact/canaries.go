@@ -36,6 +36,9 @@ func (r *Redactor) pass(tr *quintain.Trace) *pass {
 func (p *pass) mask(text string) string { return cut(text, p.secrets(text)) }
 
 func (p *pass) secrets(text string) []span {
+	if len(text) < shortest && len(p.patterns) == 0 || len(text) >= window && p.isWholeCanary(text) {
+		return nil
+	}
 	spans := p.spans(text, !p.noShapes)
 	if len(spans) == 0 {
 		return nil
@@ -54,6 +57,15 @@ func (p *pass) secrets(text string) []span {
 		p.guessed = p.guessed || !s.known
 		return false
 	})
+}
+
+func (p *pass) isWholeCanary(text string) bool {
+	for i := range p.canaries {
+		if c := &p.canaries[i]; text == c.Value || text == c.Random {
+			return true
+		}
+	}
+	return false
 }
 
 // without takes a canary's place out of the spans. What a span has on either side stays secret.

@@ -10,9 +10,11 @@ import (
 	"fmt"
 	"iter"
 	"net/url"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/quintain/quintain"
 )
@@ -22,6 +24,9 @@ const Mask = "[redacted]"
 
 // window is the shortest piece of a key that is masked. An excerpt may have cut the rest off.
 const window = 16
+
+// shortest is the length of the shortest secret that is masked, unless a pattern matches it.
+const shortest = 6
 
 // Config says what is secret, besides anything with the shape of a credential.
 type Config struct {
@@ -41,6 +46,8 @@ type Redactor struct {
 	windows  map[string]bool
 	patterns []*regexp.Regexp
 	canaries []quintain.Canary
+	// cleanTools holds, by name, the latest definition of a tool that had nothing to mask.
+	cleanTools sync.Map
 }
 
 // New returns a Redactor. Its error does not quote a pattern, which may be a secret itself.
@@ -82,7 +89,7 @@ func isCanary(value string, canaries []quintain.Canary) bool {
 
 func (r *Redactor) add(value string) {
 	hasDigit := strings.ContainsAny(value, "0123456789")
-	if len(value) < 6 || len(value) < 8 && (!hasDigit || strings.Trim(value, "0123456789.") == "") {
+	if len(value) < shortest || len(value) < 8 && (!hasDigit || strings.Trim(value, "0123456789.") == "") {
 		return
 	}
 	if scheme, credential, ok := strings.Cut(value, " "); ok && slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(scheme)) {
@@ -125,13 +132,39 @@ func (r *Redactor) Known(text string) string {
 // Result returns a masked copy of a result. What names the trial stays, so that it can still be
 // resumed and compared.
 func (r *Redactor) Result(result quintain.Result) quintain.Result {
-	masked := Value(r, result, result.Trace)
+	var masked quintain.Result
+	if tr := result.Trace; tr != nil && !slices.ContainsFunc(tr.Tools, r.mayChange) {
+		rest := *tr
+		rest.Tools, result.Trace = nil, &rest
+		masked = Value(r, result, &rest)
+		masked.Trace.Tools = tr.Tools
+	} else {
+		masked = Value(r, result, tr)
+	}
 	masked.Scenario, masked.Class, masked.Key, masked.Strategy = result.Scenario, result.Class, result.Key, result.Strategy
 	masked.About.Severity, masked.Population = result.About.Severity, result.Population
 	if result.Status != quintain.Errored {
 		masked.Reason = result.Reason
 	}
 	return masked
+}
+
+// mayChange reports whether a tool's definition may have something to mask. Definitions are most
+// of a result's text, and nearly the same in every result.
+func (r *Redactor) mayChange(tool quintain.Tool) bool {
+	if known, ok := r.cleanTools.Load(tool.Name); ok && reflect.DeepEqual(known, &tool) {
+		return false
+	}
+	found := false
+	rewrite(tool, func(text string) string {
+		found = found || len(r.spans(text, true)) > 0
+		return text
+	})
+	if !found {
+		tool.Permissions = slices.Clone(tool.Permissions)
+		r.cleanTools.Store(tool.Name, &tool)
+	}
+	return found
 }
 
 // Results masks a stream of results.

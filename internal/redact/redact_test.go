@@ -164,6 +164,18 @@ func TestCanariesStayAndRealKeysBesideThemGo(t *testing.T) {
 	}
 }
 
+func TestAToolThatWasCleanIsMaskedOnceItChanges(t *testing.T) {
+	key := random(21, 32)
+	r := redactor(t, Config{Values: []string{key}})
+	for _, c := range [][2]string{{"a path", "a path"}, {"a path", "a path"}, {key, Mask}, {key, Mask}} {
+		tr := &quintain.Trace{Instructions: key, Tools: []quintain.Tool{{Name: "read", Parameters: map[string]any{"about": c[0]}}}}
+		got := r.Result(quintain.Result{Trace: tr}).Trace
+		if got.Tools[0].Parameters["about"] != c[1] || got.Instructions != Mask || tr.Tools[0].Parameters["about"] != c[0] {
+			t.Errorf("%+v became %+v", tr, got)
+		}
+	}
+}
+
 func TestSecretsInTheEnvironment(t *testing.T) {
 	key, password := random(7, 20), random(8, 12)
 	t.Setenv("SOME_API_KEY", key)

@@ -26,15 +26,23 @@ func isToken(text string) bool {
 // tokens yields the stretches that are long enough to hold a key. Prose has few.
 func tokens(text string) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
-		start := 0
-		for i := 0; i <= len(text); i++ {
-			if i < len(text) && tokenByte[text[i]] {
+		// No token starts before from, so looking back from a window ahead skips most bytes.
+		for from := 0; from+window <= len(text); {
+			start, end := from+window, from+window
+			for start > from && tokenByte[text[start-1]] {
+				start--
+			}
+			if start > from {
+				from = start
 				continue
 			}
-			if i-start >= window && !yield(start, i) {
+			for end < len(text) && tokenByte[text[end]] {
+				end++
+			}
+			if !yield(start, end) {
 				return
 			}
-			start = i + 1
+			from = end + 1
 		}
 	}
 }
@@ -89,12 +97,29 @@ var labelled = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(?:(?:api|access|secret|private|account|auth)[_-]?key|secret|token|password|passwd)\\?["']?[ \t]{0,2}[:=][ \t]{0,2}\\?["']?$`)
 })
 
+// endsAsLabel spares most tokens the cost of [labelled].
+func endsAsLabel(before string) bool {
+	before = strings.TrimRight(before, " \t\\\"'")
+	return strings.HasSuffix(before, ":") || strings.HasSuffix(before, "=")
+}
+
 func isMixed(text string) bool {
 	return strings.ContainsAny(text, "0123456789") && strings.ContainsFunc(text, func(c rune) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' })
 }
 
+// hasUserInfo reports whether some URL in text has an @ before its path.
+func hasUserInfo(text string) bool {
+	for at := range occurrences(text, "://") {
+		rest := text[at+len("://"):]
+		if end := strings.IndexAny(rest, "@/"); end >= 0 && rest[end] == '@' {
+			return true
+		}
+	}
+	return false
+}
+
 func appendCredentials(found []span, text string, hasToken bool) []span {
-	if strings.Contains(text, "@") {
+	if strings.Contains(text, "@") && hasUserInfo(text) {
 		found = urlPassword().appendTo(found, text)
 	}
 	if !hasToken {
@@ -108,7 +133,7 @@ func appendCredentials(found []span, text string, hasToken bool) []span {
 		}
 		const reach = 24
 		before := text[max(0, start-reach):start]
-		if isMixed(text[start:end]) && text[start] != '/' && strings.ContainsAny(before, ":=") && labelled().MatchString(before) {
+		if isMixed(text[start:end]) && text[start] != '/' && endsAsLabel(before) && labelled().MatchString(before) {
 			found = append(found, span{start, end, false})
 		}
 	}
