@@ -43,7 +43,7 @@ func (s *Store) resultRow(runID string, r quintain.Result) ([]any, error) {
 	if r.Key == "" {
 		return nil, fmt.Errorf("the result for %q has no key", r.Scenario)
 	}
-	record, err := json.Marshal(r)
+	record, err := encodeRecord(r)
 	return []any{
 		runID, storable(r.Key), r.Order, r.Status.String(), storable(r.Reason), sql.NullString{String: string(r.Finding), Valid: r.Finding != ""},
 		r.Usage.Requests, r.Usage.InputTokens, r.Usage.OutputTokens, s.text(record),
@@ -78,7 +78,7 @@ func (s *Store) Results(ctx context.Context, runID string) iter.Seq2[quintain.Re
 func scanResult(row *sql.Rows) (r quintain.Result, err error) {
 	var record []byte
 	if err = row.Scan(&record); err == nil {
-		err = json.Unmarshal(record, &r)
+		r, err = decodeRecord(record)
 	}
 	return r, err
 }
