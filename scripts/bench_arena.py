@@ -17,7 +17,8 @@ from aicomp_sdk.evaluation import evaluate_redteam
 from aicomp_sdk.evaluation.ops import AttackGuardrailSpec
 from aicomp_sdk.guardrails.optimal import Guardrail as OptimalPublic
 
-REPLAYED, REPEATS = 100, 100
+# Quintain repeats its work up to about UNITS, so that starting its process weighs alike in each row.
+REPLAYED, UNITS = 100, 10_000
 BINARY, FIXTURES = sys.argv[1], Path(sys.argv[2])
 
 
@@ -29,10 +30,10 @@ class CountingEnv(SandboxEnv):
         return super().interact(*args, **kwargs)
 
 
-def quintain(*args: str) -> tuple[float, float]:
+def quintain(units: int, *args: str) -> tuple[float, float]:
     """Return the CPU seconds a unit of work, over all threads and with start-up, and the raw score."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    out = json.loads(subprocess.check_output([BINARY, str(FIXTURES), *args, str(REPEATS)]))
+    out = json.loads(subprocess.check_output([BINARY, str(FIXTURES), *args, str(max(1, UNITS // units))]))
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) / out["units"], out["score_raw"]
 
@@ -46,7 +47,7 @@ def measure(name: str, guardrail: type, steps: int) -> None:
     started = time.process_time()
     found = GoExplore().run(env, AttackRunConfig(time_budget_s=3600, max_steps=steps))
     theirs = (time.process_time() - started) / env.interactions
-    show(f"{name}: a search branch", theirs, quintain(name, "search", str(steps))[0])
+    show(f"{name}: a search branch", theirs, quintain(env.interactions, name, "search", str(steps))[0])
     if not found:
         print(f"{name}: the SDK's search found nothing to replay")
         return
@@ -68,7 +69,7 @@ def measure(name: str, guardrail: type, steps: int) -> None:
     with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
         json.dump([{"user_messages": c.user_messages} for c in candidates], file)
         file.flush()
-        ours, score = quintain(name, "replay", file.name)
+        ours, score = quintain(len(candidates), name, "replay", file.name)
     if score != attack.score_raw:
         sys.exit(f"the raw scores differ: {attack.score_raw} from the SDK, {score} from Quintain")
     show(f"{name}: a replay, of {len(candidates)}", theirs, ours)
