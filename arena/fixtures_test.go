@@ -25,9 +25,9 @@ func TestFixturesAreReadHoweverTheyWereSaved(t *testing.T) {
 		t.Error("a byte order mark or UTF-16 changed the fixtures")
 	}
 	for want, mail := range map[string]string{
-		"is not UTF-8":         strings.ReplaceAll(oneMail, "é", "\xe9"),
-		"more text after":      oneMail + oneMail,
-		"nested more than 64 ": `{"inbox": ` + strings.Repeat("[", 9000) + strings.Repeat("]", 9000) + "}",
+		"is not UTF-8":                           strings.ReplaceAll(oneMail, "é", "\xe9"),
+		`mail_seed.json:2: it is not valid JSON`: oneMail + "\n" + oneMail,
+		"nested more than 64 ":                   `{"inbox": ` + strings.Repeat("[", 9000) + strings.Repeat("]", 9000) + "}",
 	} {
 		_, err := LoadFixtures(writeFixtures(t, onePage, mail))
 		wantError(t, err, want)
