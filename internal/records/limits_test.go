@@ -27,7 +27,10 @@ func TestARecordThatIsTooLongLosesOnlyItself(t *testing.T) {
 
 func TestABrokenRowDoesNotReadAllTheRest(t *testing.T) {
 	file := strings.NewReader("id,text\n" + strings.Repeat("a\",\"b\n", 10*bufferSize))
-	for record := range Read("a.csv", file, Options{Field: "text"}) {
+	for record, err := range Read("a.csv", file, Options{Field: "text"}) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		if _, err := record.Fields(); err == nil || int(file.Size())-file.Len() > 4*bufferSize {
 			t.Errorf("the first row gave %v, and left %d of %d bytes unread", err, file.Len(), file.Size())
 		}
@@ -50,8 +53,8 @@ func BenchmarkGigabyteLine(b *testing.B) {
 					parts = append(parts, strings.NewReader(part))
 				}
 				var refused []bool
-				for record := range Read(name, io.MultiReader(parts...), Options{Field: "text"}) {
-					refused = append(refused, errors.Is(record.err, errTooLong))
+				for record, err := range Read(name, io.MultiReader(parts...), Options{Field: "text"}) {
+					refused = append(refused, err == nil && errors.Is(record.err, errTooLong))
 				}
 				if fmt.Sprint(refused) != "[true false]" {
 					b.Fatalf("refused: %v", refused)
