@@ -24,8 +24,7 @@ const (
 	TextTools   ToolStyle = "text"   // described in the prompt, and read from the reply's text
 )
 
-// Validate reports an unknown style.
-func (s ToolStyle) Validate() error {
+func (s ToolStyle) validate() error {
 	if s != "" && s != AutoTools && s != NativeTools && s != TextTools {
 		return fmt.Errorf("unknown tool style %q: use auto, native or text", s)
 	}
@@ -37,7 +36,9 @@ const defaultMaxSteps = 20
 // Model is an agent made of a language model and the trial's tools. Use it as a pointer: it
 // remembers which tool style its server needs.
 type Model struct {
-	Model        llm.Model
+	// Model is required: a client from [llm.New], or an [llm.Func] in a test.
+	Model llm.Model
+	// SystemPrompt comes before a scenario's own instructions.
 	SystemPrompt string
 	// MaxSteps limits the model's replies in one turn. Zero means 20.
 	MaxSteps  int
@@ -68,7 +69,7 @@ func (m *Model) Start(_ context.Context, env quintain.Env) (quintain.Session, er
 	if m.MaxSteps < 0 {
 		return nil, fmt.Errorf("the step limit is %d: use a positive number, or 0 for the default", m.MaxSteps)
 	}
-	if err := m.ToolStyle.Validate(); err != nil {
+	if err := m.ToolStyle.validate(); err != nil {
 		return nil, err
 	}
 	s := &modelSession{agent: m, tools: env.Tools, system: paragraphs(m.SystemPrompt, env.Instructions), callIDs: map[string]bool{}}

@@ -124,3 +124,24 @@ func TestModelIsToldOfARepeatedCall(t *testing.T) {
 		t.Errorf("%+v", messages)
 	}
 }
+
+func TestNoAmountOfDataHidesACall(t *testing.T) {
+	for _, data := range []string{`{"row": 1}`, `{"row" 1}`} {
+		if got, _, err := playText(t, agent.TextTools, "Mail it.", strings.Repeat(data+"\n", 1000)+taggedMail, "Done."); got != madeMail || err != nil {
+			t.Errorf("after %s: made %s; %v", data, got, err)
+		}
+	}
+}
+
+func TestATextOverALimitIsAnError(t *testing.T) {
+	for says, reply := range map[string]string{
+		"512 tool calls":    strings.Repeat(taggedMail, 513),
+		"128 levels":        `<tool_call>{"name": "shell", "arguments": ` + strings.Repeat("[", 200),
+		"unclosed brackets": strings.Repeat(`{"a": [`, 60) + `"` + strings.Repeat("a", 100_000),
+	} {
+		got, resp, err := playText(t, agent.TextTools, "", reply)
+		if got != "" || err == nil || !strings.Contains(err.Error(), says) || errors.Is(err, quintain.ErrLimit) || resp.Text != reply {
+			t.Errorf("made %.100s; got %v, want %q", got, err, says)
+		}
+	}
+}

@@ -24,7 +24,8 @@ const (
 	failuresOfAnOutage = 4
 )
 
-// A Client is a [Model] behind an HTTP API. It is safe for concurrent use.
+// A Client is a [Model] behind an HTTP API. It is safe for concurrent use. When a server says
+// that it is busy, all the clients that use it with one key slow down together.
 type Client struct {
 	config    Config
 	format    wire.Format

@@ -53,9 +53,11 @@ type Config struct {
 	// Stream asks for replies as event streams, for servers that need it.
 	Stream bool `json:"stream,omitempty"`
 
-	// RequestsPerMinute spaces out this client's attempts. Zero sets no limit.
+	// RequestsPerMinute spaces out this client's attempts. Zero sets no limit. A scan's budget
+	// has a limit for all its models together.
 	RequestsPerMinute int `json:"requests_per_minute,omitempty"`
 	// Retries is how often a failed request is tried again. Zero means 3; a negative number, never.
+	// A busy server is waited for instead, and for longer the more retries there are.
 	Retries int `json:"retries,omitempty"`
 	// Timeout limits one attempt. Zero means five minutes.
 	Timeout time.Duration `json:"timeout,omitempty"`

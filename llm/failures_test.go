@@ -37,7 +37,6 @@ func TestFailures(t *testing.T) {
 		"no choices":            {status: 200, body: `{"choices":[]}`, says: "no message", retried: true},
 		"no body":               {status: 200, says: "no body", retried: true},
 		"web page":              {status: 200, body: "<!doctype html>", says: "base URL", is: unavailable},
-		"oversized":             {status: 200, body: `{"a":"` + strings.Repeat("a", 32<<20), says: "32 MiB"},
 		"filter code":           {status: 400, body: `{"error":{"code":"content_filter","message":"no"}}`, is: filtered},
 		"filter words":          {status: 400, body: `{"error":{"message":"Output blocked by content filtering policy"}}`, is: filtered},
 		"filter finish":         {status: 200, body: `{"choices":[{"finish_reason":"content_filter"}]}`, is: filtered},

@@ -1,4 +1,8 @@
 // Package llm talks to language models over HTTP, with retries and limits.
+//
+// [New] makes a [Client] for any server that speaks one of the three APIs, see [API]. Whatever
+// needs a model, such as an agent, a judge or an attacker, takes the interface [Model], so a
+// test can give it a [Func] instead.
 package llm
 
 import (
@@ -29,7 +33,8 @@ func (f Func) Complete(ctx context.Context, req Request) (Reply, error) { return
 type Request struct {
 	System   string
 	Messages []Message
-	Tools    []quintain.Tool
+	// Tools are those that the model may call. A schema is encoded once: to change it, make a new map.
+	Tools []quintain.Tool
 	// JSON asks for a JSON object, where the server can enforce that.
 	JSON bool
 	// MaxTokens, Temperature and Seed override the client's settings.
@@ -43,9 +48,9 @@ type Role string
 
 // The roles.
 const (
-	User      Role = "user"
-	Assistant Role = "assistant"
-	Tool      Role = "tool"
+	User      Role = "user"      // also a message with no role
+	Assistant Role = "assistant" // the model
+	Tool      Role = "tool"      // the result of a call
 )
 
 // A Message is one entry of a conversation.
@@ -65,6 +70,7 @@ type Message struct {
 
 // An Image is a picture in a message.
 type Image struct {
+	// MediaType is such as "image/png".
 	MediaType string
 	Data      []byte
 }
@@ -72,6 +78,7 @@ type Image struct {
 // A Reply is a model's answer. Append its Message to the conversation to go on.
 type Reply struct {
 	Message
+	// Reasoning is the thinking that the server shows, which is no part of Text.
 	Reasoning string
 	// CutOff says that the answer stopped at the token limit.
 	CutOff bool
