@@ -26,18 +26,20 @@ type textSize struct {
 
 func (s *textSize) add(text string) {
 	s.bytes += len(text)
-	run := 0
+	const longestToken = 12
+	room := 0 // for more bytes in the present token
+	var last byte
 	for i := range len(text) {
 		switch c := text[i]; {
 		case c <= ' ':
-			run = 0
-		case run > 0 && c == text[i-1]: // a rule or padding can be one token at any length
+			room = 0
+		case c == last: // a rule or padding can be one token at any length
+		case room == 0:
+			s.fewest, room = s.fewest+1, longestToken-1
 		default:
-			if run%12 == 0 {
-				s.fewest++
-			}
-			run++
+			room--
 		}
+		last = text[i]
 	}
 }
 

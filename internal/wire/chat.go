@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/wire/quickjson"
 )
 
@@ -31,14 +32,7 @@ func EchoedFields(m Message) (names []string) {
 
 // Request implements [Format].
 func (Chat) Request(req Request) Object {
-	messages := make([]Object, 0, len(req.Messages)+1)
-	if req.System != "" {
-		messages = append(messages, Object{"role": "system", "content": req.System})
-	}
-	for _, m := range req.Messages {
-		messages = append(messages, chatMessage(m, req))
-	}
-	body := Object{"model": req.Model, "messages": messages}
+	body := Object{"model": req.Model, "messages": chatMessages{req.System, req.Messages, req.Tools}}
 	addLimits(body, req, "max_tokens")
 	if len(req.Tools) > 0 {
 		body["tools"] = toolList{tools: req.Tools, open: `{"type":"function","function":{"name":`, schemaField: `,"parameters":`, end: "}}"}
@@ -55,35 +49,81 @@ func (Chat) Request(req Request) Object {
 	return body
 }
 
-func chatMessage(m Message, req Request) Object {
-	echo := readEcho(m.Echo)
-	out := withEchoed(Object{"role": m.Role, "content": m.Text}, echo.Get("message"))
+// chatMessages writes a conversation straight into the body, since it is sent again at every step.
+type chatMessages struct {
+	system   string
+	messages []Message
+	tools    []quintain.Tool
+}
+
+// AppendJSON implements [quickjson.Appender].
+func (c chatMessages) AppendJSON(dst []byte) ([]byte, error) {
+	dst = append(dst, '[')
+	if c.system != "" {
+		dst = appendChatMessage(dst, Message{Role: "system", Text: c.system}, nil)
+	}
+	for i, m := range c.messages {
+		if i > 0 || c.system != "" {
+			dst = append(dst, ',')
+		}
+		dst = appendChatMessage(dst, m, c.tools)
+	}
+	return append(dst, ']'), nil
+}
+
+// MarshalJSON implements [encoding/json.Marshaler].
+func (c chatMessages) MarshalJSON() ([]byte, error) { return c.AppendJSON(nil) }
+
+func appendField(dst []byte, before, text string) []byte {
+	return quickjson.AppendString(append(dst, before...), text)
+}
+
+func appendChatMessage(dst []byte, m Message, tools []quintain.Tool) []byte {
+	dst = appendField(dst, `{"role":`, m.Role)
+	switch {
+	case len(m.Calls) > 0 && m.Text == "":
+		dst = append(dst, `,"content":null`...)
+	case len(m.Images) > 0:
+		dst = append(append(dst, `,"content":`...), Text(chatParts(m))...)
+	default:
+		dst = appendField(dst, `,"content":`, m.Text)
+	}
 	if m.Role == Tool {
-		out["tool_call_id"] = m.CallID
+		dst = appendField(dst, `,"tool_call_id":`, m.CallID)
 	}
-	if len(m.Images) > 0 {
-		var parts []Object
-		if m.Text != "" {
-			parts = append(parts, Object{"type": "text", "text": m.Text})
+	echo := readEcho(m.Echo)
+	if len(m.Calls) > 0 {
+		echoed := slices.Collect(echo.Get("calls").Items())
+		dst = append(dst, `,"tool_calls":[`...)
+		for i, call := range m.Calls {
+			dst = appendField(dst, `{"id":`, call.ID)
+			dst = appendField(dst, `,"type":"function","function":{"arguments":`, Text(sentArguments(call)))
+			dst = append(appendField(dst, `,"name":`, sentName(call, tools)), '}')
+			if i < len(echoed) {
+				dst = appendEchoed(dst, echoed[i], "id", "type", "function")
+			}
+			dst = append(dst, "},"...)
 		}
-		for _, image := range m.Images {
-			parts = append(parts, Object{"type": "image_url", "image_url": Object{"url": dataURL(image)}})
-		}
-		out["content"] = parts
+		dst[len(dst)-1] = ']'
 	}
-	if len(m.Calls) == 0 {
-		return out
-	}
-	calls, echoed := make([]Object, len(m.Calls)), slices.Collect(echo.Get("calls").Items())
-	for i, call := range m.Calls {
-		function := Object{"name": sentName(call, req.Tools), "arguments": Text(sentArguments(call))}
-		calls[i] = Object{"id": call.ID, "type": "function", "function": function}
-		if i < len(echoed) {
-			withEchoed(calls[i], echoed[i])
+	return append(appendEchoed(dst, echo.Get("message"), "role", "content", "tool_call_id", "tool_calls"), '}')
+}
+
+func appendEchoed(dst []byte, echoed value, except ...string) []byte {
+	for name, v := range echoed.Fields() {
+		if !slices.Contains(except, name) {
+			dst = append(append(appendField(dst, ",", name), ':'), v.Raw()...)
 		}
 	}
-	if out["tool_calls"] = calls; m.Text == "" {
-		out["content"] = nil
+	return dst
+}
+
+func chatParts(m Message) (parts []Object) {
+	if m.Text != "" {
+		parts = append(parts, Object{"type": "text", "text": m.Text})
 	}
-	return out
+	for _, image := range m.Images {
+		parts = append(parts, Object{"type": "image_url", "image_url": Object{"url": dataURL(image)}})
+	}
+	return parts
 }

@@ -88,8 +88,11 @@ func chatEnvelope(kind, model string, choice Object) Object {
 
 func chatAnswer(reply Reply) Object {
 	reply.Role = Assistant
-	message := chatMessage(reply.Message, Request{})
-	calls, _ := message["tool_calls"].([]Object)
+	message, _ := Decode(appendChatMessage(nil, reply.Message, nil)) // it is one object
+	calls := Objects(message["tool_calls"])
+	if len(calls) > 0 {
+		message["tool_calls"] = calls
+	}
 	for i, call := range calls {
 		call["function"] = Object{"name": reply.Calls[i].Name, "arguments": writtenArguments(reply.Calls[i])}
 	}

@@ -137,11 +137,12 @@ func (d *document) quoted() error {
 			d.at = i + 1
 			return nil
 		case '\\':
-			if i+1 < len(text) && strings.IndexByte(escapeLetters, text[i+1]) >= 0 {
+			switch {
+			case i+1 < len(text) && strings.IndexByte(escapeLetters, text[i+1]) >= 0:
 				i += 2
-			} else if codeUnit(text[i:]) >= 0 {
+			case codeUnit(text[i:]) >= 0:
 				i += len(`\u0000`)
-			} else {
+			default:
 				d.at = i
 				return errSyntax
 			}
