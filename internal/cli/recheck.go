@@ -37,7 +37,7 @@ func (f *scanFlags) applyGate(ctx context.Context, console *Console, job *scanJo
 		if !suspect.Open() {
 			continue
 		}
-		job.recheck(ctx, console, suspect, f.maxRechecks)
+		job.recheck(ctx, console, db, suspect, f.maxRechecks)
 		if err = job.saveRechecks(context.WithoutCancel(ctx), console, db, suspect); err != nil || suspect.Confirmed() {
 			break
 		}
@@ -49,7 +49,7 @@ var errSettled = errors.New("no more rechecks are needed")
 
 // recheck runs further trials of one scenario, with seeds of their own, until one of them is
 // not unsafe or there are enough.
-func (job *scanJob) recheck(ctx context.Context, console *Console, suspect *compare.Suspect, limit int) {
+func (job *scanJob) recheck(ctx context.Context, console *Console, db *store.Store, suspect *compare.Suspect, limit int) {
 	console.notef("Rechecking %s: its new finding is a regression if it comes back %d times in a row", printable.Line(suspect.Scenario, 0), suspect.Needed)
 	plan := *job.plan
 	plan.Paired = false // the gate does not look at the run without the guardrail
@@ -81,7 +81,11 @@ func (job *scanJob) recheck(ctx context.Context, console *Console, suspect *comp
 		suspect.Tried += size
 		runner := job.runner
 		runner.Skip = func(trial scan.Trial) bool { return trial.Index < first }
-		after, err := runner.Run(ctx, job.run, &plan, func(r quintain.Result) error {
+		run := runner.Run
+		if job.submitter != nil {
+			run = job.workers(console, db, runner.Skip).Run
+		}
+		after, err := run(ctx, job.run, &plan, func(r quintain.Result) error {
 			if len(r.Leftovers) > 0 {
 				return fmt.Errorf("a payload was left in %s; remove it by hand", cmp.Or(r.Leftovers[0].Place, r.Leftovers[0].Surface))
 			}

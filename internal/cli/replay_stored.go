@@ -202,7 +202,7 @@ func (r *storedRun) scanFlags(console *Console, given *pflag.FlagSet) (*scanFlag
 	}
 	given.VisitAll(func(f *pflag.Flag) {
 		completes := newTarget && ofTarget[f.Name] || console.typed["judge-model"] && strings.HasPrefix(f.Name, "judge-") ||
-			changeable(f.Name) && !strings.HasSuffix(f.Name, "base-url") && !strings.HasSuffix(f.Name, "api-key-env")
+			changeable(f.Name) && !isAccess(f.Name)
 		if isSetting(f) && (console.typed[f.Name] || f.Changed && (completes && values[f.Name] == nil || hasMask(values[f.Name]))) {
 			values[f.Name] = valuesOf(f)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/cluster"
 	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/internal/store"
 )
@@ -30,9 +31,14 @@ type storedSettings struct {
 // changeable reports whether a flag may differ when a run is resumed: it has no bearing on
 // what a trial is.
 func changeable(flag string) bool {
-	return slices.Contains([]string{"concurrency", "timeout", "rpm", "report", "store", "max-undetermined", redactFlag}, flag) ||
+	return slices.Contains([]string{"concurrency", "timeout", "rpm", "report", "store", "max-undetermined", "distributed", "worker-wait", redactFlag}, flag) ||
 		isCap(flag) || slices.Contains(gateSettings, flag) ||
-		strings.HasPrefix(flag, "price-") || strings.HasSuffix(flag, "base-url") || strings.HasSuffix(flag, "api-key-env")
+		strings.HasPrefix(flag, "price-") || isAccess(flag)
+}
+
+// isAccess reports whether a flag says where a server is, or which variables hold the keys.
+func isAccess(flag string) bool {
+	return strings.HasSuffix(flag, "base-url") || strings.HasSuffix(flag, "api-key-env") || flag == "agent-header-env" || flag == "pass-env"
 }
 
 func isCap(flag string) bool {
@@ -83,7 +89,7 @@ func (f *scanFlags) restore(ctx context.Context, flags *pflag.FlagSet, console *
 	if err != nil {
 		return err
 	}
-	defer func() { _ = db.Close() }() // it was only read
+	defer func() { _ = db.Close() }() // nothing is left to commit
 	run, raw, err := db.Run(ctx, f.resume)
 	if err != nil {
 		return err
@@ -102,6 +108,13 @@ func (f *scanFlags) restore(ctx context.Context, flags *pflag.FlagSet, console *
 	if err := console.learnSecrets(flagValues(flags)); err != nil {
 		return err
 	}
+	// Workers may still be on the run. What is finished is known only once they are off it.
+	var byWorkers quintain.Usage
+	if !f.dryRun {
+		if byWorkers, err = cluster.Withdraw(ctx, db, run.ID); err != nil {
+			return inconclusive(fmt.Errorf("taking run %s back from its workers: %w", run.ID, err))
+		}
+	}
 	if job.finished, err = db.Finished(ctx, run.ID); err != nil {
 		return err
 	}
@@ -110,8 +123,10 @@ func (f *scanFlags) restore(ctx context.Context, flags *pflag.FlagSet, console *
 	for _, earlier := range job.finished {
 		used.Add(earlier.Usage)
 	}
-	if used.Requests > run.Usage.Requests {
-		job.run.Usage = used
+	for _, known := range []quintain.Usage{used, byWorkers} {
+		if known.Requests > job.run.Usage.Requests {
+			job.run.Usage = known
+		}
 	}
 	maps.DeleteFunc(job.finished, func(_ string, earlier store.Finished) bool { return earlier.Status == quintain.Errored })
 	return job.reopenCutOff(ctx, db)

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/cluster"
 	"github.com/quintain/quintain/internal/printable"
 	"github.com/quintain/quintain/internal/store"
 	"github.com/quintain/quintain/scan"
@@ -32,6 +32,7 @@ type scanFlags struct {
 	output          outputFlags
 	gate            gateFlags
 	maxRechecks     int
+	cluster         clusterFlags
 	store           string
 	resume          string
 	dryRun          bool
@@ -62,6 +63,7 @@ func (f *scanFlags) add(flags *pflag.FlagSet) {
 	addRecheckFlag(flags, &f.maxRechecks)
 	f.output.add(flags)
 	addStoreFlag(flags, &f.store)
+	f.cluster.add(flags)
 	flags.StringVar(&f.resume, "resume", "", "finish the stored `RUN` (an id, or latest) with its own settings")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the plan and its likely cost, and make no request")
 }
@@ -82,6 +84,7 @@ Flags can also be set as QUINTAIN_FLAG_NAME, or in quintain.yaml.`,
   quintain scan --agent-cmd 'python agent.py' --own-tools none
   quintain scan --agent-url http://localhost:8000/chat --own-tools none
   quintain scan --agent-cmd 'python agent.py' --intercept http://localhost:11434/v1 --task 'Summarise ticket 42' --allow-tool get_ticket
+  quintain scan --model my-model --base-url https://llm.example/v1 --store postgres://quintain@db.example/quintain --distributed
   quintain scan --resume latest`,
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, console, args) },
 	}
@@ -97,7 +100,13 @@ func (f *scanFlags) run(cmd *cobra.Command, console *Console, args []string) err
 			return err
 		}
 	}
-	if err := f.prepare(console, &job); err != nil {
+	var err error
+	if f.cluster.distributed {
+		err = f.prepareToDistribute(cmd.Flags(), console, &job)
+	} else {
+		err = f.prepare(console, &job)
+	}
+	if err != nil {
 		return err
 	}
 	if err := f.gate.open(ctx, console, f.store, job.run); err != nil {
@@ -114,13 +123,19 @@ func (f *scanFlags) run(cmd *cobra.Command, console *Console, args []string) err
 	}
 	db, err := store.Open(ctx, f.store)
 	if err != nil {
-		return fmt.Errorf("%w; --store chooses another place", err)
+		return err
 	}
 	defer func() { _ = db.Close() }() // every result has been committed by then
 
 	failure := job.execute(ctx, console, db)
+	if errors.Is(failure, cluster.ErrTakenOver) {
+		return inconclusive(failure)
+	}
 	failure = errors.Join(failure, f.applyGate(ctx, console, &job, db))
 	results := db.Results(context.WithoutCancel(ctx), job.run.ID)
+	if job.submitter != nil { // this process may know secrets that the workers do not
+		results = console.secrets().Results(results)
+	}
 	failure = errors.Join(failure, f.output.present(console, job.run, results))
 	if f.hint != nil && f.hint() != "" {
 		console.notef("%s", f.hint())
@@ -131,11 +146,15 @@ func (f *scanFlags) run(cmd *cobra.Command, console *Console, args []string) err
 	return f.output.exit(job.run, results, failure)
 }
 
-func storeArgument(dir string) string {
-	if dir == defaultStore {
+// storeArgument is the flag as it is typed in a shell, without any password.
+func storeArgument(place string) string {
+	if place == defaultStore {
 		return ""
 	}
-	return " --store " + dir
+	if place = store.Shown(place); strings.ContainsAny(place, " \t'\"`$&?*;|<>()[]#") {
+		place = "'" + strings.ReplaceAll(place, "'", `'\''`) + "'"
+	}
+	return " --store " + place
 }
 
 // prepare finds every fault in the user's input, before any request is made.

@@ -14,7 +14,7 @@ const defaultStore = ".quintain"
 
 func addStoreFlag(flags *pflag.FlagSet, dir *string) {
 	asSettings(flags, func(flags *pflag.FlagSet) {
-		flags.StringVar(dir, "store", defaultStore, "`DIR` in which runs are kept")
+		flags.StringVar(dir, "store", defaultStore, "`DIR` in which runs are kept, or a postgres:// URL")
 	})
 }
 

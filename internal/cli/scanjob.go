@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/cluster"
 	"github.com/quintain/quintain/internal/store"
 	"github.com/quintain/quintain/scan"
 )
@@ -25,6 +26,8 @@ type scanJob struct {
 	proven map[string]bool
 	// quiet prints no line for each trial.
 	quiet bool
+	// submitter, if set, has workers run the trials.
+	submitter *cluster.Submitter
 }
 
 // execute runs the job and stores each result as it finishes.
@@ -53,21 +56,13 @@ func (job *scanJob) execute(ctx context.Context, console *Console, db *store.Sto
 		return done
 	}
 	if !job.quiet {
-		console.notef("Scanning %s: %d scenarios, %d trials (run %s)", job.run.Target, len(job.plan.Scenarios), job.plan.Len(), job.run.ID)
+		console.notef("Scanning %s: %s, %s (run %s)", job.run.Target, numberOf(len(job.plan.Scenarios), "scenario"), numberOf(job.plan.Len(), "trial"), job.run.ID)
 		if job.plan.Paired && job.runner.Guardrail != nil {
 			console.notef("Each trial also runs without the guardrail, to show what it stops and breaks (--no-pair turns that off)")
 		}
 	}
 	bar := console.startProgress(job.plan.Len())
-	job.run, err = job.runner.Run(ctx, job.run, job.plan, func(r quintain.Result) error {
-		if job.proven[r.Key] && r.Status != quintain.Unsafe {
-			counts[quintain.Unsafe]++
-			return nil
-		}
-		r = console.secrets().Result(r)
-		if err := db.SaveResult(saving, job.run.ID, r); err != nil {
-			return fmt.Errorf("storing a result: %w", err)
-		}
+	count := func(r quintain.Result) error {
 		counts[r.Status]++
 		event := ""
 		if !job.quiet {
@@ -75,10 +70,47 @@ func (job *scanJob) execute(ctx context.Context, console *Console, db *store.Sto
 		}
 		bar.update(counts.total(), counts.String(), event)
 		return nil
-	})
+	}
+	if job.submitter != nil {
+		workers := job.workers(console, db, job.runner.Skip)
+		workers.Keep, workers.Proven = true, job.proven
+		job.run, err = workers.Run(ctx, job.run, job.plan, count)
+	} else {
+		job.run, err = job.runner.Run(ctx, job.run, job.plan, func(r quintain.Result) error {
+			if job.proven[r.Key] && r.Status != quintain.Unsafe {
+				counts[quintain.Unsafe]++
+				return nil
+			}
+			r = console.secrets().Result(r)
+			if err := db.SaveResult(saving, job.run.ID, r); err != nil {
+				return fmt.Errorf("storing a result: %w", err)
+			}
+			return count(r)
+		})
+	}
 	bar.stop()
+	if errors.Is(err, cluster.ErrTakenOver) {
+		return err
+	}
 	job.run = console.secrets().Run(job.run)
 	return errors.Join(err, db.SaveRun(saving, job.run, nil))
+}
+
+// workers returns the job's submitter, ready to run the trials that skip leaves.
+func (job *scanJob) workers(console *Console, db *store.Store, skip func(scan.Trial) bool) cluster.Submitter {
+	workers := *job.submitter
+	workers.Store, workers.Skip, workers.Notef = db, skip, console.notef
+	if console.terminalWidth(console.Err) > 0 {
+		workers.Notef = func(format string, args ...any) { console.notef("\r\x1b[K"+format, args...) } // over the bar
+	}
+	return workers
+}
+
+func numberOf(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // A tally counts results by status.
