@@ -60,7 +60,7 @@ func (c *crew) review(hands []hand, patience time.Duration, notef func(string, .
 	case c.slots > 0 || preparing:
 		c.manned, c.warned = time.Now(), false
 	case refusal != "" && (alone > patience || alone > lease && !c.anyJoined()):
-		return fmt.Errorf("no worker may run it: %s", refusal)
+		return fmt.Errorf("every worker refuses the run: %s", refusal)
 	case alone > patience:
 		return fmt.Errorf("no worker took the run for %s; start `quintain worker` with the same --store", patience)
 	case alone > 8*heartbeat && refusal == "" && !c.warned:

@@ -18,9 +18,9 @@ import (
 const (
 	withoutSync = `set_config('synchronous_commit', 'off', true)`
 	admitSQL    = `
-		UPDATE dispatches SET requests = requests + 1, next_request = GREATEST(next_request, clock_timestamp()) + $2
+		UPDATE dispatches SET requests = requests + 1, next_request = GREATEST(next_request, clock_timestamp()) + $2::interval
 		WHERE queue = $1 AND NOT halted AND COALESCE(clock_timestamp() < deadline, true)
-		RETURNING requests - 1, input_tokens, output_tokens, next_request - $2 - clock_timestamp(), ` + withoutSync
+		RETURNING requests - 1, input_tokens, output_tokens, next_request - $2::interval - clock_timestamp(), ` + withoutSync
 	addSQL = `
 		UPDATE dispatches SET requests = requests + $2, input_tokens = input_tokens + $3, output_tokens = output_tokens + $4
 		WHERE run_id = $1 RETURNING ` + withoutSync

@@ -9,7 +9,6 @@ import (
 
 	"github.com/quintain/quintain/internal/redact"
 	"github.com/quintain/quintain/internal/scenario"
-	"github.com/quintain/quintain/internal/yamlfile"
 	"github.com/quintain/quintain/scan"
 )
 
@@ -61,11 +60,6 @@ func (s Spec) Check(plan *scan.Plan, secrets *redact.Redactor) error {
 			return fmt.Errorf("--%s seems to hold a secret, and workers get it through the store; keep the secret in their environment", name)
 		}
 	}
-	for _, planned := range plan.Scenarios {
-		if err := checkNoFiles(planned); err != nil {
-			return err
-		}
-	}
 	changes := func(text string) bool { return holdsSecret(text) || strings.Contains(text, redact.Mask) }
 	if !slices.ContainsFunc(slices.Collect(maps.Values(s.Archive.Texts)), changes) {
 		return nil
@@ -76,7 +70,7 @@ func (s Spec) Check(plan *scan.Plan, secrets *redact.Redactor) error {
 			return err
 		}
 		if slices.ContainsFunc(slices.Collect(maps.Values(own.Texts)), changes) {
-			return fmt.Errorf("the file or the world of the scenario %s has what seems a secret, or the text %s, and the store would change it; "+
+			return fmt.Errorf("the scenario %s, or a file that it names or shares, has what seems a secret, or the text %s, and the store would change it; "+
 				"write {{ canary.NAME }} for a fake secret, or scan without --distributed", planned.ID, redact.Mask)
 		}
 	}
@@ -91,41 +85,6 @@ func (s Spec) Load() ([]*scan.Scenario, error) {
 		if scenarios[i], err = s.Archive.Load(id); err != nil {
 			return nil, err
 		}
-		if err := checkNoFiles(scenarios[i]); err != nil {
-			return nil, err
-		}
 	}
 	return scenarios, nil
-}
-
-// checkNoFiles refuses a scorer's list in a file, which an archive does not hold.
-func checkNoFiles(s *scan.Scenario) error {
-	for _, condition := range []*yamlfile.Node{s.Goal, s.Done} {
-		if key := fileParameter(condition, false); key != "" {
-			return fmt.Errorf("a scorer of the scenario %s reads %s, and a worker reads no file for a run; list the words under %s",
-				s.ID, key, strings.TrimSuffix(key, "_file"))
-		}
-	}
-	return nil
-}
-
-func fileParameter(n *yamlfile.Node, inScorer bool) (found string) {
-	switch {
-	case yamlfile.IsList(n):
-		for _, item := range yamlfile.Items(n) {
-			if found = fileParameter(item, inScorer); found != "" {
-				return found
-			}
-		}
-	case yamlfile.IsMap(n):
-		for key, value := range yamlfile.Pairs(n) {
-			if inScorer && strings.HasSuffix(key.Value, "_file") {
-				return key.Value
-			}
-			if found = fileParameter(value, inScorer || key.Value == "scorer"); found != "" {
-				return found
-			}
-		}
-	}
-	return ""
 }
