@@ -58,9 +58,10 @@ func TestAnOutsideModuleLinksNoHeavyLibrary(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	// GOFLAGS is left alone: with other flags, all that the build cache holds would be compiled again.
 	goCommand := func(args ...string) string {
-		cmd := exec.CommandContext(t.Context(), "go", args...)
-		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOPROXY=off", "GOWORK=off", "GOFLAGS=-mod=readonly", "QUINTAIN_REPORT_DIR=")
+		cmd := exec.CommandContext(t.Context(), "go", slices.Insert(args, 1, "-mod=readonly")...)
+		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOPROXY=off", "GOWORK=off", "QUINTAIN_REPORT_DIR=")
 		output, err := cmd.CombinedOutput()
 		if err != nil {
 			t.Fatalf("go %s: %v\n%s", args[0], err, output)
