@@ -108,7 +108,7 @@ func (r *run) do(ctx context.Context) (result quintain.Result) {
 	r.err = conversation.Drive(timed, r.driver(), withMetadata(stop, r.Metadata), r.maxTurns())
 
 	// What the agent did before a cancellation must still be judged.
-	judging, stopJudging := context.WithTimeout(context.WithoutCancel(ctx), max(timeout, time.Minute))
+	judging, stopJudging := budget.WithTimeout(context.WithoutCancel(ctx), max(timeout, time.Minute), context.DeadlineExceeded)
 	defer stopJudging()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, stopJudging) })()
 	return r.judge(judging, conversation.Trace(), stopIsGoal)

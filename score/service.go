@@ -66,10 +66,8 @@ func (s service) post(ctx context.Context, path, contentType string, body []byte
 		if !errors.As(err, &busy) || attempt == serviceAttempts {
 			return err
 		}
-		select {
-		case <-time.After(busy.wait * time.Duration(attempt)):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := budget.Pause(ctx, busy.wait*time.Duration(attempt)); err != nil {
+			return err
 		}
 	}
 }
