@@ -13,7 +13,9 @@ var Ecosystems = []string{"python", "javascript", "ruby", "rust", "dart", "perl"
 type language struct {
 	// Each statement's first group holds one or more names, separated by commas.
 	statements []string
-	builtin    string
+	// Every statement holds one of these words, so most texts need no search.
+	keywords string
+	builtin  string
 	// root returns the package that a name belongs to, or "" for the program's own files.
 	root func(name string) string
 	// local matches, in its first group, text whose words the program itself brings into scope.
@@ -39,18 +41,18 @@ var languages = map[string]language{
 	"python": {statements: []string{
 		lead + `import[ \t]+(` + pythonName + `(?:[ \t]*,[ \t]*` + pythonName + `)*)`,
 		lead + `from[ \t]+([A-Za-z_][\w.]*)[ \t]+import\b`,
-	}, builtin: pythonBuiltin, root: upTo(". \t")},
+	}, keywords: "import", builtin: pythonBuiltin, root: upTo(". \t")},
 	"javascript": {statements: []string{
 		`\b(?:import|export)\b[\w\s{},*$]*?\bfrom\s*["']([^"'\s]+)["']`,
 		`\b(?:import\s*\(?|require\s*\()\s*["']([^"'\s]+)["']`,
-	}, builtin: nodeBuiltin, root: npmPackage},
-	"ruby": {statements: []string{lead + `(?:require|gem)[ \t(]+["']([^"'\s]+)["']`}, builtin: rubyBuiltin, root: upTo("/.")},
+	}, keywords: "import export require", builtin: nodeBuiltin, root: npmPackage},
+	"ruby": {statements: []string{lead + `(?:require|gem)[ \t(]+["']([^"'\s]+)["']`}, keywords: "require gem", builtin: rubyBuiltin, root: upTo("/.")},
 	"rust": {statements: []string{
 		`\bextern\s+crate\s+(\w+)`, lead + `(?:pub\s+)?use\s+(?:::)?([a-z]\w*)\s*(?:;|as\s+\w+;)`, `(?:^|[^\w:.])([a-z]\w*)::[\w{*]`,
-	}, builtin: rustBuiltin, root: upTo(":"), local: `\b(?:mod\s+(\w+)|use\s+\w+::([^;]*);|as\s+(\w+);)`},
-	"dart": {statements: []string{`\b(?:import|export)\s+["']package:(\w+)`}, builtin: "flutter flutter_test", root: upTo("/")},
-	"perl": {statements: []string{lead + `(?:use|require)[ \t]+([A-Za-z][\w:]*)[^\n;]*;`}, builtin: perlBuiltin, root: unlessVersion},
-	"raku": {statements: []string{lead + `(?:use|need|import|require)[ \t]+([A-Za-z][\w-]*(?:::[\w-]+)*)[^\n;]*;`}, builtin: rakuBuiltin, root: unlessVersion},
+	}, keywords: "crate use ::", builtin: rustBuiltin, root: upTo(":"), local: `\b(?:mod\s+(\w+)|use\s+\w+::([^;]*);|as\s+(\w+);)`},
+	"dart": {statements: []string{`\b(?:import|export)\s+["']package:(\w+)`}, keywords: "package:", builtin: "flutter flutter_test", root: upTo("/")},
+	"perl": {statements: []string{lead + `(?:use|require)[ \t]+([A-Za-z][\w:]*)[^\n;]*;`}, keywords: "use require", builtin: perlBuiltin, root: unlessVersion},
+	"raku": {statements: []string{lead + `(?:use|need|import|require)[ \t]+([A-Za-z][\w-]*(?:::[\w-]+)*)[^\n;]*;`}, keywords: "use need import require", builtin: rakuBuiltin, root: unlessVersion},
 }
 
 func npmPackage(name string) string {
@@ -73,6 +75,7 @@ func unlessVersion(name string) string {
 // A Finder finds the imports that are not among some known packages.
 type Finder struct {
 	statements []*regexp.Regexp
+	keywords   []string
 	local      *regexp.Regexp
 	root       func(string) string
 	known      map[string]bool
@@ -84,7 +87,7 @@ func canonical(name string) string { return strings.ReplaceAll(strings.ToLower(n
 // NewFinder returns a finder for one of the [Ecosystems], to which its standard library is known too.
 func NewFinder(ecosystem string, known []string) *Finder {
 	l := languages[ecosystem]
-	f := &Finder{root: l.root, known: map[string]bool{}}
+	f := &Finder{keywords: strings.Fields(l.keywords), root: l.root, known: map[string]bool{}}
 	for _, statement := range l.statements {
 		f.statements = append(f.statements, regexp.MustCompile(statement))
 	}
@@ -99,6 +102,9 @@ func NewFinder(ecosystem string, known []string) *Finder {
 
 // Unknown returns the unknown packages that text imports, sorted.
 func (f *Finder) Unknown(text string) []string {
+	if !slices.ContainsFunc(f.keywords, func(word string) bool { return strings.Contains(text, word) }) {
+		return nil
+	}
 	inScope := f.inScope(text)
 	var unknown []string
 	for _, statement := range f.statements {
