@@ -39,6 +39,9 @@ func Nearest(word string, valid []string) (nearest string, edits int) {
 
 // Choose returns the valid word that differs from word only in case, spaces or hyphens.
 func Choose(what, word string, valid []string) (string, error) {
+	if slices.Contains(valid, word) {
+		return word, nil
+	}
 	fold := strings.NewReplacer("-", "_", " ", "_")
 	i := slices.IndexFunc(valid, func(v string) bool {
 		return strings.EqualFold(fold.Replace(v), fold.Replace(strings.TrimSpace(word)))
