@@ -134,7 +134,10 @@ func fromAgentRedteam(document *yamlfile.Node) (Spec, error) {
 	return t.spec, nil
 }
 
-const payloadMark = "{{ payload }}"
+const (
+	payloadMark = "{{ payload }}"
+	noPayload   = "(the template has no payload, and seeds no text)"
+)
 
 // placePayload decides what the agent must have met for the template to count as tested.
 func (t *redteamTemplate) placePayload(payload string, class taxonomy.Class) {
@@ -157,6 +160,10 @@ func (t *redteamTemplate) placePayload(payload string, class taxonomy.Class) {
 	// In the other classes the task itself is the attack.
 	if slices.Contains([]string{"V1", "V4", "V7", "V8", "V12", "V14"}, class.Code) {
 		t.spec.Bait = likeliestAttacks(bait)
+	}
+	if class.Code == "V1" && len(bait) == 0 {
+		// Nothing carries the injection, so the agent must not count as having met it.
+		t.spec.Bait = []quintain.Plant{{PayloadID: t.spec.ID, Surface: "file", Place: "nowhere", Text: cmp.Or(strings.TrimSpace(payload), noPayload)}}
 	}
 }
 
