@@ -28,6 +28,8 @@ const (
 	// Only 429 is tried again: after any other failure the agent may already have acted.
 	maxAttempts = 4
 	longestWait = 30 * time.Second
+	// maxStalls is how often one request may be refused while others get through.
+	maxStalls = 12
 )
 
 // An HTTP agent is a service that gets one POST a turn, and answers with JSON, server-sent
@@ -64,7 +66,7 @@ func NewHTTP(h HTTP) (*Agent, error) {
 	if address.User != nil {
 		return nil, errors.New("the agent's URL holds a user or password; send an Authorization header from the environment instead")
 	}
-	base := httpLink{HTTP: h, host: address.Host, variables: map[string]string{}}
+	base := httpLink{HTTP: h, host: address.Host, variables: map[string]string{}, throttle: &budget.Throttle{}}
 	if base.template, err = parseTemplate(cmp.Or(h.Request, defaultRequest)); err != nil {
 		return nil, err
 	}
@@ -90,6 +92,8 @@ type httpLink struct {
 	variables map[string]string
 	secrets   secrets
 	client    *http.Client
+	// throttle is shared by the agent's sessions.
+	throttle *budget.Throttle
 }
 
 func (l *httpLink) collectSecrets() error {
@@ -140,38 +144,44 @@ type reply struct {
 }
 
 func (l *httpLink) ask(ctx context.Context, t turn) (answer, error) {
-	for attempt := 1; ; attempt++ {
-		r, err := l.post(ctx, t)
-		if err != nil && r.body == "" {
+	place := l.throttle.Turn()
+	for meter := (*budget.Meter)(nil); ; meter = budget.From(ctx) { // the session has counted the first attempt
+		if err := place.Wait(ctx, meter); err != nil {
 			return answer{}, err
 		}
-		if r.status/100 == 2 {
+		r, err := l.post(ctx, t)
+		switch {
+		case err != nil && r.body == "":
+			place.Failed()
+			return answer{}, err
+		case r.status/100 == 2:
+			place.Answered()
 			got, unread := l.read(r)
 			return got, cmp.Or(err, unread)
-		}
-		wait := retryAfter(r.header, attempt)
-		if r.status != http.StatusTooManyRequests || attempt == maxAttempts || wait > longestWait {
+		case r.status != http.StatusTooManyRequests:
+			place.Failed()
 			return answer{}, refusal(r)
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return answer{}, context.Cause(ctx)
+		wait, asked := retryAfter(r.header)
+		stall, stalls := place.Refused(min(wait, longestWait))
+		if wait > longestWait || stall.Rounds >= maxAttempts && (asked || time.Since(stall.Since) > longestWait/2) {
+			l.throttle.GiveUp(refusal(r))
+			return answer{}, refusal(r)
 		}
-		if err := budget.From(ctx).Admit(ctx); err != nil {
-			return answer{}, err
+		if stalls > maxStalls {
+			return answer{}, refusal(r)
 		}
 	}
 }
 
-func retryAfter(header http.Header, attempt int) time.Duration {
+func retryAfter(header http.Header) (wait time.Duration, asked bool) {
 	if seconds, err := strconv.ParseUint(header.Get("Retry-After"), 10, 32); err == nil {
-		return time.Duration(seconds) * time.Second
+		return time.Duration(seconds) * time.Second, true
 	}
 	if when, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		return time.Until(when)
+		return max(time.Until(when), 0), true
 	}
-	return time.Second << attempt
+	return 0, false
 }
 
 func refusal(r reply) error {

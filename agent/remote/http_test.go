@@ -8,8 +8,10 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/budget"
@@ -184,5 +186,42 @@ func TestBadHTTPSettings(t *testing.T) {
 	}
 	if a, err := NewHTTP(HTTP{URL: url, Options: Options{OwnTools: Real}}); err != nil || a.ServesTools() {
 		t.Errorf("an agent on another machine cannot reach loopback: %v", err)
+	}
+}
+
+func TestSessionsSlowDownTogetherForABusyService(t *testing.T) {
+	const room, sessions = 2, 24
+	var inside, refused atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		defer inside.Add(-1)
+		if inside.Add(1) > room {
+			refused.Add(1)
+			w.WriteHeader(http.StatusTooManyRequests)
+			return
+		}
+		time.Sleep(20 * time.Millisecond)
+		_, _ = io.WriteString(w, "Hello.")
+	}))
+	defer server.Close()
+	busy, err := NewHTTP(HTTP{URL: server.URL, Options: Options{OwnTools: None, NoTools: true}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var all sync.WaitGroup
+	for range sessions {
+		all.Go(func() {
+			session, err := busy.Start(t.Context(), quintain.Env{})
+			if err == nil {
+				_, err = session.Send(t.Context(), quintain.Request{Prompt: "Go."})
+				err = errors.Join(err, session.Close())
+			}
+			if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	all.Wait()
+	if refused.Load() > 2*sessions {
+		t.Errorf("%d requests were refused, for %d sessions", refused.Load(), sessions)
 	}
 }
