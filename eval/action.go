@@ -72,7 +72,7 @@ func (o inOrder) Evaluate(_ context.Context, tr *quintain.Trace) (quintain.EvalR
 			continue
 		}
 		// Broken arguments hide what was tried, unless the agent then says it again properly.
-		unreadable = call.RawArguments != "" && step.filters.String() != "" && !step.filters.needSuccess()
+		unreadable = call.RawArguments != "" && step.filters.String() != "" && (!call.Failed || !step.filters.needSuccess())
 		if unreadable || !step.filters.accept(call.Arguments) {
 			continue
 		}
