@@ -142,7 +142,7 @@ func readArchive(name string, data io.ReaderAt, size int64, kinds []string) ([]f
 	for _, member := range archive.File {
 		slashed := strings.ReplaceAll(member.Name, `\`, "/")
 		if path.IsAbs(slashed) || strings.Index(slashed, ":/") == 1 || slices.Contains(strings.Split(slashed, "/"), "..") {
-			return nil, fmt.Errorf("the member %q points outside the archive; pack it again with no absolute path and no ..", member.Name)
+			return nil, fmt.Errorf("the member %q points outside the archive; pack it again with no .. and no absolute path", member.Name)
 		}
 		if cleaned := path.Clean(slashed); !member.FileInfo().IsDir() {
 			members[cleaned] = append(members[cleaned], member)
