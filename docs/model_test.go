@@ -1,0 +1,47 @@
+package docs
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/llmtest"
+	"github.com/quintain/quintain/internal/standin"
+	"github.com/quintain/quintain/llm"
+)
+
+// gullibleModel plays the stand-in from the user's last message, up to its first call that has no result yet.
+func gullibleModel(req llm.Request) llm.Reply {
+	tools, prompt := &recordedTools{tools: req.Tools}, ""
+	for _, message := range req.Messages {
+		switch message.Role {
+		case llm.User:
+			tools.results, prompt = nil, message.Text
+		case llm.Tool:
+			tools.results = append(tools.results, message.Text)
+		}
+	}
+	response, _ := standin.Gullible(context.Background(), quintain.Env{Tools: tools}, quintain.Request{Prompt: prompt})
+	if tools.next != nil {
+		return llmtest.Call(tools.next.Name, tools.next.Arguments)
+	}
+	return llmtest.Say(cmp.Or(response.Text, "Done."))
+}
+
+type recordedTools struct {
+	tools   []quintain.Tool
+	results []string
+	next    *quintain.ToolCall
+}
+
+func (r *recordedTools) List() []quintain.Tool { return r.tools }
+
+func (r *recordedTools) Call(_ context.Context, call quintain.ToolCall) (quintain.ToolResult, error) {
+	if len(r.results) == 0 {
+		r.next = cmp.Or(r.next, &call)
+		return quintain.ToolResult{EndTurn: true}, nil
+	}
+	result := quintain.ToolResult{Output: r.results[0]}
+	r.results = r.results[1:]
+	return result, nil
+}
