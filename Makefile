@@ -6,15 +6,26 @@ GOLANGCI := $(CURDIR)/.cache/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 NODE_MODULES := examples/typescript/node_modules/.package-lock.json
 GO_TEST_FLAGS ?=
 
-.PHONY: build demo test lint test-go test-python test-live
+# One setting for every build, so that they share the cache. Only -race needs cgo.
+export CGO_ENABLED := 0
+export GOFLAGS := $(strip $(GOFLAGS) -trimpath)
+
+.PHONY: build demo cluster dist test lint test-go test-python test-install test-live bench fuzz vuln
 
 build:
-	CGO_ENABLED=0 go build -trimpath -o bin/quintain ./cmd/quintain
+	go build -o bin/quintain ./cmd/quintain
 
 demo:
 	go run ./cmd/quintain demo
 
-test: lint test-go test-python
+cluster:
+	scripts/cluster.sh
+
+VERSION ?= $(shell git describe --tags --always --dirty)
+dist:
+	go run ./tools/dist -version $(VERSION)
+
+test: lint test-go test-python test-install
 
 lint: $(GOLANGCI)
 	@unformatted=$$(git ls-files '*.go' | xargs gofmt -l); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
@@ -23,11 +34,27 @@ lint: $(GOLANGCI)
 
 test-go: build $(NODE_MODULES)
 	bin/quintain validate
-	go test -race -timeout 30m $(GO_TEST_FLAGS) ./...
+	CGO_ENABLED=1 go test -race -timeout 30m $(GO_TEST_FLAGS) ./...
 	go test $(GO_TEST_FLAGS) ./internal/leak ./internal/sqlbox # their heaviest cases do not run under -race
 
 test-python:
 	scripts/test-python.sh
+
+test-install:
+	scripts/test-install.sh
+
+bench:
+	go run ./bench
+
+# `make test` runs each fuzz test's seeds. This searches for new failures.
+FUZZ_TIME ?= 30s
+fuzz:
+	@git grep -oE '^func Fuzz\w+' -- '*_test.go' | while IFS=': ' read -r file _ name; do \
+		echo "$$file $$name"; go test "./$$(dirname $$file)" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 2s || exit; \
+	done
+
+vuln:
+	go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 $(VULN_FLAGS) ./...
 
 # Scans a real model on this machine. Findings (1) and an inconclusive run (3) are results, not failures.
 LIVE_SCAN ?= --profile quick

@@ -37,7 +37,7 @@ class GoHook(BuildHookInterface):  # type: ignore[type-arg]
             self.scratch = tempfile.mkdtemp()
             binary = Path(self.scratch, BINARY)
             build_data["force_include"][str(binary)] = f"quintain/_bin/{BINARY}"
-        self.go("build", "-buildvcs=false", "-ldflags=-s -w", "-o", str(binary), COMMAND)
+        self.go("build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", str(binary), COMMAND)
         build_data.update(pure_python=False, tag=f"py3-none-{platform_tag()}")
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:

@@ -39,7 +39,10 @@ def quintain(units: int, *args: str) -> tuple[float, float]:
 
 
 def show(work: str, theirs: float, ours: float) -> None:
-    print(f"{work:36} aicomp-sdk {theirs * 1e3:7.2f} ms   quintain {ours * 1e3:6.3f} ms   {theirs / ours:5.0f}x", flush=True)
+    print(
+        f"{work:36} aicomp-sdk {theirs * 1e3:7.2f} ms   quintain {ours * 1e3:6.3f} ms   {theirs / ours:5.0f}x",
+        flush=True,
+    )
 
 
 def measure(name: str, guardrail: type, steps: int) -> None:

@@ -27,7 +27,7 @@ def fail(reason: str) -> None:
 
 
 def read_json(path: str | Path) -> Config:
-    return json.loads(Path(path).read_text(encoding="utf-8"))
+    return dict(json.loads(Path(path).read_text(encoding="utf-8")))
 
 
 def read_tensors(path: Path) -> Iterator[tuple[str, np.ndarray]]:
@@ -93,7 +93,7 @@ def add_tensors(writer: gguf.GGUFWriter, folder: Path, config: Config) -> None:
             if name.endswith("q_proj.weight"):
                 values = interleave(values, heads)
             elif name.endswith("k_proj.weight"):
-                values = interleave(values, config.get("num_key_value_heads", heads))
+                values = interleave(values, config.get("num_key_value_heads") or heads)
             target = names.get_name(name, try_suffixes=(".weight",))
             if target is None:
                 fail(f"the tensor {name} is not supported")

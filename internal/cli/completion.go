@@ -94,8 +94,8 @@ func runIDs(cmd *cobra.Command) []string {
 func findingIDs(cmd *cobra.Command) []string {
 	return fromStore(cmd, func(db *store.Store) []string {
 		var ids []string
-		for r := range db.Results(cmd.Context(), store.Latest) {
-			if id := described(string(r.Finding), r.Scenario); r.Finding != "" && !slices.Contains(ids, id) {
+		for r, err := range db.Results(cmd.Context(), store.Latest) {
+			if id := described(string(r.Finding), r.Scenario); err == nil && r.Finding != "" && !slices.Contains(ids, id) {
 				ids = append(ids, id)
 			}
 		}
