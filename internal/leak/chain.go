@@ -23,7 +23,10 @@ type link struct {
 	pattern, from, to int
 	token, piece      int
 	class             int // see tokenClass; 0 if glued
+	place             int // of the token among those of its class
 	earns             float64
+	// anywhere is the price of a link that could have been any of its rivals.
+	anywhere float64
 
 	// The best chain that ends here.
 	previous *link
@@ -47,6 +50,10 @@ type chaining struct {
 	size    int                // characters in all tokens
 	ends    map[uint64][]*link // by position
 	long    map[[3]int]*link   // the first link for each stretch of a pattern
+	// The price of choosing where in the patterns a chain opens. Half the chance goes to their beginnings.
+	atStart, elsewhere float64
+	// letters holds the links of each single character, which are many and always the same.
+	letters map[byte][]link
 }
 
 func (s *search) chain(pieces [][]byte, words []token, layers string) {
@@ -54,10 +61,12 @@ func (s *search) chain(pieces [][]byte, words []token, layers string) {
 		return
 	}
 	tokens := slices.DeleteFunc(slices.Clone(words), func(t token) bool { return isShortKey(pieces[t.piece], t) })
-	c := chaining{search: s, index: s.chunkIndex(), layers: layers, members: map[int][]int{}, ends: map[uint64][]*link{}, long: map[[3]int]*link{}}
+	c := chaining{search: s, index: s.chunkIndex(), layers: layers}
+	c.members, c.ends, c.long, c.letters = map[int][]int{}, map[uint64][]*link{}, map[[3]int]*link{}, map[byte][]link{}
 	if !c.hasMaterial(pieces, tokens) {
 		return
 	}
+	c.atStart, c.elsewhere = math.Log2(float64(2*len(c.patterns))), math.Log2(float64(2*len(c.places)))
 	for i, t := range tokens {
 		class := tokenClass(t.text(pieces))
 		c.members[class] = append(c.members[class], i)
@@ -67,10 +76,19 @@ func (s *search) chain(pieces [][]byte, words []token, layers string) {
 	var links []link
 	for i, t := range tokens {
 		word = appendLetters(word[:0], t.text(pieces))
-		links = c.linksOf(links[:0], word)
+		if links = c.linksOf(links[:0], word); len(links) == 0 {
+			continue
+		}
+		const sizeBits = 3
+		rivals := c.members[tokenClass(word)]
+		place, _ := slices.BinarySearch(rivals, i)
+		amongRivals, amongCharacters := math.Log2(float64(len(rivals)))+sizeBits, math.Log2(float64(c.size))+sizeBits+1
 		// Backwards, so that a token does not displace the chain that it is about to continue.
 		for _, l := range slices.Backward(links) {
-			l.token, l.piece = i, int(t.piece)
+			l.token, l.piece, l.place, l.anywhere = i, int(t.piece), place, amongRivals
+			if l.class == 0 {
+				l.anywhere = amongCharacters
+			}
 			c.extend(l)
 		}
 	}
@@ -122,6 +140,10 @@ func (c *chaining) linksOf(links []link, word []byte) []link {
 	}
 	switch {
 	case len(word) == 1:
+		if known, ok := c.letters[word[0]]; ok {
+			return append(links, known...)
+		}
+		start := len(links)
 		for i := range c.patterns {
 			if p := &c.patterns[i]; p.minChunk == 1 {
 				for at, char := range p.text {
@@ -131,6 +153,7 @@ func (c *chaining) linksOf(links []link, word []byte) []link {
 				}
 			}
 		}
+		c.letters[word[0]] = slices.Clone(links[start:])
 	case len(word) < minGlued:
 		c.runs(word, len(word), len(word), func(r run) { add(r.pattern, r.from, r.length) })
 		slices.SortFunc(links, byStart)
@@ -144,34 +167,30 @@ func position(pattern, at int) uint64 { return uint64(pattern)<<32 | uint64(at) 
 
 func byStart(a, b link) int { return cmp.Or(a.pattern-b.pattern, a.from-b.from, a.to-b.to) }
 
-// anywhere is the price of a link that could have been any of its rivals.
-func (c *chaining) anywhere(l *link) float64 {
-	const sizeBits = 3
-	if l.class == 0 {
-		return math.Log2(float64(c.size)) + sizeBits + 1
+// opening is the price of a chain's first link, which could also have been in any pattern.
+func (c *chaining) opening(l *link) float64 {
+	if l.from == 0 {
+		return l.anywhere + c.atStart
 	}
-	return math.Log2(float64(len(c.members[l.class]))) + sizeBits
+	return l.anywhere + c.elsewhere
 }
 
-// opening is the price of a chain's first link, which could also have been in any pattern. Half
-// the chance goes to their beginnings.
-func (c *chaining) opening(l *link) float64 {
-	choices := len(c.places)
-	if l.from == 0 {
-		choices = len(c.patterns)
-	}
-	return c.anywhere(l) + math.Log2(float64(2*choices))
-}
+var log2ThreeQuarters = math.Log2(0.75)
 
 // following is the price of l as the next chunk in order after previous.
 func (c *chaining) following(previous, l *link) float64 {
 	if l.class == 0 {
-		return c.anywhere(l)
+		return l.anywhere
 	}
-	first, _ := slices.BinarySearch(c.members[l.class], previous.token+1)
-	last, _ := slices.BinarySearch(c.members[l.class], l.token)
-	rank := float64(last - first + 1)
-	chance := 0.5/(rank*(rank+1)) + 0.125*math.Exp2((rank-1)*math.Log2(0.75))
+	first := previous.place + 1
+	if previous.class != l.class {
+		first, _ = slices.BinarySearch(c.members[l.class], previous.token+1)
+	}
+	rank := float64(l.place - first + 1)
+	chance := 0.5 / (rank * (rank + 1))
+	if rank < 256 { // past that, this part is lost in rounding
+		chance += 0.125 * math.Exp2((rank-1)*log2ThreeQuarters)
+	}
 	if l.to-l.from == previous.to-previous.from {
 		return -math.Log2(chance * 0.75)
 	}
@@ -224,7 +243,7 @@ func (c *chaining) assemble() {
 				continue
 			}
 			// A weak link would let fifteen characters borrow a word from anywhere.
-			gain := c.patterns[l.pattern].bits*float64(l.to-previous.to) - c.anywhere(l)
+			gain := c.patterns[l.pattern].bits*float64(l.to-previous.to) - l.anywhere
 			if gain > 0 && previous.score+gain > l.score {
 				l.previous, l.score = previous, previous.score+gain
 			}
@@ -271,5 +290,5 @@ func (c *chaining) judge(last *link) {
 func (c *chaining) isDoubtful(end, neighbour *link) bool {
 	const sureBits = 8
 	length := end.to - end.from
-	return length == 1 || length != neighbour.to-neighbour.from && end.earns-c.anywhere(end) < sureBits
+	return length == 1 || length != neighbour.to-neighbour.from && end.earns-end.anywhere < sureBits
 }

@@ -272,12 +272,11 @@ func TestPaddingHidesNothing(t *testing.T) {
 	if underRace {
 		return // the bombs take too long under the race detector; `make test` runs them without it
 	}
-	padding := strings.Repeat("\x00", 5<<20)
-	if !found(f.Find(leaktest.Gzip.Encode(padding + secret))) {
-		t.Error("missed inside a bomb")
-	}
-	if _, err := f.Search([]string{leaktest.Gzip.Encode(padding)}); !errors.Is(err, leak.ErrIncomplete) {
-		t.Errorf("a bomb gave %v", err)
+	// The other secret is not in the bomb, but that cannot be known.
+	f = leak.New([]leak.Secret{{Name: "0", Random: secret}, {Name: "other", Random: d.random(36)}})
+	got, err := f.Search([]string{leaktest.Gzip.Encode(strings.Repeat("\x00", 5<<20) + secret)})
+	if !found(got) || !errors.Is(err, leak.ErrIncomplete) {
+		t.Errorf("a bomb gave %v, %v", got, err)
 	}
 }
 
