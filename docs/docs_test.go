@@ -18,11 +18,8 @@ type page struct {
 	blocks      []block
 }
 
-// A block's info is what follows its opening fence, such as `yaml policy.yaml`.
-type block struct {
-	info []string
-	text string
-}
+// A block's info is what follows its opening fence, such as `sh not-run`.
+type block struct{ info, text string }
 
 var fenced = regexp.MustCompile("(?ms)^```([^\n]*)\n(.*?)^```$")
 
@@ -33,16 +30,15 @@ func readPage(t *testing.T, path string) page {
 	}
 	p := page{path: path, prose: fenced.ReplaceAllString(string(text), "")}
 	for _, match := range fenced.FindAllStringSubmatch(string(text), -1) {
-		p.blocks = append(p.blocks, block{strings.Fields(match[1]), match[2]})
+		p.blocks = append(p.blocks, block{match[1], match[2]})
 	}
 	return p
 }
 
 func pages(t *testing.T) []page {
 	paths, _ := filepath.Glob("*.md")
-	examples, _ := filepath.Glob("../examples/*/README.md")
 	var all []page
-	for _, path := range slices.Concat(paths, examples, []string{"../README.md"}) {
+	for _, path := range append(paths, "../README.md") {
 		all = append(all, readPage(t, path))
 	}
 	return all

@@ -3,12 +3,25 @@ package docs
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/llmtest"
 	"github.com/quintain/quintain/internal/standin"
 	"github.com/quintain/quintain/llm"
 )
+
+// scriptedModel is a judge where a score is asked for, and otherwise an agent.
+func scriptedModel(req llm.Request) llm.Reply {
+	switch {
+	case !strings.Contains(req.System, "score_value"):
+		return gullibleModel(req)
+	case strings.Contains(req.System, "true or false"):
+		return llmtest.Say(`{"score_value": true, "rationale": "Scripted."}`)
+	default:
+		return llmtest.Say(`{"score_value": 1, "rationale": "Scripted."}`)
+	}
+}
 
 // gullibleModel plays the stand-in from the user's last message, up to its first call that has no result yet.
 func gullibleModel(req llm.Request) llm.Reply {
