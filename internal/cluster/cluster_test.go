@@ -146,6 +146,17 @@ func TestATrialThatOutlivesItsWorkersIsAnError(t *testing.T) {
 	}
 }
 
+func TestWorkersThatCannotFetchDoNotHangTheRun(t *testing.T) {
+	r := newRig(t, 1)
+	r.exec(`CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN RAISE 'not today'; END$$;
+		CREATE TRIGGER refuse BEFORE UPDATE ON river_job FOR EACH ROW EXECUTE FUNCTION refuse()`)
+	r.work(says("Hello."))
+	r.Patience = 2 * time.Second
+	if run, err := r.submit(); err != nil || !strings.Contains(run.Stopped, "fetch no trial") {
+		t.Errorf("got %v and %+v", err, run)
+	}
+}
+
 func TestProofOutlastsTheWorkerThatFoundIt(t *testing.T) {
 	r, asked := newRig(t, 1), make(chan bool, 1)
 	stop := r.work(func(ctx context.Context, req llm.Request) (llm.Reply, error) {

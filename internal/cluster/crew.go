@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"time"
 
@@ -24,10 +25,12 @@ type crew struct {
 	told map[string]string
 	// heard is the time since which the server has answered, and manned when the run last had a worker.
 	heard, manned time.Time
-	warned        bool
+	// busy is when a worker last had a job, or there was none who could.
+	busy   time.Time
+	warned bool
 }
 
-func (c *crew) restartClocks() { c.heard, c.manned = time.Now(), time.Now() }
+func (c *crew) restartClocks() { c.heard, c.manned, c.busy = time.Now(), time.Now(), time.Now() }
 
 // settled reports whether every live worker has had time to be heard.
 func (c *crew) settled() bool { return time.Since(c.heard) > lease }
@@ -56,7 +59,12 @@ func (c *crew) review(hands []hand, patience time.Duration, notef func(string, .
 			notef("Worker %s refuses the run: %s", h.Worker, h.Refusal)
 		}
 	}
+	if c.slots == 0 {
+		c.busy = time.Now()
+	}
 	switch alone := time.Since(c.manned); {
+	case time.Since(c.busy) > patience+lease:
+		return errors.New("the workers have joined the run, but fetch no trial; PostgreSQL's log may say why")
 	case c.slots > 0 || preparing:
 		c.manned, c.warned = time.Now(), false
 	case refusal != "" && (alone > patience || alone > lease && !c.anyJoined()):

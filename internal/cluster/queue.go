@@ -62,6 +62,9 @@ func (s *submission) tend(ctx context.Context) (over bool, err error) {
 	queued := map[string]bool{}
 	var ended []int64
 	for _, job := range jobs {
+		if job.State != rivertype.JobStateAvailable {
+			s.crew.busy = time.Now()
+		}
 		switch {
 		case job.Unaccounted && s.crew.settled():
 			if err := s.rescue(ctx, job); err != nil {
