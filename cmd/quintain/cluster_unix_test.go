@@ -66,7 +66,7 @@ func TestADistributedScanOutlastsAWorkerItsSubmitterAndItsDatabase(t *testing.T)
 		CREATE TRIGGER note AFTER INSERT OR UPDATE ON results FOR EACH ROW EXECUTE FUNCTION note()`)
 
 	model.holdAfter(20)
-	first := f.submit(model.scan()...)
+	first := f.submit(model.scan("--max-calls", "9999")...) // so that each request needs the server too
 	f.until("every slot to be in a trial", model.holds(4))
 	victim.signal(syscall.SIGKILL)
 	first.await("fell silent")
@@ -243,7 +243,7 @@ func TestWorkersRecheckANewFinding(t *testing.T) {
 	f.local(0, "all.yaml", "--model", "m", "--base-url", careful.URL, "--report", "baseline.json")
 	// Only the worker has the key, so only it can recheck.
 	f.worker("DESK=x", "--allow-key", "DESK="+model.URL)
-	f.submit(model.scan("--baseline", "baseline.json", "--api-key-env", "DESK", "--rpm", "99999")...).expect(1, "Rechecking s3")
+	f.submit(model.scan("--baseline", "baseline.json", "--api-key-env", "DESK")...).expect(1, "Rechecking s3")
 	run, _ := f.latest(f.url)
 	if asked := int(model.asked.Load()); run.Usage.Requests != asked {
 		t.Errorf("the run counts %d requests of %d", run.Usage.Requests, asked)

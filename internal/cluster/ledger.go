@@ -37,12 +37,19 @@ type ledger struct {
 	cutOff context.CancelCauseFunc
 
 	mu sync.Mutex
-	// unsent is usage that the server could not be told of yet.
+	// unsent is usage that the server has not been told of yet.
 	unsent quintain.Usage
 	spent  error
 }
 
+// limited is false where no request has to ask first. Usage is then sent once, at the trial's end.
+func (l *ledger) limited() bool { return l.limits != budget.Limits{Prices: l.limits.Prices} }
+
 func (l *ledger) Admit(ctx context.Context) error {
+	if !l.limited() {
+		l.Add(quintain.Usage{Requests: 1})
+		return nil
+	}
 	var before quintain.Usage
 	var gap, wait time.Duration
 	if l.limits.PerMinute > 0 {
@@ -87,7 +94,9 @@ func (l *ledger) Add(u quintain.Usage) {
 	l.mu.Lock()
 	l.unsent.Add(u)
 	l.mu.Unlock()
-	_ = briefly(context.Background(), l.flush) // the next request, or the trial's end, tries again
+	if l.limited() {
+		_ = briefly(context.Background(), l.flush) // the next request, or the trial's end, tries again
+	}
 }
 
 func (l *ledger) flush(ctx context.Context) error {

@@ -116,7 +116,9 @@ func (m *member) prepare(ctx context.Context) error {
 		return fmt.Errorf("it cannot read the run: %w", err)
 	}
 	// Preparing may take requests, such as a clean run's.
-	metered := budget.Share(ctx, m.newLedger(func(error) { m.leave() }))
+	ledger := m.newLedger(func(error) { m.leave() })
+	defer func() { _ = persist(ctx, ledger.flush) }() // a fault that lasts shows at the first trial
+	metered := budget.Share(ctx, ledger)
 	if m.Assignment, err = m.shift.Prepare(metered, m.terms.Spec); err != nil {
 		return err
 	}

@@ -84,11 +84,11 @@ func (s *submission) tend(ctx context.Context) (over bool, err error) {
 			return false, err
 		}
 	}
-	if s.stopped != nil {
-		return len(jobs) == 0, nil
+	if s.stopped == nil {
+		err = s.fill(ctx, queued)
+		return s.exhausted && len(s.pending) == 0, err
 	}
-	err = s.fill(ctx, queued)
-	return s.exhausted && len(s.pending) == 0, err
+	return len(jobs) == 0, nil
 }
 
 // beat shows the workers that the run is attended, and sees which of them there are.
