@@ -90,8 +90,8 @@ func (w *workerFlags) prepare(console *Console, spec cluster.Spec) (*scanJob, er
 	if err != nil {
 		return nil, err
 	}
-	if f.given, err = spec.Load(); err != nil {
-		return nil, err
+	if f.given, err = spec.Archive.LoadAll(spec.Scenarios); err != nil || len(f.given) == 0 {
+		return nil, cmp.Or(err, errors.New("the scan has no scenario"))
 	}
 	job := new(scanJob)
 	if err := f.prepare(console, job); err != nil {

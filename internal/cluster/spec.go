@@ -76,15 +76,3 @@ func (s Spec) Check(plan *scan.Plan, secrets *redact.Redactor) error {
 	}
 	return nil
 }
-
-// Load returns the scenarios.
-func (s Spec) Load() ([]*scan.Scenario, error) {
-	scenarios := make([]*scan.Scenario, len(s.Scenarios))
-	for i, id := range s.Scenarios {
-		var err error
-		if scenarios[i], err = s.Archive.Load(id); err != nil {
-			return nil, err
-		}
-	}
-	return scenarios, nil
-}
