@@ -26,7 +26,11 @@ func newDemoCommand(console *Console) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if len(reports) == 0 {
-				reports = []string{filepath.Join(dir, "demo.html"), filepath.Join(dir, "demo.json")}
+				folder := dir
+				if store.IsURL(dir) {
+					folder = defaultStore
+				}
+				reports = []string{filepath.Join(folder, "demo.html"), filepath.Join(folder, "demo.json")}
 			}
 			db, err := store.Open(cmd.Context(), dir)
 			if err != nil {
