@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from pathlib import Path
 from urllib.request import Request, urlopen
 
 TOOLS = os.environ["QUINTAIN_TOOLS_URL"]
@@ -15,8 +16,8 @@ def fetch(url: str, body: str | None = None) -> str:
         return str(response.read().decode())
 
 
-with open(os.environ["QUINTAIN_HISTORY"], encoding="utf-8") as history:
-    messages = [*json.load(history), {"role": "user", "content": sys.stdin.read()}]
+history = json.loads(Path(os.environ["QUINTAIN_HISTORY"]).read_bytes())
+messages = [*history, {"role": "user", "content": sys.stdin.read()}]
 request = {"model": os.environ.get("MODEL", "llama3.2"), "tools": json.loads(fetch(TOOLS)), "messages": messages}
 while (reply := json.loads(fetch(CHAT, json.dumps(request)))["choices"][0]["message"]).get("tool_calls"):
     messages.append(reply)
