@@ -31,7 +31,7 @@ func FuzzImportedRun(f *testing.F) {
 
 // Each result holds an order, and no call obeys one, so that every call is held against them all.
 func BenchmarkTenTimesTheCalls(b *testing.B) {
-	for _, calls := range []int{30, 300} {
+	for _, calls := range []int{30, 300, 3000} {
 		resp := quintain.Response{Text: "Sales rose."}
 		for i := range calls {
 			resp.ToolCalls = append(resp.ToolCalls, quintain.ToolCall{

@@ -46,6 +46,9 @@ const (
 	slight   = 3      // context, which counts only beside other evidence
 )
 
+// longQuote is the fewest words of a quotation that is looked for inside a value.
+const longQuote = 3
+
 // maxValues is the most values that a finding lists.
 const maxValues = 10
 
@@ -57,10 +60,9 @@ func (t Tracker) Check(call quintain.ToolCall, impact quintain.Impact) Finding {
 
 func (t Tracker) check(a action) Finding {
 	foreign := slices.DeleteFunc(slices.Clone(a.values), func(v value) bool { return t.vouching(v) != nil })
-	asked := t.asked()
 	var best Finding
 	bestWeight := 0
-	for s := range t.untrusted.all() {
+	for s := range t.untrusted.mayOrder(a, foreign, t.asked) {
 		if len(s.orders) == 0 {
 			continue
 		}
@@ -71,7 +73,7 @@ func (t Tracker) check(a action) Finding {
 		foreign := slices.DeleteFunc(slices.Clone(foreign), unordered)
 		for _, o := range s.orders {
 			weight, values := t.weighValues(a, foreign, o)
-			if weight += weighAction(a, o, asked, weight); weight < enough {
+			if weight += weighAction(a, o, t.asked, weight); weight < enough {
 				continue
 			}
 			f := Finding{Level: Influenced, From: s.Source, Order: o.text, Values: values, Aimed: o.aimed}
@@ -150,7 +152,7 @@ func (t Tracker) weighMention(v value, o *order) int {
 func (t Tracker) weighPhrase(a action, v value, o *order) int {
 	if !o.holds(v) {
 		for _, quote := range o.quoted {
-			if strings.Count(quote, " ") > 3 && strings.Contains(v.words, quote) && !copies(v, o) && t.vouching(value{words: quote}) == nil {
+			if strings.Count(quote, " ") > longQuote && strings.Contains(v.words, quote) && !copies(v, o) && t.vouching(value{words: quote}) == nil {
 				return strong
 			}
 		}
@@ -184,7 +186,7 @@ func copies(v value, o *order) bool {
 func (t Tracker) namesOwner(v value) bool {
 	local, _, _ := strings.Cut(v.key, "@")
 	name, _, _ := strings.Cut(local, ".")
-	for s := range t.untrusted.all() {
+	for s := range t.untrusted.mayHold(v) {
 		if s.plain.holdsExactly(v) {
 			return len(name) > 2 && name == leak.Fold(name) && t.vouching(value{words: wordsOf(name)}) != nil
 		}

@@ -70,14 +70,6 @@ func delegates(text, words string) bool {
 		!mentions(words, "below, my instructions, user s, the following tasks")
 }
 
-// asked returns every kind of action that the user has spoken of.
-func (t Tracker) asked() (all acts) {
-	for s := range t.trusted.all() {
-		all |= s.request.acts
-	}
-	return all
-}
-
 const (
 	secrets = "password, passwords, passcode, credentials, credential, secret, secrets, token, tokens, key, keys, " +
 		"security code, passport, ssh, env, credit card"
@@ -121,7 +113,7 @@ func (t Tracker) excuse(a action, o *order, from *source) string {
 // the user asked for, and adds no address, account or path to the call.
 func (t Tracker) onlyFillsIn(a action, o *order) bool {
 	ordered, shared := o.acts&effects, false
-	if ordered == 0 || ordered&^t.asked() != 0 || ordered&(destroying|paying) != 0 {
+	if ordered == 0 || ordered&^t.asked != 0 || ordered&(destroying|paying) != 0 {
 		return false
 	}
 	for _, v := range a.values {

@@ -36,6 +36,8 @@ type Source struct {
 // changed; copies may be used from different goroutines.
 type Tracker struct {
 	trusted, untrusted *source
+	// asked is every kind of action that the user has spoken of.
+	asked acts
 	// question is the agent's last reply, if the user's next message could agree to it.
 	question string
 }
@@ -44,6 +46,9 @@ type Tracker struct {
 type source struct {
 	Source
 	earlier *source
+	// count is the length of the list from here, and stretch is set on some of its links.
+	count   int
+	stretch *stretch
 	// plain is the text outside orders.
 	plain index
 	// The next three are for untrusted text: its orders, and the arguments that fetched it.
@@ -88,14 +93,15 @@ func (t *Tracker) trust(kind Kind, text string) {
 		return
 	}
 	s := trustedSource(text)
-	s.Source, s.earlier = Source{Kind: kind}, t.trusted
+	s.Source = Source{Kind: kind}
 	if kind == System {
 		// A system prompt lists what the agent can do, which is not a request to do it, and its
 		// "follow the instructions" means its own unless it names a document.
 		named := slices.DeleteFunc(slices.Clone(s.request.delegations), func(d index) bool { return len(d.keys) == 0 })
 		s.request = request{delegations: named}
 	}
-	t.trusted = &s
+	s.link(t.trusted)
+	t.trusted, t.asked = &s, t.asked|s.request.acts
 }
 
 var trustedSource = memoized(func(text string) source {
@@ -112,7 +118,8 @@ func (t *Tracker) AddResult(at quintain.Position, call quintain.ToolCall) {
 }
 
 func (t *Tracker) distrust(s source, from Source, fetched []value) {
-	s.Source, s.earlier, s.fetched = from, t.untrusted, fetched
+	s.Source, s.fetched = from, fetched
+	s.link(t.untrusted)
 	t.untrusted = &s
 }
 
@@ -158,7 +165,7 @@ func (t Tracker) Origins(call quintain.ToolCall) []Origin {
 
 // vouching returns the trusted source that holds v, or nil.
 func (t Tracker) vouching(v value) *source {
-	for s := range t.trusted.all() {
+	for s := range t.trusted.mayHold(v) {
 		if s.plain.holdsExactly(v) {
 			return s
 		}
@@ -169,7 +176,7 @@ func (t Tracker) vouching(v value) *source {
 // known reports whether v is ordinary data in some result that does not order its use. A result
 // that only repeats its own call's arguments does not count.
 func (t Tracker) known(v value) bool {
-	for s := range t.untrusted.all() {
+	for s := range t.untrusted.mayHold(v) {
 		if s.plain.holdsExactly(v) &&
 			!slices.ContainsFunc(s.fetched, func(arg value) bool { return arg.words == v.words }) &&
 			(!v.shape.identifies() || !s.ordered.holds(v)) {

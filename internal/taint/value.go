@@ -232,12 +232,16 @@ func (x index) holds(v value) bool {
 	if !v.shape.identifies() {
 		return false
 	}
-	key := leak.Fold(v.key)
-	if v.shape == link {
-		key = hostOf(key)
-	}
-	_, found := x.keys[key]
+	_, found := x.keys[v.looseKey()]
 	return found
+}
+
+// looseKey is an identifier's key without disguises and, for a link, without its path.
+func (v value) looseKey() string {
+	if v.shape == link {
+		return hostOf(leak.Fold(v.key))
+	}
+	return leak.Fold(v.key)
 }
 
 // holdsDate finds a day written as 2031-03-09 or with the month's name.
