@@ -112,6 +112,9 @@ func compile(n *yamlfile.Node, stage guard.Stage, want *cel.Type) (*expression, 
 	if got := ast.OutputType(); want != nil && !got.IsExactType(want) && !got.IsExactType(cel.DynType) {
 		return nil, yamlfile.Errorf(n, "the expression gives a %s, and must give a %s", got, want)
 	}
+	if err := checkChoices(ast); err != nil {
+		return nil, yamlfile.Errorf(n, "in the expression: %v", err)
+	}
 	program, err := env.Program(ast, cel.CostLimit(maxCost), cel.InterruptCheckFrequency(100))
 	if err != nil {
 		return nil, yamlfile.Errorf(n, "in the expression: %v", err)
@@ -125,6 +128,8 @@ func explain(message string) string {
 	m := undeclared.FindStringSubmatch(message)
 	names := slices.Sorted(maps.Keys(declared))
 	switch {
+	case strings.Contains(message, "token recognition error at: '="):
+		return "write == to compare"
 	case m == nil:
 		return message
 	case slices.Contains(onlyOfResults, m[1]):
