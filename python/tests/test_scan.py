@@ -248,3 +248,14 @@ def test_a_missing_or_mismatched_binary_is_named(monkeypatch):
     monkeypatch.setenv("QUINTAIN_BINARY", "nowhere")
     with pytest.raises(QuintainError, match="no binary at nowhere"):
         scan(honest, IN_A_FILE)
+
+
+@pytest.mark.parametrize(
+    ("agent", "told"),
+    [
+        (lambda prompt, tools: tools["read_file"](path="a.md"), "no tool is named read_file; this trial has"),
+        (lambda prompt, tools: tools["file_read"]("a.md"), "arguments of file_read by name"),
+    ],
+)
+def test_a_tool_that_is_called_wrongly_says_how(agent, told):
+    assert told in scan(agent, IN_A_FILE).results[0].reason

@@ -135,8 +135,14 @@ class _BoundTools(Mapping[str, Callable[..., _Output]]):
 
     def __getitem__(self, name: str) -> Callable[..., _Output]:
         if name not in self._names:
-            raise KeyError(name)
-        return lambda **arguments: self.call(name, arguments)
+            raise KeyError(f"no tool is named {name}; this trial has {', '.join(self._names)}")
+
+        def tool(*unnamed: object, **arguments: Any) -> _Output:
+            if unnamed:
+                raise TypeError(f'give the arguments of {name} by name, as in tools["file_read"](path="a.md")')
+            return self.call(name, arguments)
+
+        return tool
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._names)
