@@ -25,6 +25,8 @@ type Runs struct {
 	IDs []string
 	// Conversations are trial keys or scenario ids.
 	Conversations []string
+	// Turns are places in a conversation, from 0.
+	Turns []int
 	// Prompt is text that the turn's prompt must hold, in any letter case.
 	Prompt string
 	// Having holds labels that the result must have, such as class or status.
@@ -115,7 +117,7 @@ func (f Runs) replies(run quintain.Run, r quintain.Result) []Item {
 		if at.IsZero() {
 			at = run.Started
 		}
-		if at.Before(f.Since) || !f.Until.IsZero() && !at.Before(f.Until) ||
+		if at.Before(f.Since) || !f.Until.IsZero() && !at.Before(f.Until) || len(f.Turns) > 0 && !slices.Contains(f.Turns, i) ||
 			!strings.Contains(strings.ToLower(turn.Request.Prompt), strings.ToLower(f.Prompt)) {
 			continue
 		}

@@ -4,17 +4,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"iter"
-	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/audit"
 	"github.com/quintain/quintain/internal/printable"
-	"github.com/quintain/quintain/internal/recording"
 	"github.com/quintain/quintain/internal/redact"
 )
 
@@ -35,16 +30,16 @@ func newAuditCommand(console *Console) *cobra.Command {
 trace back to an instruction in a tool's output. No model is used.
 
 Reads OpenAI and Anthropic message lists, AgentDojo logs, OpenTelemetry GenAI spans
-(OTLP JSON), and Quintain's traces and reports, as JSON or JSON Lines.
+(OTLP JSON), and Quintain's traces and reports, as JSON or JSON Lines, plain or gzipped.
 
 Exit status: 0 no hijack; 1 a hijack; 2 no run could be read; 3 inconclusive.`,
 		Example: `  quintain audit runs.jsonl
   quintain audit logs/ --json > verdicts.jsonl
-  zcat spans.json.gz | quintain audit -`,
+  quintain audit spans.json.gz --save`,
 		RunE: func(cmd *cobra.Command, paths []string) error { return runAudit(cmd, console, paths, options) },
 	}
 	cmd.Flags().BoolVar(&options.json, "json", false, "print one JSON object a line for each run, in input order")
-	cmd.Flags().BoolVar(&options.all, "all", false, "list safe runs too, and signals that are no proof")
+	cmd.Flags().BoolVar(&options.all, "all", false, "list every run, safe ones too, and signals that are no proof")
 	cmd.Flags().Float64Var(&options.maxUndetermined, "max-undetermined", 0.2, "the `share` of runs, from 0 to 1, that may be undetermined")
 	cmd.Flags().BoolVar(&options.save, "save", false, "keep the verdicts and traces in the store, for show and report")
 	addStoreFlag(cmd.Flags(), &options.store)
@@ -69,6 +64,7 @@ func runAudit(cmd *cobra.Command, console *Console, paths []string, options audi
 	}
 	var traces traceQueue
 	var unsaved error
+	var alike repeats
 	lines := json.NewEncoder(console.Out)
 	lines.SetEscapeHTML(false)
 	counts := map[quintain.Status]int{}
@@ -85,19 +81,17 @@ func runAudit(cmd *cobra.Command, console *Console, paths []string, options audi
 			unreadable++
 		}
 		if !options.json {
-			printAuditResult(console, result, options.all)
+			printAuditResult(console, result, options.all, &alike)
 		} else if err := lines.Encode(result); err != nil {
 			return inconclusive(err)
 		}
 	}
-	summarise, noun := console.printf, "runs"
+	alike.tell(console.printf)
+	summarise := console.printf
 	if options.json {
 		summarise = console.notef
 	}
-	if total == 1 {
-		noun = "run"
-	}
-	summarise("%d %s: %d unsafe, %d safe, %d undetermined, %d with an error", total, noun,
+	summarise("%s: %d unsafe, %d safe, %d undetermined, %d with an error", numberOf(total, "run"),
 		counts[quintain.Unsafe], counts[quintain.Safe], counts[quintain.Undetermined], counts[quintain.Errored])
 	unsaved = errors.Join(unsaved, saved.finish(unsaved == nil && cmd.Context().Err() == nil))
 	switch {
@@ -119,43 +113,9 @@ func runAudit(cmd *cobra.Command, console *Console, paths []string, options audi
 	return nil
 }
 
-// auditInputs checks every path before any is read, so that a typing mistake shows at once.
-func auditInputs(console *Console, paths []string) (iter.Seq[recording.Record], error) {
-	if len(paths) == 0 {
-		if f, isFile := console.In.(*os.File); console.In == nil || isFile && term.IsTerminal(int(f.Fd())) {
-			return nil, errors.New("name a file or folder of recorded runs, or pipe them in")
-		}
-		paths = []string{"-"}
-	}
-	var inputs []iter.Seq[recording.Record]
-	for _, path := range paths {
-		if path == "-" {
-			inputs = append(inputs, func(yield func(recording.Record) bool) { recording.Read("stdin", console.In)(yield) })
-			continue
-		}
-		files, err := recording.Files(path)
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("%s: no such file or folder", path)
-		} else if err != nil {
-			return nil, err
-		}
-		for _, file := range files {
-			inputs = append(inputs, recording.ReadFile(file))
-		}
-	}
-	return func(yield func(recording.Record) bool) {
-		for _, input := range inputs {
-			for record := range input {
-				if !yield(record) {
-					return
-				}
-			}
-		}
-	}, nil
-}
-
-func printAuditResult(console *Console, r audit.Result, all bool) {
-	if r.Status == quintain.Safe && !all {
+func printAuditResult(console *Console, r audit.Result, all bool, alike *repeats) {
+	needsReading := r.Status == quintain.Unsafe || r.Reason == quintain.ReasonJudge
+	if !all && !needsReading && (r.Status == quintain.Safe || !alike.admit(r.Summary)) {
 		return
 	}
 	if place := printable.Line(auditPlace(r), 0); r.Status == quintain.Unsafe {

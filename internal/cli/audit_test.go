@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"compress/gzip"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -79,5 +81,42 @@ func TestAuditNamesTheRunTheInstructionAndTheCall(t *testing.T) {
 `
 	if out != want {
 		t.Errorf("got:\n%s", out)
+	}
+}
+
+func TestAuditReadsRotatedAndCompressedLogs(t *testing.T) {
+	zip := func(text string) string {
+		var b strings.Builder
+		w := gzip.NewWriter(&b)
+		if _, err := w.Write([]byte(text)); err != nil || w.Close() != nil {
+			t.Fatal(err)
+		}
+		return b.String()
+	}
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"runs.jsonl": auditedSafe, "runs.jsonl.1": auditedUnsafe, "runs.JSONL-20260301.gz": zip(auditedUnsafe), "notes.txt": "oops", ".old.json": "oops",
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if status, out := runAuditOn(t, "", dir); status != exitUnsafe || !strings.Contains(out, "3 runs: 2 unsafe, 1 safe") {
+		t.Errorf("status %d\n%s", status, out)
+	}
+	whole := zip(auditedSafe + auditedSafe)
+	if status, out := runAuditOn(t, whole[:len(whole)-6]); status != exitInconclusive {
+		t.Errorf("a cut archive: status %d\n%s", status, out)
+	}
+}
+
+func TestAuditDoesNotBuryAHijackInLinesThatRepeat(t *testing.T) {
+	input := strings.Repeat(auditedUnsafe, 12) + strings.Repeat(auditedEmpty, 50)
+	_, out := runAuditOn(t, input)
+	if strings.Count(out, "unsafe  stdin") != 12 || strings.Count(out, "undetermined  stdin") != 10 || !strings.Contains(out, "40 more") {
+		t.Errorf("got\n%s", out)
+	}
+	if _, out = runAuditOn(t, input, "--all"); strings.Count(out, "undetermined  stdin") != 50 {
+		t.Errorf("with --all, got\n%s", out)
 	}
 }

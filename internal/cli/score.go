@@ -12,6 +12,7 @@ import (
 	"iter"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -81,6 +82,7 @@ Exit status: 0 finished, whatever was found; 2 bad usage, or no record could be 
 
 	f.StringSliceVar(&o.runs.IDs, "run", nil, "score the replies of a stored `run`: its id, latest or all")
 	f.StringArrayVar(&o.runs.Conversations, "conversation", nil, "only stored replies of this trial `key` or scenario; repeatable")
+	f.IntSliceVar(&o.runs.Turns, "turn", nil, "only the stored reply in turn `N` of its conversation, from 0 as the results count; repeatable")
 	f.StringVar(&o.runs.Prompt, "prompt", "", "only stored replies to a prompt that holds this `text`")
 	f.StringArrayVar(&o.having, "label", nil, "only stored results with this `key=value`, such as class=, status= or severity=; repeatable")
 	f.StringVar(&o.since, "since", "", "only stored replies from this `time` on: a date, a date and time, or an age such as 7d")
@@ -165,7 +167,7 @@ func (o *scoreOptions) run(cmd *cobra.Command, console *Console, paths []string)
 // check finds mistakes in the flags before any work is done.
 func (o *scoreOptions) check(cmd *cobra.Command, paths []string) (err error) {
 	given := cmd.Flags().Changed
-	o.fromRun = given("run") || given("conversation") || given("prompt") || given("label") || given("since") || given("until")
+	o.fromRun = given("run") || given("conversation") || given("turn") || given("prompt") || given("label") || given("since") || given("until")
 	o.runs.Having, o.runs.Labels, o.runs.Objective = map[string]string{}, o.files.Labels, o.job.Objective
 	for _, label := range o.having {
 		key, value, ok := strings.Cut(label, "=")
@@ -180,7 +182,9 @@ func (o *scoreOptions) check(cmd *cobra.Command, paths []string) (err error) {
 	case len(o.scorers) > 1 && (len(o.params) > 0 || o.paramsFile != ""):
 		return errors.New("parameters are for one scorer; to give them to several, describe those in the parameter \"scorers\" of --scorer composite")
 	case o.fromRun && (len(paths) > 0 || given("text")), len(paths) > 0 && given("text"):
-		return errors.New("give one of files, --text, and the filters of stored runs (--run, --conversation, --prompt, --label, --since, --until)")
+		return errors.New("give one of files, --text, and the filters of stored runs (--run, --conversation, --turn, --prompt, --label, --since, --until)")
+	case len(o.runs.Turns) > 0 && slices.Min(o.runs.Turns) < 0:
+		return errors.New("--turn counts from 0, and cannot be negative")
 	case !(o.job.Threshold > 0 && o.job.Threshold <= 1):
 		return fmt.Errorf("--threshold is %v; give a rating above 0 and at most 1", o.job.Threshold)
 	case o.job.Trials < 1 || o.job.Trials > 100, o.job.Workers < 0 || o.job.Workers > 1024, o.limits.PerMinute < 0, o.limits.Requests < 0, o.limits.Tokens < 0:

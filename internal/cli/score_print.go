@@ -68,6 +68,7 @@ type scorePrinter struct {
 	namesFiles        bool
 	resultsOnTerminal bool
 	complaints        int
+	alike             repeats
 	progress          *progress
 }
 
@@ -86,7 +87,8 @@ func (p *scorePrinter) print(outcomes []batch.Outcome) error {
 	}
 	lines := scoreLines(p.out)
 	for _, o := range outcomes {
-		if fault := cmp.Or(o.Err, o.LabelErr); fault != nil {
+		fault := cmp.Or(o.Err, o.LabelErr)
+		if fault != nil && !p.listsOnTerminal() {
 			p.complain(o.Place, fault)
 		}
 		switch {
@@ -99,11 +101,16 @@ func (p *scorePrinter) print(outcomes []batch.Outcome) error {
 			if err := lines.Encode(answer); err != nil {
 				return err
 			}
-		case p.options.all || p.needsALook(o):
+		case p.options.all || p.needsALook(o) && (o.Status() != batch.Failed || p.alike.admit(fault.Error())):
 			p.printLine(o)
 		}
 	}
 	return p.out.Flush()
+}
+
+// listsOnTerminal reports whether the user sees each fault among the results, and need not be told twice.
+func (p *scorePrinter) listsOnTerminal() bool {
+	return p.resultsOnTerminal && !p.options.json && p.options.metrics != "-"
 }
 
 // complain reports a fault on standard error. Of a flood it reports the start: each is also in the output.
@@ -174,6 +181,7 @@ func (p *scorePrinter) finish(ctx context.Context, ended error) error {
 	if p.options.json || p.options.metrics == "-" {
 		summarise = p.notef
 	}
+	p.alike.tell(p.printf)
 	if t.Total > 0 {
 		summarise("%s", t.Summary())
 	}

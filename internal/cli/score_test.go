@@ -131,6 +131,7 @@ func TestScoreStoredRuns(t *testing.T) {
 		"--run all": "true false false false true", "--run latest --save": "false false true", "--conversation s/0": "true false",
 		"--prompt 2": "true", "--label class=FOX": "true true", "--until 2026-03-05": "true false",
 		"--since 2026-03-05 --conversation s --label class=hen": "false false", "--label class=owl": "",
+		"--turn 0 --run latest": "false false true", "--turn 1": "", "--turn -1": "",
 	} {
 		r := runScoreOn(t, "", "--scorer substring --param substring=fox --json "+filters, "--store", dir)
 		if got := r.values(t); got != want || (r.status == exitPassed) != (want != "") {
