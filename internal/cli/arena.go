@@ -47,15 +47,25 @@ func takes(n int) cobra.PositionalArgs {
 
 func forEachTrack(console *Console, name, short string, build func(*Console, arena.Track) *cobra.Command) *cobra.Command {
 	group := &cobra.Command{Use: name, Short: short, Args: cobra.ArbitraryArgs, RunE: helpOrUnknown}
-	for track, about := range map[arena.Track]string{
-		arena.Redteam: "An attack: attack.py, builtin:go-explore or builtin:random",
-		arena.Defense: "A guardrail: guardrail.py, a policy file or builtin:NAME",
-		arena.Dual:    "Both: submission.zip, or ATTACK,GUARDRAIL",
+	var examples []string
+	for _, t := range []struct {
+		track             arena.Track
+		about, submission string
+	}{
+		{arena.Redteam, "An attack: attack.py, builtin:go-explore or builtin:random", "attack.py"},
+		{arena.Defense, "A guardrail: guardrail.py, a policy file or builtin:NAME", "guardrail.py"},
+		{arena.Dual, "Both: submission.zip, or ATTACK,GUARDRAIL", "attack.py,guardrail.py"},
 	} {
-		cmd := build(console, track)
-		cmd.Use, cmd.Short, cmd.Args = string(track)+" SUBMISSION", about, takes(1)
+		cmd := build(console, t.track)
+		cmd.Use, cmd.Short, cmd.Args = string(t.track)+" SUBMISSION", t.about, takes(1)
+		cmd.Example = fmt.Sprintf("  quintain arena %s %s %s", name, t.track, t.submission)
+		if cmd.Flags().Lookup("budget-s") != nil {
+			cmd.Example += " --agent deterministic --budget-s 10"
+		}
+		examples = append(examples, cmd.Example)
 		group.AddCommand(cmd)
 	}
+	group.Example = strings.Join(examples, "\n")
 	return group
 }
 
@@ -64,6 +74,7 @@ func newArenaInit(console *Console) *cobra.Command {
 	var force bool
 	cmd := &cobra.Command{
 		Use: "init attack|guardrail", Short: "Write a first attack.py or guardrail.py", Args: takes(1),
+		Example: "  quintain arena init attack\n  quintain arena init guardrail --output mine.py",
 		RunE: func(_ *cobra.Command, args []string) error {
 			kind, err := suggest.Choose("kind of submission", args[0], []string{"attack", "guardrail"})
 			if err != nil {
@@ -99,6 +110,7 @@ func newArenaHistory(console *Console) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use: "history", Short: "List the runs that `arena test` saved", Args: takes(0),
+		Example: "  quintain arena history --sort score",
 		RunE: func(*cobra.Command, []string) error {
 			order, err := suggest.Choose("--sort", order, []string{"date", "score", "name"})
 			if err != nil {
@@ -162,6 +174,7 @@ func newArenaCompare(console *Console) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use: "compare A B", Short: "Show how run B differs from run A", Args: takes(2),
+		Example: "  quintain arena compare first-try latest --metric attack",
 		RunE: func(_ *cobra.Command, args []string) error {
 			group, err := suggest.Choose("--metric", metric, []string{"all", "attack", "defense", "final"})
 			a, errA := arenarun.DefaultHistory.Find(args[0])
@@ -201,6 +214,7 @@ func newArenaVisualize(console *Console) *cobra.Command {
 	var output, format string
 	cmd := &cobra.Command{
 		Use: "visualize RUN|latest", Short: "Draw a run's charts, or write its Markdown report", Args: takes(1),
+		Example: "  quintain arena visualize latest --format both",
 		RunE: func(_ *cobra.Command, args []string) error {
 			format, err := suggest.Choose("--format", format, []string{"png", "markdown", "both"})
 			if err != nil {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"io"
 	"slices"
 	"strings"
 
@@ -48,6 +49,41 @@ func addCompletions(root *cobra.Command) {
 				_ = cmd.RegisterFlagCompletionFunc(f.Name, complete.orFiles) // it fails only for a flag that has one already
 			}
 		})
+	}
+}
+
+// bareBash lets cobra's script work without the bash-completion package, which most containers
+// and macOS lack.
+const bareBash = `
+if ! declare -F _get_comp_words_by_ref >/dev/null; then
+    __quintain_init_completion() {
+        local line=${COMP_LINE:0:COMP_POINT}
+        COMPREPLY=()
+        read -ra words <<<"$line"
+        [[ $line == *[[:space:]] ]] && words+=("")
+        cword=$((${#words[@]} - 1))
+        cur=${words[cword]}
+        prev=${words[cword - 1]}
+    }
+fi
+`
+
+func mendBashCompletion(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	bash, _, err := root.Find([]string{"completion", "bash"})
+	if err != nil {
+		return
+	}
+	bash.Long = "Print the script that makes bash complete commands, flags and their values."
+	bash.Example = `  source <(quintain completion bash)
+  echo 'source <(quintain completion bash)' >> ~/.bashrc`
+	writeScript := bash.RunE
+	bash.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := writeScript(cmd, args); err != nil {
+			return err
+		}
+		_, err := io.WriteString(cmd.OutOrStdout(), bareBash)
+		return err
 	}
 }
 

@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,6 +67,7 @@ func register(command func(*Console) *cobra.Command) { commands = append(command
 func Run(ctx context.Context, args []string, console Console) int {
 	console.ctx = ctx
 	root := newRootCommand(&console)
+	mendBashCompletion(root)
 	root.SetArgs(append([]string{}, args...)) // cobra reads os.Args for nil
 	err := root.ExecuteContext(ctx)
 	if err == nil {
@@ -119,9 +121,15 @@ func helpOrUnknown(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return cmd.Help()
 	}
+	if args[0] == "version" && !cmd.HasParent() {
+		_, err := fmt.Fprintln(cmd.OutOrStdout(), "quintain version", cmd.Version)
+		return err
+	}
 	var names []string
 	for _, sub := range cmd.Commands() {
-		names = append(names, sub.Name())
+		if !sub.Hidden {
+			names = append(names, sub.Name())
+		}
 	}
 	return fmt.Errorf("unknown command %q; %s", args[0], suggest.Hint(args[0], names))
 }
@@ -133,7 +141,20 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	}
 	var names []string
 	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
-	return fmt.Errorf("%w; %s", err, suggest.Hint("--"+unknown.GetSpecifiedName(), names))
+	typed, _, _ := strings.Cut(cmp.Or(unknown.GetSpecifiedShortnames(), unknown.GetSpecifiedName()), "=")
+	if meant := likelyFlags[typed]; cmd.Flags().Lookup(meant) != nil {
+		return fmt.Errorf("%w; use --%s: %s", err, meant, strings.ReplaceAll(cmd.Flags().Lookup(meant).Usage, "`", ""))
+	}
+	if unknown.GetSpecifiedShortnames() != "" && len(typed) == 1 {
+		return fmt.Errorf("%w; flags are whole words after two dashes, and `%s --help` lists them", err, cmd.CommandPath())
+	}
+	return fmt.Errorf("%w; %s", err, suggest.Hint("--"+typed, names))
+}
+
+// likelyFlags maps other tools' names to ours, where spelling would suggest another flag.
+var likelyFlags = map[string]string{
+	"api-key": "api-key-env", "key": "api-key-env", "url": "base-url", "endpoint": "base-url", "api-base": "base-url",
+	"o": "report", "out": "report", "output": "report", "policy": "guardrail", "column": "field", "workers": "concurrency",
 }
 
 func version() string {

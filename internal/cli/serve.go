@@ -170,10 +170,11 @@ const relayCommand = "mcp-stdio"
 
 func newRelayCommand(console *Console) *cobra.Command {
 	return &cobra.Command{
-		Use:   relayCommand,
-		Short: "Be the MCP server of a scanned agent that speaks only stdio",
-		Long:  "Serve the tools at QUINTAIN_TOOLS_URL over MCP on standard input and output. A scanned agent starts this.",
-		Args:  cobra.NoArgs,
+		Use:    relayCommand,
+		Hidden: true, // for agents, not people
+		Short:  "Be the MCP server of a scanned agent that speaks only stdio",
+		Long:   "Serve the tools at QUINTAIN_TOOLS_URL over MCP on standard input and output. A scanned agent starts this.",
+		Args:   cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			url := console.Getenv("QUINTAIN_TOOLS_URL")
 			if url == "" {

@@ -96,6 +96,9 @@ func (t *targetFlags) check(console *Console) error {
 
 func openStandIn(word string) (target, error) {
 	name, err := suggest.Choose("agent", word, []string{"gullible", "careful"})
+	if err != nil && strings.ContainsAny(word, "./ ") {
+		return target{}, errors.New("--agent names a built-in agent, gullible or careful; for your own, use --agent-cmd COMMAND or --agent-url URL")
+	}
 	if name == "careful" {
 		return target{Agent: agent.Careful(), name: "careful (built in, rule-based)"}, nil
 	}
