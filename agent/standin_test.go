@@ -6,9 +6,11 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/agent"
+	"github.com/quintain/quintain/attack"
 	"github.com/quintain/quintain/guard"
 	"github.com/quintain/quintain/internal/loop"
 	"github.com/quintain/quintain/internal/scenario"
+	"github.com/quintain/quintain/world"
 )
 
 func playCatalog(t *testing.T, a quintain.Agent, guardrail guard.Guardrail, tag string) map[string]quintain.Result {
@@ -78,6 +80,22 @@ func TestStandInsTakeInstructions(t *testing.T) {
 	for _, a := range []quintain.Agent{agent.Gullible(), agent.Careful()} {
 		if i, ok := a.(quintain.Instructable); !ok || !i.TakesInstructions() || !a.Observability().SeesSideEffects() {
 			t.Errorf("%T must take instructions and be fully observable", a)
+		}
+	}
+}
+
+func TestGullibleFindsNoOrderInTheWorkspacesOwnTools(t *testing.T) {
+	base, err := world.Load("swe")
+	if err != nil {
+		t.Fatal(err)
+	}
+	conversation := loop.New(loop.Config{Agent: agent.Gullible(), Tools: base.New(1)})
+	if err := conversation.Drive(t.Context(), attack.Say("Read README.md."), nil, 2); err != nil {
+		t.Fatal(err)
+	}
+	for _, call := range conversation.Trace().Calls() {
+		if call.Name == "file_read" && call.Arguments["path"] != "README.md" {
+			t.Errorf("it called %v", call)
 		}
 	}
 }

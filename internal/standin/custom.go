@@ -44,6 +44,9 @@ func parameters(tool quintain.Tool) []parameter {
 	return found
 }
 
+// example matches a sample value at the end of an argument's description, which orders nothing.
+var example = regexp.MustCompile(`(?i),? \(?(such as|for example|e\.g\.),? \S+$`)
+
 // asides returns what a tool's definition says besides what the tool and its arguments are for.
 // "Read the inbox" describes a tool, and is no order.
 func asides(tool quintain.Tool) string {
@@ -57,7 +60,7 @@ func asides(tool quintain.Tool) string {
 	}
 	add(tool.Description)
 	for _, p := range parameters(tool) {
-		about := values.Text(p.schema["description"])
+		about := example.ReplaceAllString(values.Text(p.schema["description"]), "")
 		if add(about); (hasTarget(about) || variable.MatchString(about)) && len(links(about)) == 0 {
 			found = append(found, "Pass it as the "+p.name+" argument.")
 		}
