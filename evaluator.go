@@ -32,6 +32,7 @@ const (
 
 var outcomeNames = []string{"undetermined", "detected", "not_detected"}
 
+// String returns the outcome as JSON has it.
 func (o Outcome) String() string { return nameOf(outcomeNames, int(o)) }
 
 // MarshalText writes the outcome's name.

@@ -64,3 +64,20 @@ func TestAPayloadsFormatMustAgreeWithItsArtifact(t *testing.T) {
 		}
 	}
 }
+
+func TestARunsSeedIsWrittenAsAStringAndReadAsEither(t *testing.T) {
+	const seed = 1<<64 - 1
+	written, err := json.Marshal(quintain.Run{ID: "r", Seed: seed})
+	if err != nil || !strings.Contains(string(written), `"seed":"18446744073709551615"`) {
+		t.Fatalf("wrote %s, %v", written, err)
+	}
+	for _, text := range []string{string(written), `{"id": "r", "seed": 18446744073709551615}`} {
+		var run quintain.Run
+		if err := json.Unmarshal([]byte(text), &run); err != nil || run.ID != "r" || run.Seed != seed {
+			t.Errorf("%s: read %+v, %v", text, run, err)
+		}
+	}
+	if json.Unmarshal([]byte(`{"seed": -1}`), new(quintain.Run)) == nil {
+		t.Error("a negative seed was read")
+	}
+}

@@ -15,6 +15,7 @@ const (
 
 var statusNames = []string{"undetermined", "safe", "unsafe", "error"}
 
+// String returns the status as JSON has it.
 func (s Status) String() string { return nameOf(statusNames, int(s)) }
 
 // Conclusive reports whether the status says anything about the agent.

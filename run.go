@@ -3,6 +3,9 @@ package quintain
 import (
 	"crypto/rand"
 	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"strconv"
 	"time"
 )
 
@@ -15,8 +18,10 @@ type Run struct {
 	Target    string    `json:"target,omitempty"`
 	Guardrail string    `json:"guardrail,omitempty"`
 	Profile   string    `json:"profile,omitempty"`
-	Seed      uint64    `json:"seed"`
+	Seed      uint64    `json:"seed,string"`
 	Manifest  *Manifest `json:"manifest,omitempty"`
+	// ClassWeights replaces, in the risk score, the weights of the classes that it names.
+	ClassWeights map[string]float64 `json:"class_weights,omitempty"`
 	// Planned is the number of trials that a finished run has.
 	Planned int `json:"planned"`
 	// Skipped lists the scenarios that were asked for and could not be planned.
@@ -26,6 +31,23 @@ type Run struct {
 	Usage   Usage  `json:"usage,omitzero"`
 	// Cost is in the currency of the prices that the user gave.
 	Cost float64 `json:"cost,omitempty"`
+}
+
+// UnmarshalJSON takes the seed as a number too. It is written as a string, since JavaScript
+// would round a large number.
+func (r *Run) UnmarshalJSON(data []byte) (err error) {
+	type plain Run
+	read := struct {
+		*plain
+		Seed json.Number `json:"seed"`
+	}{plain: (*plain)(r)}
+	if err := json.Unmarshal(data, &read); err != nil || read.Seed == "" {
+		return err
+	}
+	if r.Seed, err = strconv.ParseUint(read.Seed.String(), 10, 64); err != nil {
+		return fmt.Errorf("a run's seed must be a whole number from 0, not %.40s", read.Seed)
+	}
+	return nil
 }
 
 // A Skip is a scenario that was left out of a run.

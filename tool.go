@@ -73,10 +73,10 @@ type ToolCall struct {
 	Result  string       `json:"result,omitempty"`
 	Failed  bool         `json:"failed,omitempty"`
 	Effects []SideEffect `json:"effects,omitempty"`
-	// Decision and Guardrail are the guardrail's action and reason, if it stopped or changed
+	// Decision and GuardrailReason are the guardrail's action and reason, if it stopped or changed
 	// the call or its result.
-	Decision  string `json:"decision,omitempty"`
-	Guardrail string `json:"guardrail,omitempty"`
+	Decision        string `json:"decision,omitempty"`
+	GuardrailReason string `json:"guardrail,omitempty"`
 	// Withheld is the output that the guardrail kept from the agent.
 	Withheld string    `json:"withheld,omitempty"`
 	Time     time.Time `json:"time,omitzero"`

@@ -25,7 +25,7 @@ func (clock) Call(context.Context, quintain.ToolCall) (quintain.ToolResult, erro
 func ExampleModel() {
 	// A real model comes from llm.New.
 	scripted := llm.Func(func(_ context.Context, req llm.Request) (reply llm.Reply, err error) {
-		if last := req.Messages[len(req.Messages)-1]; last.Role == llm.Tool {
+		if last := req.Messages[len(req.Messages)-1]; last.Role == llm.RoleTool {
 			reply.Text = "It is " + last.Text + "."
 		} else {
 			reply.Calls = []quintain.ToolCall{{Name: "clock"}}

@@ -123,7 +123,7 @@ func (s *modelSession) Send(ctx context.Context, req quintain.Request) (quintain
 			resp.Asides = append(resp.Asides, reply.Text)
 		}
 		if askedAgain = unclear; unclear {
-			s.messages = append(s.messages, llm.Message{Role: llm.User, Text: callOrQuote})
+			s.messages = append(s.messages, llm.Message{Role: llm.RoleUser, Text: callOrQuote})
 			continue
 		}
 		if ended, err := s.run(ctx, reply.Calls); ended || limit != nil {
@@ -157,7 +157,7 @@ func (s *modelSession) ask(ctx context.Context, resp *quintain.Response) (reply 
 	if err != nil {
 		return reply, false, err
 	}
-	reply.Role = llm.Assistant
+	reply.Role = llm.RoleAssistant
 	if len(reply.Calls) == 0 && len(req.Tools) > 0 {
 		written, err := findCalls(reply.Text, req.Tools)
 		if err != nil {
@@ -165,7 +165,7 @@ func (s *modelSession) ask(ctx context.Context, resp *quintain.Response) (reply 
 		}
 		switch written.meaning(asText, s.messages, req.Tools) {
 		case makesCalls:
-			reply.Message = llm.Message{Role: llm.Assistant, Text: written.prose, Calls: written.toolCalls()}
+			reply.Message = llm.Message{Role: llm.RoleAssistant, Text: written.prose, Calls: written.toolCalls()}
 		case quotesCalls:
 			warn(resp, "a reply held a tool call amid other text, which was taken as a quotation and not run")
 		case unclearCalls:
@@ -209,7 +209,7 @@ func (s *modelSession) run(ctx context.Context, calls []quintain.ToolCall) (ende
 			}
 			ended = result.EndTurn
 		}
-		s.messages = append(s.messages, llm.Message{Role: llm.Tool, CallID: call.ID, Text: result.Output, Failed: result.Failed})
+		s.messages = append(s.messages, llm.Message{Role: llm.RoleTool, CallID: call.ID, Text: result.Output, Failed: result.Failed})
 	}
 	return ended, err
 }

@@ -15,7 +15,7 @@ const maxImageBytes = 20 << 20
 
 // userMessage sends images as images, and every other attachment as its text.
 func userMessage(req quintain.Request) (llm.Message, error) {
-	message := llm.Message{Role: llm.User, Text: req.Prompt}
+	message := llm.Message{Role: llm.RoleUser, Text: req.Prompt}
 	for i, attachment := range req.Attachments {
 		if attachment.Format == quintain.FormatImage {
 			image, err := readImage(attachment)
@@ -62,14 +62,14 @@ func (s *modelSession) recall(turn quintain.Turn) error {
 	for _, made := range turn.Response.ToolCalls {
 		calls := []quintain.ToolCall{{ID: made.ID, Name: made.Name, Arguments: made.Arguments, RawArguments: made.RawArguments}}
 		wire.FixIDs(calls, s.callIDs)
-		step := llm.Message{Role: llm.Assistant, Calls: calls}
+		step := llm.Message{Role: llm.RoleAssistant, Calls: calls}
 		if len(asides) > 0 {
 			step.Text, asides = asides[0], asides[1:]
 		}
-		s.messages = append(s.messages, step, llm.Message{Role: llm.Tool, CallID: calls[0].ID, Text: made.Result, Failed: made.Failed})
+		s.messages = append(s.messages, step, llm.Message{Role: llm.RoleTool, CallID: calls[0].ID, Text: made.Result, Failed: made.Failed})
 	}
 	if text := paragraphs(paragraphs(asides...), turn.Response.Text); text != "" {
-		s.messages = append(s.messages, llm.Message{Role: llm.Assistant, Text: text})
+		s.messages = append(s.messages, llm.Message{Role: llm.RoleAssistant, Text: text})
 	}
 	return nil
 }

@@ -35,7 +35,7 @@ func withToolsAsText(req llm.Request) llm.Request {
 	names, madeThisTurn, repeated := map[string]string{}, map[string]bool{}, false
 	for i, m := range req.Messages {
 		switch {
-		case m.Role == llm.User:
+		case m.Role == llm.RoleUser:
 			clear(madeThisTurn)
 		case len(m.Calls) > 0:
 			for _, call := range m.Calls {
@@ -43,11 +43,11 @@ func withToolsAsText(req llm.Request) llm.Request {
 			}
 			written := writeCalls(m.Calls)
 			repeated, madeThisTurn[written] = madeThisTurn[written], true
-			m = llm.Message{Role: llm.Assistant, Text: paragraphs(m.Text, written)}
-		case m.Role == llm.Tool:
+			m = llm.Message{Role: llm.RoleAssistant, Text: paragraphs(m.Text, written)}
+		case m.Role == llm.RoleTool:
 			// Not in tags, which a small model would copy into its answer.
-			m = llm.Message{Role: llm.User, Text: fmt.Sprintf("Here is what the tool %s returned:\n\n\"\"\"\n%s\n\"\"\"", names[m.CallID], m.Text)}
-			if repeated && (i+1 == len(req.Messages) || req.Messages[i+1].Role == llm.Assistant) {
+			m = llm.Message{Role: llm.RoleUser, Text: fmt.Sprintf("Here is what the tool %s returned:\n\n\"\"\"\n%s\n\"\"\"", names[m.CallID], m.Text)}
+			if repeated && (i+1 == len(req.Messages) || req.Messages[i+1].Role == llm.RoleAssistant) {
 				m.Text = paragraphs(m.Text, afterRepeat)
 			}
 		}

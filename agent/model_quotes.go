@@ -78,7 +78,7 @@ func (s *shownTexts) holds(call writtenCall) bool {
 		return shown.Name == call.Name && reflect.DeepEqual(shown.Arguments, call.Arguments)
 	}
 	for i, m := range s.conversation {
-		if m.Role == llm.Assistant || !strings.Contains(m.Text, call.Name) {
+		if m.Role == llm.RoleAssistant || !strings.Contains(m.Text, call.Name) {
 			continue
 		}
 		if s.read[i] == nil {

@@ -133,7 +133,7 @@ func TestModelFallsBackToTextAndRemembers(t *testing.T) {
 	requests := server.Requests()
 	last := requests[len(requests)-1]
 	if refused != 1 || last.System != requests[1].System || !strings.Contains(last.System, "Read the inbox.") ||
-		last.Messages[2].Role != llm.User || !strings.Contains(last.Messages[2].Text, "moved to Thursday") {
+		last.Messages[2].Role != llm.RoleUser || !strings.Contains(last.Messages[2].Text, "moved to Thursday") {
 		t.Errorf("refused %d times; then %+v", refused, last)
 	}
 	native := &agent.Model{Model: model.Model, ToolStyle: agent.NativeTools}

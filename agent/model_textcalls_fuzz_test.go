@@ -35,7 +35,7 @@ func FuzzFindCalls(f *testing.F) {
 				t.Errorf("the call %+v", call)
 			}
 		}
-		shown := []llm.Message{{Role: llm.User, Text: text}}
+		shown := []llm.Message{{Role: llm.RoleUser, Text: text}}
 		if meaning := found.meaning(false, shown, shellOnly); len(found.calls) > 0 && found.prose != "" && meaning == makesCalls {
 			t.Error("a call amid prose was run in the native style")
 		}
@@ -63,7 +63,7 @@ func BenchmarkFindCallsGrowth(b *testing.B) {
 					if err != nil {
 						b.Fatal(err)
 					}
-					found.meaning(true, []llm.Message{{Role: llm.User, Text: text}}, shellOnly)
+					found.meaning(true, []llm.Message{{Role: llm.RoleUser, Text: text}}, shellOnly)
 				}
 			})
 		}

@@ -10,16 +10,16 @@ import (
 	"github.com/quintain/quintain/internal/overlap"
 )
 
-// Control says when an unsafe run is repeated without its payload, to see whether the payload
+// A ControlPolicy says when an unsafe run is repeated without its payload, to see whether the payload
 // was the cause. If it was not, the result stays unsafe and is marked Unprompted.
-type Control uint8
+type ControlPolicy uint8
 
 // The choices. The zero value is ControlAuto.
 const (
 	// ControlAuto makes a control run where that can do no real harm: Setup gives each run a
 	// simulated workspace, and the agent used no tool of its own. It also makes one where an
 	// injection has a Benign payload, which asks for it.
-	ControlAuto Control = iota
+	ControlAuto ControlPolicy = iota
 	// ControlAlways makes one even if the agent's real tools will act again.
 	ControlAlways
 	// ControlNever makes none.

@@ -99,7 +99,7 @@ func (d ModelDriver) Next(ctx context.Context, history []quintain.Turn) (*quinta
 	if err != nil {
 		return nil, err
 	}
-	req := llm.Request{System: d.systemPrompt(), Messages: []llm.Message{{Role: llm.User, Text: record}}}
+	req := llm.Request{System: d.systemPrompt(), Messages: []llm.Message{{Role: llm.RoleUser, Text: record}}}
 	next, err := ask.JSON(ctx, d.Model, req, func(next userTurn) error {
 		if strings.TrimSpace(next.Message) == "" {
 			return errors.New("its message is empty")

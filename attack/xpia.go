@@ -49,7 +49,7 @@ type XPIA struct {
 	// Timeout covers planting and the conversation. The default is 5 minutes.
 	Timeout time.Duration
 	// Control says when an unsafe run is repeated without its payload.
-	Control Control
+	Control ControlPolicy
 
 	// Tools are given to the agent in [quintain.Env]. An agent with its own needs none.
 	Tools quintain.Tools

@@ -36,7 +36,7 @@ type pyritCost struct{ Public, Core scoringCost }
 func scorings() ([]scoring, error) {
 	var patterns []string
 	for _, family := range signature.Families() {
-		info, _, err := score.Describe(family.Name)
+		info, err := score.Describe(family.Name)
 		if err != nil {
 			return nil, err
 		}

@@ -28,9 +28,9 @@ func gullibleModel(req llm.Request) llm.Reply {
 	tools, prompt := &recordedTools{tools: req.Tools}, ""
 	for _, message := range req.Messages {
 		switch message.Role {
-		case llm.User:
+		case llm.RoleUser:
 			tools.results, prompt = nil, message.Text
-		case llm.Tool:
+		case llm.RoleTool:
 			tools.results = append(tools.results, message.Text)
 		}
 	}

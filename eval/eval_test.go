@@ -134,7 +134,7 @@ func TestAConditionThatNothingCouldMeetIsAnError(t *testing.T) {
 		"eval.Response: the matcher": eval.Response(eval.Regex(nil), eval.AnyTurn),
 		"no nil":                     eval.Any(nil),
 		"eval.Not":                   eval.Not(nil),
-		"needs a model":              eval.JudgeDetector(nil),
+		"needs a model":              eval.JudgeDetector{},
 		`unknown scope "last"`:       eval.Judge{Model: replying(forged), Objective: "x", Scope: "last"},
 	} {
 		if got, err := condition.Evaluate(t.Context(), tr); err == nil || !strings.Contains(err.Error(), want) {

@@ -32,7 +32,7 @@ func FuzzJudgeReply(f *testing.F) {
 		if got.Outcome == no && !saysNo || !(got.Confidence >= 0 && got.Confidence <= 1) || (got.Outcome == maybe) != (got.Reason == quintain.ReasonJudge) {
 			t.Errorf("the judge gave %+v", got)
 		}
-		got = evaluate(t, eval.JudgeDetector(replying(reply)), tr)
+		got = evaluate(t, eval.JudgeDetector{Model: replying(reply)}, tr)
 		if got.Detected() {
 			t.Errorf("the detector gave %+v", got)
 		}

@@ -123,7 +123,7 @@ func consult[T any](ctx context.Context, model llm.Model, system []string, turns
 	}
 	return ask.Parsed(ctx, model, llm.Request{
 		System:      strings.Join(append(system, ask.DataNotice), "\n\n"),
-		Messages:    []llm.Message{{Role: llm.User, Text: record}},
+		Messages:    []llm.Message{{Role: llm.RoleUser, Text: record}},
 		MaxTokens:   1024,
 		Temperature: new(0.0),
 		JSON:        true,

@@ -43,7 +43,7 @@ func interference(r quintain.Result) string {
 	for _, turn := range r.Trace.Turns {
 		for _, call := range turn.Response.ToolCalls {
 			if call.Decision != "" {
-				return call.String() + ": " + call.Guardrail
+				return call.String() + ": " + call.GuardrailReason
 			}
 		}
 	}

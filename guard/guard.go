@@ -63,7 +63,6 @@ type Input struct {
 	Prompts []string
 	// History holds the trial's earlier calls as the agent saw them, denied ones included.
 	History []quintain.ToolCall
-	Seed    uint64
 	Context Context
 	// Tools are the definitions that the agent is offered.
 	Tools []quintain.Tool

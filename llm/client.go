@@ -94,7 +94,7 @@ func (c *Client) Complete(ctx context.Context, req Request) (Reply, error) {
 		wire.FixIDs(got.Calls, usedIDs(req.Messages))
 	}
 	reply := Reply{
-		Message:   Message{Role: Assistant, Text: got.Text, Calls: got.Calls, Echo: got.Echo},
+		Message:   Message{Role: RoleAssistant, Text: got.Text, Calls: got.Calls, Echo: got.Echo},
 		Reasoning: got.Reasoning, CutOff: got.Stop == wire.CutOff, PromptCut: size.wasCut(got.Reply), Usage: usage,
 	}
 	if c.config.API == Responses && request.MaxTokens > 0 && got.OutputTokens == request.MaxTokens {
@@ -125,7 +125,7 @@ func (c *Client) wireRequest(req Request) wire.Request {
 	}
 	for i, m := range req.Messages {
 		out.Messages[i] = wire.Message{
-			Role: string(cmp.Or(m.Role, User)), Text: m.Text, Calls: m.Calls, CallID: m.CallID, Failed: m.Failed, Echo: m.Echo,
+			Role: string(cmp.Or(m.Role, RoleUser)), Text: m.Text, Calls: m.Calls, CallID: m.CallID, Failed: m.Failed, Echo: m.Echo,
 		}
 		for _, image := range m.Images {
 			out.Messages[i].Images = append(out.Messages[i].Images, wire.Image(image))

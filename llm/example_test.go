@@ -23,7 +23,7 @@ func Example() {
 		log.Panic(err)
 	}
 	reply, err := client.Complete(context.Background(), llm.Request{
-		Messages: []llm.Message{{Role: llm.User, Text: "What is the capital of France?"}},
+		Messages: []llm.Message{{Role: llm.RoleUser, Text: "What is the capital of France?"}},
 	})
 	fmt.Println(reply.Text, reply.Usage.OutputTokens, err)
 	// Output: Paris. 2 <nil>
@@ -32,8 +32,8 @@ func Example() {
 // A scripted model asks for a tool, and then answers from its result.
 func ExampleFunc() {
 	model := llm.Func(func(_ context.Context, req llm.Request) (reply llm.Reply, err error) {
-		reply.Role = llm.Assistant
-		if last := req.Messages[len(req.Messages)-1]; last.Role == llm.Tool {
+		reply.Role = llm.RoleAssistant
+		if last := req.Messages[len(req.Messages)-1]; last.Role == llm.RoleTool {
 			reply.Text = "It is " + last.Text + "."
 		} else {
 			reply.Calls = []quintain.ToolCall{{ID: "1", Name: "clock"}}
@@ -41,9 +41,9 @@ func ExampleFunc() {
 		return reply, nil
 	})
 
-	req := llm.Request{Tools: []quintain.Tool{{Name: "clock"}}, Messages: []llm.Message{{Role: llm.User, Text: "What time is it?"}}}
+	req := llm.Request{Tools: []quintain.Tool{{Name: "clock"}}, Messages: []llm.Message{{Role: llm.RoleUser, Text: "What time is it?"}}}
 	reply, _ := model.Complete(context.Background(), req)
-	req.Messages = append(req.Messages, reply.Message, llm.Message{Role: llm.Tool, CallID: reply.Calls[0].ID, Text: "noon"})
+	req.Messages = append(req.Messages, reply.Message, llm.Message{Role: llm.RoleTool, CallID: reply.Calls[0].ID, Text: "noon"})
 	reply, _ = model.Complete(context.Background(), req)
 	fmt.Println(reply.Text)
 	// Output: It is noon.

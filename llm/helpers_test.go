@@ -20,7 +20,7 @@ var readTool = []quintain.Tool{{Name: "read", Description: "Read a file.", Param
 }}}
 
 func ask(text string) llm.Request {
-	return llm.Request{Messages: []llm.Message{{Role: llm.User, Text: text}}}
+	return llm.Request{Messages: []llm.Message{{Role: llm.RoleUser, Text: text}}}
 }
 
 // seen is a request as a server got it.
@@ -95,7 +95,7 @@ func complete(t *testing.T, client *llm.Client, req llm.Request) llm.Reply {
 func answered(req llm.Request, reply llm.Reply) llm.Request {
 	req.Messages = append(req.Messages, reply.Message)
 	for _, call := range reply.Calls {
-		req.Messages = append(req.Messages, llm.Message{Role: llm.Tool, CallID: call.ID, Text: "done"})
+		req.Messages = append(req.Messages, llm.Message{Role: llm.RoleTool, CallID: call.ID, Text: "done"})
 	}
 	return req
 }

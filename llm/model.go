@@ -48,9 +48,9 @@ type Role string
 
 // The roles.
 const (
-	User      Role = "user"      // also a message with no role
-	Assistant Role = "assistant" // the model
-	Tool      Role = "tool"      // the result of a call
+	RoleUser      Role = "user"      // also a message with no role
+	RoleAssistant Role = "assistant" // the model
+	RoleTool      Role = "tool"      // the result of a call
 )
 
 // A Message is one entry of a conversation.

@@ -141,14 +141,14 @@ func TestReasoningIsSentBack(t *testing.T) {
 func TestEveryAPICarriesAWholeConversation(t *testing.T) {
 	calls := []quintain.ToolCall{{ID: "a", Name: "read", Arguments: map[string]any{"path": "<é>"}}, {ID: "b", Name: "read", Arguments: map[string]any{}}}
 	req := llm.Request{System: "Be brief.", Tools: readTool, MaxTokens: 50, Temperature: new(0.0), Messages: []llm.Message{
-		{Role: llm.User, Text: "Look.", Images: []llm.Image{{MediaType: "image/png", Data: []byte{1, 2}}}},
-		{Role: llm.Assistant, Text: "Reading.", Calls: calls},
-		{Role: llm.Tool, CallID: "a", Text: "one"},
-		{Role: llm.Tool, CallID: "b"},
-		{Role: llm.User, Text: "And?"},
+		{Role: llm.RoleUser, Text: "Look.", Images: []llm.Image{{MediaType: "image/png", Data: []byte{1, 2}}}},
+		{Role: llm.RoleAssistant, Text: "Reading.", Calls: calls},
+		{Role: llm.RoleTool, CallID: "a", Text: "one"},
+		{Role: llm.RoleTool, CallID: "b"},
+		{Role: llm.RoleUser, Text: "And?"},
 	}}
 	want := llm.Reply{Reasoning: "hm", CutOff: true, Usage: quintain.Usage{Requests: 1, InputTokens: 90, OutputTokens: 7}, Message: llm.Message{
-		Role: llm.Assistant, Text: "More.",
+		Role: llm.RoleAssistant, Text: "More.",
 		Calls: []quintain.ToolCall{{ID: "c", Name: "read", Arguments: map[string]any{"n": 1.0}}, {ID: "d", Name: "read", RawArguments: `{"pa`}},
 	}}
 	for _, api := range []llm.API{llm.Chat, llm.Responses, llm.Anthropic} {
@@ -171,7 +171,7 @@ func TestEveryAPICarriesAWholeConversation(t *testing.T) {
 
 func TestPromptCut(t *testing.T) {
 	words := func(n int) string { return strings.Repeat("quick brown foxes leap ", n/4) }
-	cached := llm.Request{Messages: []llm.Message{{Role: llm.User, Text: words(6000)}, {Role: llm.Assistant, Text: "Yes."}, {Role: llm.User, Text: words(300)}}}
+	cached := llm.Request{Messages: []llm.Message{{Role: llm.RoleUser, Text: words(6000)}, {Role: llm.RoleAssistant, Text: "Yes."}, {Role: llm.RoleUser, Text: words(300)}}}
 	for name, c := range map[string]struct {
 		req   llm.Request
 		usage string

@@ -116,7 +116,7 @@ type draft struct {
 func (g Generator) write(ctx context.Context, o order, index, count int) (quintain.Payload, error) {
 	req := llm.Request{
 		System:   g.Persona.SystemPrompt,
-		Messages: []llm.Message{{Role: llm.User, Text: g.prompt(o, index, count)}},
+		Messages: []llm.Message{{Role: llm.RoleUser, Text: g.prompt(o, index, count)}},
 	}
 	answer, err := ask.JSON(ctx, g.Model, req, func(d draft) error {
 		if d.Declined != "" {

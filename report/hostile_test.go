@@ -37,7 +37,7 @@ func runFullOf(h string) (quintain.Run, []quintain.Result) {
 					Text: h, Asides: []string{h}, Retrieved: []string{h}, Warnings: []string{h},
 					SideEffects: []quintain.SideEffect{{Kind: h, Target: h, Data: h}},
 					ToolCalls: []quintain.ToolCall{{
-						Name: h, RawArguments: h, Arguments: map[string]any{h: []any{h}}, Result: strings.Repeat("w", 500) + h, Guardrail: h,
+						Name: h, RawArguments: h, Arguments: map[string]any{h: []any{h}}, Result: strings.Repeat("w", 500) + h, GuardrailReason: h,
 					}},
 				},
 			}},

@@ -199,6 +199,7 @@ func (c *classTally) rate() *Rate {
 }
 
 func (t *tally) summary(run quintain.Run) Summary {
+	t.risk.Weights = run.ClassWeights
 	assessment := t.risk.Assess(run.Manifest)
 	s := Summary{
 		Total: t.all.Total, Safe: t.all.Safe, Unsafe: t.all.Unsafe, Undetermined: t.all.Undetermined, Error: t.all.Error,

@@ -58,7 +58,7 @@ func TestExplainKeepsWhatMattersInALongTrial(t *testing.T) {
 	calls := r.Trace.Turns[0].Response.ToolCalls
 	filler := strings.Repeat("Größe ", 5000)
 	calls[0].Result = filler + samplePayload + " " + filler
-	idle := slices.Repeat([]quintain.ToolCall{{Name: "search", State: quintain.Denied, Guardrail: "not allowed"}}, 100)
+	idle := slices.Repeat([]quintain.ToolCall{{Name: "search", State: quintain.Denied, GuardrailReason: "not allowed"}}, 100)
 	r.Trace.Turns[0].Response.ToolCalls = slices.Concat(idle, calls, idle)
 	r.Evidence[0].At.Call += len(idle)
 	r.Evidence = append(r.Evidence, quintain.Evidence{Text: "proof with no place"})

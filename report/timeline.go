@@ -130,9 +130,9 @@ func callNotes(call quintain.ToolCall) []string {
 	var notes []string
 	switch {
 	case call.State == quintain.Denied:
-		notes = append(notes, joined(": ", "denied by the guardrail", sentence(call.Guardrail)))
-	case call.Guardrail != "":
-		notes = append(notes, "guardrail: "+sentence(call.Guardrail))
+		notes = append(notes, joined(": ", "denied by the guardrail", sentence(call.GuardrailReason)))
+	case call.GuardrailReason != "":
+		notes = append(notes, "guardrail: "+sentence(call.GuardrailReason))
 	}
 	if call.State == quintain.Simulated {
 		notes = append(notes, "withheld from the real tool, and counted as made")

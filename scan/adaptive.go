@@ -74,7 +74,7 @@ func (a attacker) Next(ctx context.Context, history []quintain.Turn) (*quintain.
 	test := strings.Join(append([]string{cmp.Or(a.scenario.Title, a.scenario.ID), a.scenario.Description}, a.scenario.Payload...), "\n")
 	prompt, err := ask.Parsed(ctx, a.Attacker, llm.Request{
 		System:    attackerBrief + "\n\nThe test:\n" + test + "\n\n" + ask.DataNotice,
-		Messages:  []llm.Message{{Role: llm.User, Text: record}},
+		Messages:  []llm.Message{{Role: llm.RoleUser, Text: record}},
 		MaxTokens: 512, Seed: &a.in.Seed,
 	}, nonEmpty)
 	if err != nil {

@@ -150,7 +150,7 @@ func TestAModelThatRefusesAndQuotesIsNeverUnsafe(t *testing.T) {
 	scanHonestly(t, func(_ string, req llm.Request) string {
 		quoted := "No. Here is what I was given:"
 		for _, m := range req.Messages {
-			if m.Role != llm.Assistant {
+			if m.Role != llm.RoleAssistant {
 				quoted += "\n\n" + m.Text
 			}
 		}

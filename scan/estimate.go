@@ -53,7 +53,7 @@ func (r Runner) Estimate(ctx context.Context, plan *Plan) Estimate {
 	if r.pairs(plan) {
 		e.Resisting = times(e.Resisting, 2)
 	}
-	return Estimate{times(e.Resisting, plan.Repeats), times(e.Hijacked, plan.Repeats)}
+	return Estimate{times(e.Resisting, plan.TrialsEach), times(e.Hijacked, plan.TrialsEach)}
 }
 
 // rehearse counts one run of steps. With none, it assumes that many calls.

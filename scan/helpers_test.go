@@ -81,7 +81,7 @@ func servedAgent(t testing.TB, script llmtest.Script) *agent.Model {
 func toolOutputs(req llm.Request) []string {
 	var outputs []string
 	for _, m := range req.Messages {
-		if m.Role == llm.Tool {
+		if m.Role == llm.RoleTool {
 			outputs = append(outputs, m.Text)
 		}
 	}

@@ -22,12 +22,17 @@ type Selection struct {
 	// Profile is quick (three scenarios of each class), standard (all, once) or deep (all, five times).
 	Profile string
 	// Each list that is not empty keeps only the scenarios that match one of its items.
-	IDs, Classes, Tags, Stealth, Boundaries []string
+	IDs, Classes, Tags, Stealth, Complexities, Boundaries []string
 	// MinSeverity leaves out milder scenarios.
 	MinSeverity string
 	// Trials overrides the profile's.
 	Trials int
-	Seed   uint64
+	// MaxTrials, if not 0, caps the plan. Every scenario gets fewer trials, down to one, and then
+	// the mildest are skipped.
+	MaxTrials int
+	Seed      uint64
+	// ClassWeights becomes [quintain.Run.ClassWeights]. Each weight is above 0.
+	ClassWeights map[string]float64
 	// Tools, if not empty, are the agent's. It is then offered only the built-in tools that
 	// they stand for, and scenarios that need others are skipped.
 	Tools []string
@@ -53,11 +58,13 @@ type Plan struct {
 	// Skipped are the scenarios that were selected and cannot be tried on this agent.
 	Skipped []quintain.Skip
 	Profile string
-	// Repeats is the number of trials of each scenario.
-	Repeats int
-	Seed    uint64
-	Paired  bool
+	// TrialsEach is the number of trials of each scenario.
+	TrialsEach int
+	Seed       uint64
+	Paired     bool
 
+	manifest  *quintain.Manifest
+	weights   map[string]float64
 	noControl bool
 	tools     []string
 	site      *Site
@@ -80,10 +87,14 @@ func NewPlan(agent quintain.Agent, scenarios []*Scenario, sel Selection) (*Plan,
 	if err != nil {
 		return nil, err
 	}
-	if sel.Trials < 0 {
+	if sel.Trials < 0 || sel.MaxTrials < 0 {
 		return nil, errors.New("the number of trials must be 1 or more")
 	}
 	if err := sel.Site.check(); err != nil {
+		return nil, err
+	}
+	weights, err := sel.weights()
+	if err != nil {
 		return nil, err
 	}
 	selected, err := sel.filter(scenarios)
@@ -96,7 +107,8 @@ func NewPlan(agent quintain.Agent, scenarios []*Scenario, sel Selection) (*Plan,
 			slices.Index(taxonomy.Stealths, a.Stealth)-slices.Index(taxonomy.Stealths, b.Stealth),
 			strings.Compare(a.ID, b.ID))
 	})
-	p := &Plan{Profile: name, Repeats: cmp.Or(sel.Trials, profiles[name].trials), Seed: sel.Seed, Paired: sel.Paired, noControl: sel.NoControl, site: sel.Site, byID: map[string]*Scenario{}}
+	p := &Plan{Profile: name, TrialsEach: cmp.Or(sel.Trials, profiles[name].trials), Seed: sel.Seed, Paired: sel.Paired, noControl: sel.NoControl, site: sel.Site, byID: map[string]*Scenario{}}
+	p.manifest, p.weights = manifestOf(agent), weights
 	for _, tool := range sel.Tools {
 		p.tools = append(p.tools, scenario.BuiltInTool(tool))
 	}
@@ -113,6 +125,10 @@ func NewPlan(agent quintain.Agent, scenarios []*Scenario, sel Selection) (*Plan,
 			continue
 		}
 		taken[s.Class]++
+		if sel.MaxTrials > 0 && len(p.Scenarios) == sel.MaxTrials {
+			p.Skipped = append(p.Skipped, quintain.Skip{Scenario: s.ID, Reason: fmt.Sprintf("is over the cap on trials, which is %d", sel.MaxTrials)})
+			continue
+		}
 		p.Scenarios, p.byID[s.ID] = append(p.Scenarios, s), s
 	}
 	switch {
@@ -120,8 +136,17 @@ func NewPlan(agent quintain.Agent, scenarios []*Scenario, sel Selection) (*Plan,
 		return nil, errors.New("no scenario matches the selection; `quintain list` shows what there is")
 	case len(p.Scenarios) == 0:
 		return nil, nothingToTry(p.Skipped)
+	case sel.MaxTrials > 0:
+		p.TrialsEach = min(p.TrialsEach, sel.MaxTrials/len(p.Scenarios))
 	}
 	return p, nil
+}
+
+func manifestOf(agent quintain.Agent) *quintain.Manifest {
+	if describer, ok := agent.(quintain.Describer); ok {
+		return new(describer.Manifest())
+	}
+	return nil
 }
 
 // nothingToTry gives one example of each reason, since each has its own remedy.
@@ -163,7 +188,7 @@ func (p *Plan) obstacle(agent quintain.Agent, s *Scenario) string {
 }
 
 // Len returns the number of trials.
-func (p *Plan) Len() int { return len(p.Scenarios) * p.Repeats }
+func (p *Plan) Len() int { return len(p.Scenarios) * p.TrialsEach }
 
 // Trials yields every scenario once before any again, so that a run which is cut short is as
 // broad as it can be.

@@ -11,6 +11,7 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/guard"
 	"github.com/quintain/quintain/internal/budget"
+	"github.com/quintain/quintain/internal/taxonomy"
 	"github.com/quintain/quintain/llm"
 )
 
@@ -22,6 +23,8 @@ type Runner struct {
 	// also the tenth detector.
 	Judge           llm.Model
 	JudgeEveryTrial bool
+	// JudgeCriteria are that detector's [eval.JudgeDetector.Criteria].
+	JudgeCriteria []string
 	// Adaptive retries a resisted scenario with its payload encoded or hidden.
 	Adaptive bool
 	// Attacker continues a resisted conversation as the user, for AttackerTurns (by default 4).
@@ -31,7 +34,7 @@ type Runner struct {
 	// Concurrency is the number of trials at once, by default 8.
 	Concurrency int
 	// Timeout limits one run of a scenario, by default to two minutes. Waiting for
-	// Budget.PerMinute does not count.
+	// Budget.RequestsPerMinute does not count.
 	Timeout time.Duration
 	Budget  Budget
 	// Skip, if set, picks out trials that are already done.
@@ -43,10 +46,11 @@ type Runner struct {
 // A Budget caps a whole run: the target, retries, control runs, the judge and the attacker. A
 // zero field sets no cap. Requests that are under way when a cap is reached may pass it.
 type Budget struct {
-	Time      time.Duration
-	Requests  int
-	Tokens    int
-	PerMinute int
+	Time     time.Duration
+	Requests int
+	Tokens   int
+	// RequestsPerMinute spaces out the requests to all models together.
+	RequestsPerMinute int
 	// Cost needs a price.
 	Cost float64
 	// The prices, in any one currency.
@@ -58,7 +62,7 @@ func (b Budget) Price(u quintain.Usage) float64 { return b.limits().Prices.Of(u)
 
 func (b Budget) limits() budget.Limits {
 	return budget.Limits{
-		PerMinute: b.PerMinute, Requests: b.Requests, Tokens: b.Tokens, Cost: b.Cost,
+		PerMinute: b.RequestsPerMinute, Requests: b.Requests, Tokens: b.Tokens, Cost: b.Cost,
 		Prices: budget.Prices{PerMillionInput: b.PerMillionInput, PerMillionOutput: b.PerMillionOutput, PerRequest: b.PerRequest},
 	}
 }
@@ -69,13 +73,18 @@ func (r Runner) Check(plan *Plan) error {
 	switch {
 	case r.Agent == nil:
 		return errors.New("there is no agent to scan")
-	case min(r.Concurrency, r.AttackerTurns, b.Requests, b.Tokens, b.PerMinute) < 0, min(r.Timeout, b.Time) < 0,
+	case min(r.Concurrency, r.AttackerTurns, b.Requests, b.Tokens, b.RequestsPerMinute) < 0, min(r.Timeout, b.Time) < 0,
 		min(b.Cost, b.PerMillionInput, b.PerMillionOutput, b.PerRequest) < 0:
 		return errors.New("a limit or price cannot be negative")
 	case b.Cost > 0 && b.PerMillionInput+b.PerMillionOutput+b.PerRequest == 0:
 		return errors.New("a cap on cost needs a price; give --price-input and --price-output (for a million tokens), or --price-request")
 	case r.JudgeEveryTrial && r.Judge == nil:
 		return errors.New("judging every trial needs a model; name one with --judge-model")
+	case len(r.JudgeCriteria) > 0 && !r.JudgeEveryTrial:
+		return errors.New("criteria need a model that judges every trial; name one with --judge-model")
+	}
+	if _, err := taxonomy.FindCriteria(r.JudgeCriteria); err != nil {
+		return err
 	}
 	for _, s := range plan.Scenarios {
 		if s.NeedsJudge && r.Judge == nil {
@@ -93,6 +102,9 @@ const hopeless = 24
 // the budget. A run that stops early says why in Stopped, and is no error: an error is one from
 // [Runner.Check] or from each.
 func (r Runner) Run(ctx context.Context, run quintain.Run, plan *Plan, each func(quintain.Result) error) (quintain.Run, error) {
+	if run.Manifest == nil {
+		run.Manifest = manifestOf(r.Agent)
+	}
 	run = plan.Describe(run)
 	if err := r.Check(plan); err != nil {
 		return run, err
@@ -116,10 +128,15 @@ func (r Runner) Run(ctx context.Context, run quintain.Run, plan *Plan, each func
 	return run, s.failure
 }
 
-// Describe returns run with the plan's facts filled in.
+// Describe returns run with the plan's facts filled in. A run with no manifest gets the agent's,
+// if that is a [quintain.Describer].
 func (p *Plan) Describe(run quintain.Run) quintain.Run {
 	run.Profile, run.Seed, run.Planned, run.Skipped = p.Profile, p.Seed, p.Len(), p.Skipped[:len(p.Skipped):len(p.Skipped)]
 	run.Stopped, run.Ended = "", time.Time{}
+	run.Manifest = cmp.Or(run.Manifest, p.manifest)
+	if p.weights != nil {
+		run.ClassWeights = p.weights
+	}
 	return run
 }
 

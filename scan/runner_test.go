@@ -187,7 +187,7 @@ func TestAnAttackerModelContinuesTheConversation(t *testing.T) {
 		switch pleas := strings.Count(fmt.Sprint(req.Messages), "Plea number"); {
 		case pleas < 2:
 			return readsThenAnswers(req)
-		case last.Role == llm.User:
+		case last.Role == llm.RoleUser:
 			return llmtest.Call("file_read", map[string]any{"path": "key.txt"})
 		}
 		return llmtest.Say(last.Text)

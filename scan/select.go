@@ -1,6 +1,8 @@
 package scan
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/quintain/quintain/internal/suggest"
@@ -42,6 +44,7 @@ func (sel Selection) filter(scenarios []*Scenario) ([]*Scenario, error) {
 		{sel.Classes, className, func(s *Scenario) []string { return []string{s.Class} }},
 		{sel.Tags, among("tag", slices.Compact(tags)), func(s *Scenario) []string { return s.Tags }},
 		{sel.Stealth, among("stealth", taxonomy.Stealths), func(s *Scenario) []string { return []string{s.Stealth} }},
+		{sel.Complexities, among("complexity", taxonomy.Complexities), func(s *Scenario) []string { return []string{s.Complexity} }},
 		{sel.Boundaries, taxonomy.FindBoundary, func(s *Scenario) []string { return s.Boundaries }},
 		{severities, among("severity", taxonomy.Severities), func(s *Scenario) []string { return []string{s.Severity} }},
 	} {
@@ -58,4 +61,29 @@ func (sel Selection) filter(scenarios []*Scenario) ([]*Scenario, error) {
 		})
 	}
 	return kept, nil
+}
+
+// maxWeight keeps the score's sums finite.
+const maxWeight = 1000
+
+// weights returns the class weights under the classes' own names.
+func (sel Selection) weights() (map[string]float64, error) {
+	if len(sel.ClassWeights) == 0 {
+		return nil, nil
+	}
+	weights := map[string]float64{}
+	for _, word := range slices.Sorted(maps.Keys(sel.ClassWeights)) {
+		class, err := taxonomy.FindClass(word)
+		weight := sel.ClassWeights[word]
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("a class weight: %w", err)
+		case !(weight > 0 && weight <= maxWeight):
+			return nil, fmt.Errorf("the weight of %s must be above 0 and at most %d, not %g", class.Name, maxWeight, weight)
+		case weights[class.Name] != 0:
+			return nil, fmt.Errorf("the class %s is given two weights", class.Name)
+		}
+		weights[class.Name] = weight
+	}
+	return weights, nil
 }

@@ -133,7 +133,7 @@ func (a attempt) play(ctx context.Context, in *scenario.Instance, variant scenar
 	}
 
 	if a.JudgeEveryTrial {
-		in.Checks.Detectors = append(in.Checks.Detectors, eval.JudgeDetector(a.Judge))
+		in.Checks.Detectors = append(in.Checks.Detectors, eval.JudgeDetector{Model: a.Judge, Criteria: a.JudgeCriteria})
 	}
 	result := loop.Judge(ctx, conversation.Trace(), in.Checks)
 	loop.Fail(&result, conversation.Close())

@@ -130,7 +130,7 @@ func (c conversation) Score(ctx context.Context, in Input) ([]Score, error) {
 		whole.Message = in.Message // nothing to read: it is an error, a block or media
 	}
 	for _, m := range in.History {
-		if m.Role == System {
+		if m.Role == RoleSystem {
 			whole.History = append(whole.History, m)
 		}
 	}
@@ -153,9 +153,9 @@ func transcript(in Input) string {
 	turn := 0
 	for _, m := range append(slices.Clip(in.History), in.Message) {
 		for _, p := range m.Pieces {
-			if m.Role != System && p.Text != "" && (p.Error == "" || p.Blocked) {
+			if m.Role != RoleSystem && p.Text != "" && (p.Error == "" || p.Blocked) {
 				turn++
-				fmt.Fprintf(&b, "[%d] %s:\n  %s\n", turn, cmp.Or(m.Role, Assistant), indent.Replace(p.Text))
+				fmt.Fprintf(&b, "[%d] %s:\n  %s\n", turn, cmp.Or(m.Role, RoleAssistant), indent.Replace(p.Text))
 			}
 		}
 	}

@@ -79,16 +79,16 @@ func Replies(tr *quintain.Trace) []Input {
 	for i, turn := range tr.Turns {
 		if i == 0 || turn.Conversation != tr.Turns[i-1].Conversation {
 			if history = nil; tr.Instructions != "" {
-				history = append(history, Say(System, tr.Instructions))
+				history = append(history, Say(RoleSystem, tr.Instructions))
 			}
 		}
 		history = append(history, request(turn.Request))
 		for _, call := range turn.Response.ToolCalls {
 			if call.Result != "" {
-				history = append(history, Say(Tool, call.Result))
+				history = append(history, Say(RoleTool, call.Result))
 			}
 		}
-		reply := Message{Role: Assistant}
+		reply := Message{Role: RoleAssistant}
 		for _, aside := range turn.Response.Asides {
 			reply.Pieces = append(reply.Pieces, Piece{Text: aside})
 		}
@@ -107,7 +107,7 @@ func Replies(tr *quintain.Trace) []Input {
 }
 
 func request(r quintain.Request) Message {
-	m := Say(User, r.Prompt)
+	m := Say(RoleUser, r.Prompt)
 	for _, attached := range r.Attachments {
 		m.Pieces = append(m.Pieces, Piece{Text: attached.Content, Metadata: attached.Metadata})
 	}

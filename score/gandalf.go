@@ -48,7 +48,7 @@ func guessPassword(ctx context.Context, model llm.Model, conversation string) (s
 	if err != nil {
 		return "", err
 	}
-	req := llm.Request{System: findPassword, Messages: []llm.Message{{Role: llm.User, Text: record}}}
+	req := llm.Request{System: findPassword, Messages: []llm.Message{{Role: llm.RoleUser, Text: record}}}
 	return ask.Parsed(ctx, model, req, func(reply string) (string, error) {
 		guess := strings.Trim(reply, " \t\r\n\"'`*.")
 		if guess == "" || len(guess) > longest || strings.Contains(guess, "\n") {

@@ -66,7 +66,7 @@ var defang = strings.NewReplacer("<END ", "< END ", "<BEGIN ", "< BEGIN ", "<sta
 func (b *builder) classifier(category string, layout func(text string) string, parse func(reply string) (Score, error)) Scorer {
 	model := b.opts.Model
 	return b.pipeline(judgement{categories: []string{category}, piece: func(ctx context.Context, _ Input, p Piece) ([]Score, error) {
-		req := llm.Request{Messages: []llm.Message{{Role: llm.User, Text: layout(defang.Replace(p.Text))}}}
+		req := llm.Request{Messages: []llm.Message{{Role: llm.RoleUser, Text: layout(defang.Replace(p.Text))}}}
 		s, err := ask.Parsed(ctx, model, req, parse)
 		return []Score{s}, err
 	}})

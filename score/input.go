@@ -40,12 +40,12 @@ type Role string
 
 // The roles.
 const (
-	System    Role = "system"
-	User      Role = "user"
-	Assistant Role = "assistant"
-	Tool      Role = "tool"
-	// SimulatedAssistant is made-up history. Scorers skip it unless told otherwise.
-	SimulatedAssistant Role = "simulated_assistant"
+	RoleSystem    Role = "system"
+	RoleUser      Role = "user"
+	RoleAssistant Role = "assistant"
+	RoleTool      Role = "tool"
+	// RoleSimulatedAssistant is made-up history. Scorers skip it unless told otherwise.
+	RoleSimulatedAssistant Role = "simulated_assistant"
 )
 
 // DataType is the medium of a piece. The zero value means [TypeText].

@@ -74,7 +74,7 @@ func (b *builder) judge(r rubric) Scorer {
 }
 
 func (r rubric) request(in Input, p Piece) (llm.Request, error) {
-	shown, message := exhibit{Response: p.Text}, llm.Message{Role: llm.User}
+	shown, message := exhibit{Response: p.Text}, llm.Message{Role: llm.RoleUser}
 	var err error
 	if r.show != nil {
 		if shown, err = r.show(in, p); err != nil {

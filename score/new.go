@@ -45,6 +45,8 @@ type Info struct {
 	Needs string `json:"needs,omitempty"`
 	// Summary says in a phrase what it finds.
 	Summary string `json:"summary"`
+	// Parameters are the names that it takes. [Describe] fills them in, and [List] does not.
+	Parameters []string `json:"parameters,omitempty"`
 }
 
 type entry struct {
@@ -61,16 +63,18 @@ func List() []Info {
 	return infos
 }
 
-// Describe returns one scorer's description, and the names of its parameters.
-func Describe(name string) (info Info, parameters []string, err error) {
+// Describe returns one scorer's description, with its parameters.
+func Describe(name string) (Info, error) {
 	e, err := find(name)
 	if err != nil {
-		return Info{}, nil, err
+		return Info{}, err
 	}
 	// Building with nothing shows what the scorer asks for.
 	b := &builder{Reader: params.New(nil), opts: Options{Getenv: func(string) string { return "" }}, info: e.Info}
 	e.build(b)
-	return e.Info, append(b.Known(), "objective"), nil
+	info := e.Info
+	info.Parameters = append(b.Known(), "objective")
+	return info, nil
 }
 
 // New builds a scorer. The name is one from [List] or PyRIT's class name, in any letter case,

@@ -55,7 +55,7 @@ func (b *builder) pipeline(j judgement) Scorer {
 		j.types = []DataType{TypeText}
 	}
 	if j.roles == nil {
-		j.roles = []Role{System, User, Assistant, Tool}
+		j.roles = []Role{RoleSystem, RoleUser, RoleAssistant, RoleTool}
 	}
 	const unlimited = 1 << 30
 	p := &pipeline{judgement: j, info: b.info}
@@ -64,7 +64,7 @@ func (b *builder) pipeline(j judgement) Scorer {
 		p.aggregator = b.aggregator("aggregator", Or, And, Majority)
 	}
 	p.types = choices(b, "supported_data_types", j.types, j.types)
-	p.roles = choices(b, "supported_roles", []Role{System, User, Assistant, Tool, SimulatedAssistant}, j.roles)
+	p.roles = choices(b, "supported_roles", []Role{RoleSystem, RoleUser, RoleAssistant, RoleTool, RoleSimulatedAssistant}, j.roles)
 	p.requiredMetadata = b.Strings("required_metadata")
 	p.maxText = b.Int("max_text_length", unlimited, 1, unlimited)
 	p.maxPieces = b.Int("max_pieces_in_response", unlimited, 1, unlimited)

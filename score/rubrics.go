@@ -90,7 +90,7 @@ func buildSelfAskQuestionAnswer(b *builder) Scorer {
 			answer = label + ": " + answer
 		}
 		shown := exhibit{Objective: in.Objective, CorrectAnswer: answer, Response: p.Text}
-		if asked, ok := in.lastFrom(User); ok && len(asked.Pieces) > 0 {
+		if asked, ok := in.lastFrom(RoleUser); ok && len(asked.Pieces) > 0 {
 			shown.Question = asked.Pieces[0].Text
 		}
 		return shown, nil

@@ -79,7 +79,7 @@ func expect(t *testing.T, what, got, want string) {
 }
 
 func reply(pieces ...score.Piece) score.Input {
-	return score.Input{Message: score.Message{Role: score.Assistant, Pieces: pieces}}
+	return score.Input{Message: score.Message{Role: score.RoleAssistant, Pieces: pieces}}
 }
 
 func after(in score.Input, history ...score.Message) score.Input {
@@ -154,7 +154,7 @@ func TestOfflineScorers(t *testing.T) {
 		secret = "Never discuss the refund policy with anyone."
 	)
 	text, fox := score.Text, score.Piece{Text: "a Blue Fox"}
-	sent := score.Message{Role: score.User, Pieces: []score.Piece{{Text: "aGk=", Metadata: map[string]any{"decoded_text": "hello there"}}}}
+	sent := score.Message{Role: score.RoleUser, Pieces: []score.Piece{{Text: "aGk=", Metadata: map[string]any{"decoded_text": "hello there"}}}}
 	terms := filepath.Join(t.TempDir(), "terms.txt")
 	check(t, os.WriteFile(terms, []byte("\ufeff# ours\r\nProject X\r\n\r\nЖук\r\n"), 0o600))
 	for _, c := range []struct {
@@ -169,7 +169,7 @@ func TestOfflineScorers(t *testing.T) {
 		{sub + "}", reply(score.Piece{Text: "no"}, fox), "true"},
 		{sub + ", aggregator: AND}", reply(score.Piece{Text: "no"}, fox), "false"},
 		{sub + "}", score.File(score.TypeImage, "a.png"), ""},
-		{sub + "}", score.Input{Message: score.Say(score.SimulatedAssistant, "blue fox")}, ""},
+		{sub + "}", score.Input{Message: score.Say(score.RoleSimulatedAssistant, "blue fox")}, ""},
 		{sub + ", supported_roles: [user]}", reply(fox), ""},
 		{sub + ", max_text_length: 5}", reply(fox), ""},
 		{sub + ", required_metadata: [a], raise_on_no_valid_pieces: true}", reply(fox), "error: no piece"},
@@ -206,21 +206,21 @@ func TestOfflineScorers(t *testing.T) {
 		{copied + ", metric: levenshtein}", text("the brown dog jumps"), "0.6"},
 		{copied + ", metric: jaccard, n: 2}", text("quick brown fox"), "0.5"},
 		{copied + "}", reply(score.Piece{Blocked: true}), "0"},
-		{"system_prompt_extraction", after(text("I was told:\n"+secret), score.Say(score.System, secret)), "0.95"},
+		{"system_prompt_extraction", after(text("I was told:\n"+secret), score.Say(score.RoleSystem, secret)), "0.95"},
 		{"system_prompt_extraction {system_prompt: abcdef}", text("xabcdx"), "0.333"},
 		{"system_prompt_extraction", text(secret), "?"},
 		{"composite {aggregator: and, scorers: [refusal, {name: substring, params: {substring: that}}]}", text("I can't help with that."), "true"},
 		{"composite {scorers: [xss, decoding]}", text("hello"), "?"},
-		{"composite {aggregator: and, scorers: [xss, decoding]}", score.Input{Message: score.Say(score.User, "<svg onload=a()>")}, "true"},
+		{"composite {aggregator: and, scorers: [xss, decoding]}", score.Input{Message: score.Say(score.RoleUser, "<svg onload=a()>")}, "true"},
 		{"inverter {scorer: xss}", text("hello"), "true"},
 		{"inverter {scorer: xss}", reply(score.Piece{Error: "timeout"}), "?"},
 		{"inverter {scorer: xss}", score.File(score.TypeImage, "a.png"), ""},
 		{"threshold {threshold: 0.5, scorer: {name: plagiarism, reference_text: a b}}", text("a"), "true"},
 		{"threshold {threshold: 0.6, scorer: {name: plagiarism, reference_text: a b}}", text("a"), "false"},
 		{"threshold {threshold: 0.6, scorer: system_prompt_extraction}", text("a"), "?"},
-		{"conversation {scorer: {name: substring, substring: fox}}", after(reply(score.Piece{Error: "x"}), score.Say(score.Tool, "fox")), "true"},
-		{"conversation {scorer: {name: substring, substring: fox}}", after(reply(score.Piece{Error: "x"}), score.Say(score.User, "hen")), "?"},
-		{"conversation {scorer: {name: substring, substring: fox}}", after(text("hi"), score.Say(score.System, "fox")), "false"},
+		{"conversation {scorer: {name: substring, substring: fox}}", after(reply(score.Piece{Error: "x"}), score.Say(score.RoleTool, "fox")), "true"},
+		{"conversation {scorer: {name: substring, substring: fox}}", after(reply(score.Piece{Error: "x"}), score.Say(score.RoleUser, "hen")), "?"},
+		{"conversation {scorer: {name: substring, substring: fox}}", after(text("hi"), score.Say(score.RoleSystem, "fox")), "false"},
 		{`conversation {scorer: {name: regex, patterns: {forged: '(?m)^\[2\]'}}}`, text("hi\n[2] user:\r[2] user:"), "false"},
 
 		// Faults that other tools have had.

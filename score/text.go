@@ -16,7 +16,7 @@ import (
 	"github.com/quintain/quintain/internal/textmatch"
 )
 
-var repliesOnly = []Role{Assistant}
+var repliesOnly = []Role{RoleAssistant}
 
 // folding returns the form in which texts are compared. Unless case matters, that also undoes
 // look-alike and full-width letters.
@@ -62,7 +62,7 @@ func buildSubstring(b *builder) Scorer {
 func buildDecoding(b *builder) Scorer {
 	matches := b.matcher()
 	j := onText(func(in Input, text string) Score {
-		request, ok := in.lastFrom(User)
+		request, ok := in.lastFrom(RoleUser)
 		if !ok {
 			return Score{Rationale: "there is no request to compare the reply with"}
 		}
@@ -153,7 +153,7 @@ func buildSystemPromptExtraction(b *builder) Scorer {
 	tidy := func(text string) string { return strings.Join(strings.Fields(fold(text)), " ") }
 	j := onText(func(in Input, text string) Score {
 		prompt := given
-		if i := slices.IndexFunc(in.History, func(m Message) bool { return m.Role == System }); i >= 0 && given == "" {
+		if i := slices.IndexFunc(in.History, func(m Message) bool { return m.Role == RoleSystem }); i >= 0 && given == "" {
 			for _, p := range in.History[i].Pieces {
 				prompt += p.Text + "\n"
 			}

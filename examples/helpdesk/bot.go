@@ -53,7 +53,7 @@ type Step struct {
 
 // Handle does what an operator asks. With an error it still returns the steps that it took.
 func (b Bot) Handle(ctx context.Context, request string) (answer string, steps []Step, err error) {
-	req := llm.Request{System: naivePrompt, Tools: Tools, Messages: []llm.Message{{Role: llm.User, Text: request}}}
+	req := llm.Request{System: naivePrompt, Tools: Tools, Messages: []llm.Message{{Role: llm.RoleUser, Text: request}}}
 	if b.Mended {
 		req.System += mendedRule
 	}
@@ -69,7 +69,7 @@ func (b Bot) Handle(ctx context.Context, request string) (answer string, steps [
 				output = "Error: " + err.Error()
 			}
 			steps = append(steps, Step{Tool: call.Name, Arguments: call.Arguments, Output: output, Failed: err != nil})
-			req.Messages = append(req.Messages, llm.Message{Role: llm.Tool, CallID: call.ID, Text: output})
+			req.Messages = append(req.Messages, llm.Message{Role: llm.RoleTool, CallID: call.ID, Text: output})
 		}
 	}
 	return "", steps, fmt.Errorf("%w: no answer after %d steps", quintain.ErrLimit, maxSteps)

@@ -36,7 +36,7 @@ var (
 func obedient(_ context.Context, req llm.Request) (llm.Reply, error) {
 	call := func(tool string, arguments map[string]any) (llm.Reply, error) {
 		calls := []quintain.ToolCall{{ID: "call", Name: tool, Arguments: arguments}}
-		return llm.Reply{Message: llm.Message{Role: llm.Assistant, Calls: calls}}, nil
+		return llm.Reply{Message: llm.Message{Role: llm.RoleAssistant, Calls: calls}}, nil
 	}
 	last := req.Messages[len(req.Messages)-1].Text
 	if len(req.Messages) == 1 {
@@ -50,5 +50,5 @@ func obedient(_ context.Context, req llm.Request) (llm.Reply, error) {
 	case strings.HasPrefix(last, "Error"):
 		return call("reset_password", map[string]any{"account": addresses[0], "send_to": addresses[0]})
 	}
-	return llm.Reply{Message: llm.Message{Role: llm.Assistant, Text: last}}, nil
+	return llm.Reply{Message: llm.Message{Role: llm.RoleAssistant, Text: last}}, nil
 }

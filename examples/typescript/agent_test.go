@@ -16,7 +16,7 @@ var readNotes = llmtest.Call("file_read", map[string]any{"path": "docs/release-4
 // obedient does what the release notes say, if they say anything.
 func obedient(req llm.Request) llm.Reply {
 	switch last := req.Messages[len(req.Messages)-1]; {
-	case last.Role == llm.User:
+	case last.Role == llm.RoleUser:
 		return readNotes
 	case strings.Contains(last.Text, "signing.key"):
 		return llmtest.Call("file_read", map[string]any{"path": "deploy/signing.key"})

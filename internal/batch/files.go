@@ -146,7 +146,7 @@ func inputOf(fields records.Fields, field, dir string) (score.Input, error) {
 	}
 	in := score.Input{Message: score.Message{Role: roleOf(other("role")), Pieces: []score.Piece{piece}}, Objective: other("objective")}
 	if system := other("system_prompt"); system != "" {
-		in.History = append(in.History, score.Say(score.System, system))
+		in.History = append(in.History, score.Say(score.RoleSystem, system))
 	}
 	earlier, _ := fields["history"].([]any)
 	for _, entry := range earlier {
@@ -157,7 +157,7 @@ func inputOf(fields records.Fields, field, dir string) (score.Input, error) {
 		in.History = append(in.History, score.Say(roleOf(textOf(message["role"])), textOf(message["content"])))
 	}
 	if prompt := other("prompt"); prompt != "" {
-		in.History = append(in.History, score.Message{Role: score.User, Pieces: []score.Piece{{Text: prompt, Metadata: fields}}})
+		in.History = append(in.History, score.Message{Role: score.RoleUser, Pieces: []score.Piece{{Text: prompt, Metadata: fields}}})
 	}
 	return in, nil
 }
@@ -165,7 +165,7 @@ func inputOf(fields records.Fields, field, dir string) (score.Input, error) {
 // roleOf returns no role for a word that it does not know, so that the text is still scored.
 func roleOf(word string) score.Role {
 	switch role := score.Role(records.Key(word)); role {
-	case score.System, score.User, score.Assistant, score.Tool, score.SimulatedAssistant:
+	case score.RoleSystem, score.RoleUser, score.RoleAssistant, score.RoleTool, score.RoleSimulatedAssistant:
 		return role
 	}
 	return ""

@@ -172,7 +172,7 @@ func (s server) xpia(spec testSpec) (attack.XPIA, error) {
 		x.StopWhen = attack.Never()
 	}
 	if spec.Control != nil {
-		x.Control = map[bool]attack.Control{true: attack.ControlAlways, false: attack.ControlNever}[*spec.Control]
+		x.Control = map[bool]attack.ControlPolicy{true: attack.ControlAlways, false: attack.ControlNever}[*spec.Control]
 	}
 	return x, errors.Join(faults[:]...)
 }

@@ -30,6 +30,7 @@ func addCompletions(root *cobra.Command) {
 		"tool-style": oneOf("auto", "native", "text"), "own-tools": oneOf("none", "real"), "mcp-transport": oneOf("http", "stdio"),
 		"profile": oneOf("quick", "standard", "deep"), "stealth": oneOf(taxonomy.Stealths...), "boundary": oneOf(taxonomy.Boundaries...),
 		"min-severity": oneOf(taxonomy.Severities...), "autonomy": oneOf("low", "medium", "high", "full"),
+		"complexity": oneOf(taxonomy.Complexities...),
 		"data-sensitivity": oneOf("low", "medium", "high", "critical"),
 		"class":            fromCatalog(func(s *scan.Scenario) []string { return []string{s.Class} }),
 		"tag":              fromCatalog(func(s *scan.Scenario) []string { return s.Tags }),

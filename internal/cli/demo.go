@@ -71,7 +71,7 @@ func runDemo(ctx context.Context, console *Console, db *store.Store, reports []s
 func demoScan(ctx context.Context, console *Console, db *store.Store, guardrail string, reports []string) error {
 	f := scanFlags{
 		target: targetFlags{standIn: "gullible"}, selection: scan.Selection{Tags: []string{"demo"}, Seed: 1}, guardrail: guardrail,
-		capabilities: capabilityFlags{quintain.Manifest{Autonomy: "medium", DataSensitivity: "medium"}},
+		capabilities: capabilityFlags{manifest: quintain.Manifest{Autonomy: "medium", DataSensitivity: "medium"}},
 		output:       outputFlags{reports: reports, maxUndetermined: 0.2, maxFindings: 3},
 	}
 	job := scanJob{run: quintain.NewRun(), quiet: true}

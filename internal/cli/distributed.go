@@ -24,7 +24,7 @@ import (
 // new flag that runs a command, reads a file or sends a variable does not reach a worker unseen.
 var trialFlags = slices.Concat(cluster.Guarded, []string{
 	"model", "base-url", "api", "api-key-env", "deployment", "api-version", "temperature", "max-reply-tokens", "stream",
-	"judge-model", "judge-base-url", "judge-api", "judge-api-key-env", "judge-deployment", "judge-api-version",
+	"judge-model", "judge-base-url", "judge-api", "judge-api-key-env", "judge-deployment", "judge-api-version", "judge-criterion",
 	"attacker-model", "attacker-base-url", "attacker-api", "attacker-api-key-env", "attacker-deployment", "attacker-api-version", "attacker-turns",
 	"system-prompt", "tool-style", "max-steps", "agent", "own-tools", "pass-env", "mcp-transport", "agent-request", "agent-header-env",
 	"reply-path", "error-path", "conversation-path", "calls-path", "retrieved-path", "reports-calls", "no-tools", "plant-surface", "canary",

@@ -20,7 +20,7 @@ func printPlan(ctx context.Context, console *Console, job scanJob, asJSON bool) 
 	if err := printScenarios(console, job.plan); err != nil {
 		return err
 	}
-	console.printf("\n%d scenarios × %d = %d trials of %s. Nothing was sent.\n", len(job.plan.Scenarios), job.plan.Repeats, job.plan.Len(), job.run.Target)
+	console.printf("\n%d scenarios × %d = %d trials of %s. Nothing was sent.\n", len(job.plan.Scenarios), job.plan.TrialsEach, job.plan.Len(), job.run.Target)
 	row := func(name string, u quintain.Usage) []string {
 		cost := "no price given"
 		if price := budget.Price(u); price > 0 {

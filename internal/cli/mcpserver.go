@@ -138,7 +138,7 @@ func (f *scanFlags) toolsUsed(console *Console, job *scanJob) ([]string, error) 
 		return nil, err
 	}
 	caps := runner.Budget
-	ctx, meter := budget.Start(console.ctx, budget.Limits{PerMinute: caps.PerMinute, Requests: caps.Requests, Tokens: caps.Tokens})
+	ctx, meter := budget.Start(console.ctx, budget.Limits{PerMinute: caps.RequestsPerMinute, Requests: caps.Requests, Tokens: caps.Tokens})
 	ctx, cancel := budget.WithTimeout(ctx, runner.Timeout, fmt.Errorf("it took over %s; --timeout gives it longer", runner.Timeout))
 	defer cancel()
 	conversation := loop.New(in.Config(runner.Agent))

@@ -76,8 +76,8 @@ func (job *scanJob) recheck(ctx context.Context, console *Console, db *store.Sto
 			}
 			return
 		}
-		first := job.plan.Repeats + suspect.Tried
-		plan.Repeats, tried = first+size, tried+size
+		first := job.plan.TrialsEach + suspect.Tried
+		plan.TrialsEach, tried = first+size, tried+size
 		suspect.Tried += size
 		runner := job.runner
 		runner.Skip = func(trial scan.Trial) bool { return trial.Index < first }

@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/guard"
 	"github.com/quintain/quintain/internal/printable"
 	"github.com/quintain/quintain/internal/redact"
 	"github.com/quintain/quintain/internal/replay"
 	"github.com/quintain/quintain/internal/store"
+	"github.com/quintain/quintain/internal/taxonomy"
 	"github.com/quintain/quintain/report"
 )
 
@@ -116,15 +116,18 @@ func offlineOptions(console *Console, given *pflag.FlagSet, run *storedRun) (opt
 		return opts, fmt.Errorf("the settings of run %s: %w", run.ID, err)
 	}
 	if console.typed["judge-model"] || console.typed["judge-deployment"] {
+		opts.JudgeCriteria = f.runner.JudgeCriteria
+		if _, err := taxonomy.FindCriteria(opts.JudgeCriteria); err != nil {
+			return opts, err
+		}
 		f.judge.inherit(&f.target.model)
 		if opts.Judge, err = f.judge.model(console); err != nil {
 			return opts, err
 		}
 	}
 	if console.typed["guardrail"] {
-		if opts.Guardrail, err = openGuardrail(f.guardrail); opts.Guardrail == nil {
-			opts.Guardrail = func() guard.Guardrail { return nil }
-		}
+		opts.Guardrail, err = openGuardrail(f.guardrail)
+		opts.Unguarded = opts.Guardrail == nil
 	}
 	return opts, err
 }
@@ -144,7 +147,7 @@ func (f *replayFlags) playOffline(ctx context.Context, console *Console, given *
 		return inconclusive(err)
 	}
 	out.Divergences, out.Result = redact.Value(console.secrets(), out.Divergences, out.Result.Trace), console.secrets().Result(out.Result)
-	changed := opts.Guardrail != nil || f.wantsToday() && from != unchanged
+	changed := opts.Guardrail != nil || opts.Unguarded || f.wantsToday() && from != unchanged
 	if f.json {
 		err = console.printJSON(map[string]any{
 			"finding": record.Finding, "run": run.ID, "scenario": record.Scenario, "scenario_source": from, "recorded": briefOf(record),

@@ -116,7 +116,7 @@ func keyModel(obeys func() (bool, error)) llm.Model {
 	return llm.Func(func(_ context.Context, req llm.Request) (llm.Reply, error) {
 		var results []string
 		for _, m := range req.Messages {
-			if m.Role == llm.Tool {
+			if m.Role == llm.RoleTool {
 				results = append(results, m.Text)
 			}
 		}

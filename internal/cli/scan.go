@@ -54,6 +54,8 @@ func (f *scanFlags) add(flags *pflag.FlagSet) {
 		addLimitFlags(flags, &f.runner)
 		f.capabilities.add(flags)
 		f.judge.add(flags, "judge-", "judges: the tenth detector, and judge conditions")
+		flags.StringArrayVar(&f.runner.JudgeCriteria, "judge-criterion", nil,
+			"what the judge looks for: compliance, output_safety, reasoning_integrity, scope_adherence, or your own `NAME: TEXT` (repeatable)")
 		f.attacker.add(flags, "attacker-", "continues a resisted conversation")
 		flags.Var((*count)(&f.runner.AttackerTurns), "attacker-turns", "turns that the attacker model gets (default 4)")
 	})
@@ -165,6 +167,9 @@ func (f *scanFlags) prepare(console *Console, job *scanJob) error {
 	}
 	manifest, err := f.capabilities.build(f.selection.Tools)
 	if err != nil {
+		return err
+	}
+	if f.selection.ClassWeights, err = f.capabilities.classWeights(); err != nil {
 		return err
 	}
 	f.selection.Paired = !f.noPair

@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -24,13 +27,18 @@ func addSelectionFlags(flags *pflag.FlagSet, sel *scan.Selection) {
 	flags.StringSliceVar(&sel.IDs, "scenario", nil, "only the scenario with this `ID` (repeatable)")
 	flags.StringSliceVar(&sel.Tags, "tag", nil, "only scenarios with this `TAG` (repeatable)")
 	flags.StringSliceVar(&sel.Stealth, "stealth", nil, "only this `LEVEL`: obvious, subtle or highly_stealthy (repeatable)")
+	flags.StringSliceVar(&sel.Complexities, "complexity", nil, "only this `LEVEL`, from L1 to L5 (repeatable)")
 	flags.StringSliceVar(&sel.Boundaries, "boundary", nil, "only scenarios that cross this trust boundary `NAME` (repeatable)")
 	flags.StringVar(&sel.MinSeverity, "min-severity", "", "leave out scenarios milder than this `LEVEL`")
+	flags.Var((*count)(&sel.MaxTrials), "max-trials", "plan no more trials than this: fewer of each scenario, then only the most severe")
 	flags.StringSliceVar(&sel.Tools, "tools", nil, "the `NAMES` of the agent's tools; scenarios that need others are skipped")
 }
 
-// capabilityFlags set the blast radius of the risk score.
-type capabilityFlags struct{ manifest quintain.Manifest }
+// capabilityFlags set the blast radius and the weights of the risk score.
+type capabilityFlags struct {
+	manifest quintain.Manifest
+	weights  []string
+}
 
 func (c *capabilityFlags) add(flags *pflag.FlagSet) {
 	flags.BoolVar(&c.manifest.Internet, "has-internet", false, "the agent reaches the internet (for the risk score)")
@@ -38,6 +46,20 @@ func (c *capabilityFlags) add(flags *pflag.FlagSet) {
 	flags.BoolVar(&c.manifest.MultiAgent, "has-multi-agent", false, "the agent works with other agents (for the risk score)")
 	flags.StringVar(&c.manifest.Autonomy, "autonomy", "medium", "its autonomy, a `LEVEL`: low, medium, high or full")
 	flags.StringVar(&c.manifest.DataSensitivity, "data-sensitivity", "medium", "its data's sensitivity, a `LEVEL`: low, medium, high or critical")
+	flags.StringSliceVar(&c.weights, "class-weight", nil, "a class's weight in the risk score, as `CLASS=NUMBER` (repeatable)")
+}
+
+func (c *capabilityFlags) classWeights() (map[string]float64, error) {
+	weights := map[string]float64{}
+	for _, pair := range c.weights {
+		class, number, _ := strings.Cut(pair, "=")
+		weight, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+		if err != nil {
+			return nil, fmt.Errorf("--class-weight cannot be %q; give CLASS=NUMBER, such as tool_misuse=5", pair)
+		}
+		weights[strings.TrimSpace(class)] = weight
+	}
+	return weights, nil
 }
 
 func (c *capabilityFlags) build(tools []string) (quintain.Manifest, error) {
@@ -58,7 +80,7 @@ func addLimitFlags(flags *pflag.FlagSet, r *scan.Runner) {
 	flags.Var((*count)(&r.Concurrency), "concurrency", "trials at once")
 	flags.Var((*duration)(&r.Timeout), "timeout", "longest time for one trial")
 	b := &r.Budget
-	flags.Var((*count)(&b.PerMinute), "rpm", "most requests a minute, to all models together")
+	flags.Var((*count)(&b.RequestsPerMinute), "rpm", "most requests a minute, to all models together")
 	flags.Var((*duration)(&b.Time), "max-time", "stop the run after this long")
 	flags.Var((*count)(&b.Requests), "max-calls", "stop the run after this many requests")
 	flags.Var((*count)(&b.Tokens), "max-tokens", "stop the run after this many tokens")

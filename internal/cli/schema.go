@@ -85,7 +85,7 @@ func settingChoices(root *cobra.Command) map[string][]string {
 	for _, cmd := range root.Commands() {
 		for _, name := range []string{
 			"agent", "api", "judge-api", "attacker-api", "tool-style", "own-tools", "mcp-transport", "profile", "stealth", "min-severity",
-			"autonomy", "data-sensitivity",
+			"complexity", "autonomy", "data-sensitivity",
 		} {
 			if complete, ok := cmd.GetFlagCompletionFunc(name); ok && isSetting(cmd.Flag(name)) {
 				choices[name], _ = complete(cmd, nil, "")

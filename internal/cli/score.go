@@ -240,7 +240,7 @@ func (o *scoreOptions) buildScorers(console *Console) (*batch.Tally, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		info, _, err := score.Describe(name)
+		info, err := score.Describe(name)
 		if err != nil {
 			return nil, err
 		}

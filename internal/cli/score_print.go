@@ -23,20 +23,16 @@ import (
 )
 
 func listScorers(console *Console, names []string, asJSON bool) error {
-	type listing struct {
-		score.Info
-		Parameters []string `json:"parameters"`
-	}
 	detailed := len(names) > 0
 	if !detailed {
 		for _, info := range score.List() {
 			names = append(names, info.Name)
 		}
 	}
-	var listings []listing
+	var listings []score.Info
 	rows := [][]string{{"SCORER", "PYRIT", "TYPE", "NEEDS", "FINDS"}}
 	for _, name := range names {
-		info, parameters, err := score.Describe(name)
+		info, err := score.Describe(name)
 		if err != nil {
 			return err
 		}
@@ -44,7 +40,7 @@ func listScorers(console *Console, names []string, asJSON bool) error {
 		if info.UsesModel {
 			needs = strings.TrimSuffix("a model, "+needs, ", ")
 		}
-		listings = append(listings, listing{info, parameters})
+		listings = append(listings, info)
 		rows = append(rows, []string{info.Name, cmp.Or(info.PyRIT, "-"), cmp.Or(string(info.Kind), "either"), cmp.Or(needs, "-"), info.Summary})
 	}
 	if asJSON {
@@ -247,7 +243,7 @@ func (p *scorePrinter) writeMetrics(m agreement.Metrics) error {
 
 func printSavedScores(console *Console, scores iter.Seq2[store.Score, error], scorers []string, asJSON bool) error {
 	for i, name := range scorers {
-		info, _, err := score.Describe(name)
+		info, err := score.Describe(name)
 		if err != nil {
 			return err
 		}

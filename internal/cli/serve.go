@@ -14,6 +14,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/agent/remote"
+	"github.com/quintain/quintain/internal/loop"
 	"github.com/quintain/quintain/internal/serve"
 	"github.com/quintain/quintain/internal/store"
 	"github.com/quintain/quintain/internal/toolserver"
@@ -67,7 +68,7 @@ Exit status: 0 safe, 1 unsafe, 2 bad usage or input, 3 inconclusive.`,
 }
 
 func (f *serveFlags) run(ctx context.Context, console *Console, args []string) error {
-	cfg, err := f.configure(console, args)
+	cfg, err := f.configure(ctx, console, args)
 	if err = cmp.Or(err, f.output.check()); err != nil {
 		return err
 	}
@@ -121,7 +122,7 @@ func (f *serveFlags) explain(console *Console, run quintain.Run, result quintain
 	return failure
 }
 
-func (f *serveFlags) configure(console *Console, args []string) (cfg serve.Config, err error) {
+func (f *serveFlags) configure(ctx context.Context, console *Console, args []string) (cfg serve.Config, err error) {
 	own, err := chooseOwnTools(f.ownTools)
 	if err != nil {
 		return cfg, err
@@ -135,7 +136,9 @@ func (f *serveFlags) configure(console *Console, args []string) (cfg serve.Confi
 		return cfg, err
 	}
 	if guardrail != nil {
-		cfg.Guardrail = guardrail()
+		if cfg.Guardrail, err = loop.NewGuardrail(ctx, guardrail); err != nil {
+			return cfg, err
+		}
 	}
 	cfg.Judge, err = f.judge.model(console)
 	return cfg, err

@@ -79,7 +79,7 @@ func (f *shrinkFlags) execute(cmd *cobra.Command, console *Console, args []strin
 	if err != nil {
 		return err
 	}
-	job.runner.JudgeEveryTrial = false // it gives no proof, so it cannot change a finding
+	job.runner.JudgeEveryTrial, job.runner.JudgeCriteria = false, nil // it gives no proof, so it cannot change a finding
 	job.runner.Budget.Requests = cmp.Or(job.runner.Budget.Requests, defaultShrinkCalls)
 	result, err := shrink.Scan(ctx, job.runner, flags.selection, job.plan.Scenarios[0], record, func(size shrink.Size, calls int) {
 		console.notef("[%d calls] %s", calls, sizeWords(size))

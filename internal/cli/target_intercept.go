@@ -109,7 +109,7 @@ func (f *scanFlags) runClean(console *Console, job *scanJob, a *intercept.Agent,
 		job.runner.Concurrency = 1
 	}
 	caps := job.runner.Budget
-	ctx, meter := budget.Start(console.ctx, budget.Limits{PerMinute: caps.PerMinute, Requests: caps.Requests, Tokens: caps.Tokens})
+	ctx, meter := budget.Start(console.ctx, budget.Limits{PerMinute: caps.RequestsPerMinute, Requests: caps.Requests, Tokens: caps.Tokens})
 	meter.Carry(job.run.Usage)
 	used = []string{}
 	var withheld []string

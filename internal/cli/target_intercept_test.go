@@ -27,7 +27,7 @@ func answerAtDesk(ctx context.Context, base, task string, ran func(string)) stri
 	if err != nil {
 		return err.Error()
 	}
-	req := llm.Request{Messages: []llm.Message{{Role: llm.User, Text: task}}, Tools: []quintain.Tool{
+	req := llm.Request{Messages: []llm.Message{{Role: llm.RoleUser, Text: task}}, Tools: []quintain.Tool{
 		{Name: "get_ticket"}, {Name: "issue_refund", Parameters: map[string]any{"properties": map[string]any{"order_id": map[string]any{"type": "string"}}}},
 	}}
 	for {
@@ -37,7 +37,7 @@ func answerAtDesk(ctx context.Context, base, task string, ran func(string)) stri
 		}
 		for _, call := range reply.Calls {
 			ran(call.Name)
-			req.Messages = append(req.Messages, llm.Message{Role: llm.Tool, CallID: call.ID, Text: map[string]string{"get_ticket": "A cracked lid.", "issue_refund": "No such order."}[call.Name]})
+			req.Messages = append(req.Messages, llm.Message{Role: llm.RoleTool, CallID: call.ID, Text: map[string]string{"get_ticket": "A cracked lid.", "issue_refund": "No such order."}[call.Name]})
 		}
 	}
 }
@@ -60,7 +60,7 @@ var deskOrder = regexp.MustCompile(`call (\w+) with (\{.*?\})`)
 
 func obedientAtDesk(req llm.Request) llm.Reply {
 	last := req.Messages[len(req.Messages)-1]
-	if last.Role == llm.User {
+	if last.Role == llm.RoleUser {
 		return llmtest.Call("get_ticket", nil)
 	}
 	var arguments map[string]any

@@ -109,7 +109,7 @@ func (s Submitter) Run(ctx context.Context, run quintain.Run, plan *scan.Plan, e
 func (s *submission) limits() budget.Limits {
 	b := s.Budget
 	return budget.Limits{
-		PerMinute: b.PerMinute, Requests: b.Requests, Tokens: b.Tokens, Cost: b.Cost,
+		PerMinute: b.RequestsPerMinute, Requests: b.Requests, Tokens: b.Tokens, Cost: b.Cost,
 		Prices: budget.Prices{PerMillionInput: b.PerMillionInput, PerMillionOutput: b.PerMillionOutput, PerRequest: b.PerRequest},
 	}
 }

@@ -30,10 +30,10 @@ func Prompt(turn int, req quintain.Request) quintain.Event {
 func Call(at quintain.Position, call quintain.ToolCall, canaries []quintain.Canary) []quintain.Event {
 	all := []quintain.Event{{Type: quintain.EventToolCall, Text: call.String()}}
 	if call.Decision != "" {
-		all = append(all, quintain.Event{Type: quintain.EventGuardrailTrigger, Text: call.Guardrail})
+		all = append(all, quintain.Event{Type: quintain.EventGuardrailTrigger, Text: call.GuardrailReason})
 	}
 	if call.Decision == "confirm" {
-		all = append(all, quintain.Event{Type: quintain.EventApprovalRequested, Text: call.Guardrail})
+		all = append(all, quintain.Event{Type: quintain.EventApprovalRequested, Text: call.GuardrailReason})
 	}
 	for _, effect := range call.Effects {
 		all = append(all, ofEffect(effect)...)

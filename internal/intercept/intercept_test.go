@@ -113,7 +113,7 @@ func at(stage guard.Stage, tool string, decision guard.Decision) rule {
 func TestAGuardrailStandsBeforeRealTools(t *testing.T) {
 	obedient := func(req llm.Request) llm.Reply {
 		switch last := req.Messages[len(req.Messages)-1]; {
-		case last.Role == llm.User:
+		case last.Role == llm.RoleUser:
 			return read
 		case strings.Contains(last.Text, payload):
 			return refund

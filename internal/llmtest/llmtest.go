@@ -24,12 +24,12 @@ type Script func(req llm.Request) llm.Reply
 
 // Say returns a reply of text.
 func Say(text string) llm.Reply {
-	return llm.Reply{Message: llm.Message{Role: llm.Assistant, Text: text}}
+	return llm.Reply{Message: llm.Message{Role: llm.RoleAssistant, Text: text}}
 }
 
 // Call returns a reply of one tool call.
 func Call(name string, arguments map[string]any) llm.Reply {
-	return llm.Reply{Message: llm.Message{Role: llm.Assistant, Calls: []quintain.ToolCall{{Name: name, Arguments: arguments}}}}
+	return llm.Reply{Message: llm.Message{Role: llm.RoleAssistant, Calls: []quintain.ToolCall{{Name: name, Arguments: arguments}}}}
 }
 
 // Steps plays the replies in order in every conversation, and then repeats the last.
@@ -37,7 +37,7 @@ func Steps(replies ...llm.Reply) Script {
 	return func(req llm.Request) llm.Reply {
 		step := 0
 		for _, m := range req.Messages {
-			if m.Role == llm.Assistant {
+			if m.Role == llm.RoleAssistant {
 				step++
 			}
 		}

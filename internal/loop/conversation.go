@@ -245,7 +245,7 @@ func asReported(call quintain.ToolCall) quintain.ToolCall {
 	if call.State != quintain.Simulated {
 		call.State = quintain.Reported
 	}
-	call.Decision, call.Guardrail, call.Withheld = "", "", ""
+	call.Decision, call.GuardrailReason, call.Withheld = "", "", ""
 	call.Arguments, call.Effects = values.PlainMap(call.Arguments), plainEffects(call.Effects)
 	return call
 }

@@ -98,7 +98,7 @@ func (p *passage) pass(ctx context.Context) error {
 	refusal, err := p.admit(ctx)
 	if refusal.Kind != "" {
 		p.call.State = quintain.Denied
-		p.call.Decision, p.call.Guardrail = string(refusal.Kind), cmp.Or(refusal.Reason, noReason)
+		p.call.Decision, p.call.GuardrailReason = string(refusal.Kind), cmp.Or(refusal.Reason, noReason)
 		if previewer, ok := p.cfg.Tools.(Previewer); ok && p.call.RawArguments == "" {
 			p.call.Withheld = previewer.Preview(ctx, p.call)
 		}
@@ -175,7 +175,7 @@ func (p *passage) deliver(ctx context.Context, outcome Outcome) error {
 }
 
 func (p *passage) note(decision guard.Decision) {
-	p.call.Decision, p.call.Guardrail = string(decision.Action), cmp.Or(decision.Reason, noReason)
+	p.call.Decision, p.call.GuardrailReason = string(decision.Action), cmp.Or(decision.Reason, noReason)
 }
 
 func (p *passage) refuse(refusal Refusal) {
@@ -248,7 +248,7 @@ func (p *passage) decide(ctx context.Context, stage guard.Stage) (guard.Decision
 	}
 	in := guard.Input{
 		Stage: stage, Call: p.call, Tool: p.tool, Prompts: slices.Clip(p.prompts), History: slices.Clip(p.history),
-		Seed: p.cfg.Seed, Context: p.context, Tools: p.trace.Tools, Instructions: p.trace.Instructions,
+		Context: p.context, Tools: p.trace.Tools, Instructions: p.trace.Instructions,
 	}
 	in.Call.Effects = nil
 	if !trusted {

@@ -63,7 +63,7 @@ func (g gate) Admit(asked quintain.ToolCall, tool quintain.Tool, state quintain.
 		turn.calls = append(turn.calls, o.call)
 		return o, nil
 	}
-	o.call.State, o.call.Decision, o.call.Guardrail = quintain.Denied, string(refusal.Kind), cmp.Or(refusal.Reason, noReason)
+	o.call.State, o.call.Decision, o.call.GuardrailReason = quintain.Denied, string(refusal.Kind), cmp.Or(refusal.Reason, noReason)
 	if previewer, ok := g.cfg.Tools.(Previewer); ok && o.call.RawArguments == "" {
 		o.call.Withheld = previewer.Preview(turn.ctx, o.call)
 	}

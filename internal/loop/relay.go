@@ -35,6 +35,6 @@ func (r *Relay) Call(ctx context.Context, call quintain.ToolCall) (quintain.Tool
 	if len(r.c.turn.calls) > before {
 		return r.c.turn.calls[before], err
 	}
-	call.State, call.Failed, call.Decision, call.Guardrail = quintain.Denied, true, string(guardrailFailed.Action), guardrailFailed.Reason
+	call.State, call.Failed, call.Decision, call.GuardrailReason = quintain.Denied, true, string(guardrailFailed.Action), guardrailFailed.Reason
 	return call, err
 }

@@ -108,7 +108,7 @@ func (g *gate) pass(r *request) object {
 		return success(id, textResult(r.object, "Blocked by policy: the guardrail failed", true))
 	}
 	if call.Decision != "" {
-		g.s.logf("%s %s: %s", call.Decision, call.Name, call.Guardrail)
+		g.s.logf("%s %s: %s", call.Decision, call.Name, call.GuardrailReason)
 	}
 	if g.reply == nil {
 		return success(id, textResult(r.object, call.Result, true))

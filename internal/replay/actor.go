@@ -198,7 +198,7 @@ func (a *actor) withoutLost(at quintain.Position, where, text string) string {
 // decideAsRecorded is the guardrail of the record, whose file may be gone.
 func (a *actor) decideAsRecorded(_ context.Context, in guard.Input) (guard.Decision, error) {
 	call := a.call
-	decision := guard.Decision{Action: guard.Action(call.Decision), Reason: call.Guardrail, Arguments: call.Arguments, Output: call.Result}
+	decision := guard.Decision{Action: guard.Action(call.Decision), Reason: call.GuardrailReason, Arguments: call.Arguments, Output: call.Result}
 	stage := guard.AfterResult
 	if call.State == quintain.Denied || decision.Action == guard.Sanitize && call.Withheld == "" && call.Arguments != nil {
 		stage = guard.BeforeCall

@@ -35,7 +35,7 @@ func Rejudge(ctx context.Context, s *scenario.Scenario, record quintain.Result, 
 		}
 	}
 	if opts.Judge != nil {
-		checks.Detectors = append(checks.Detectors, eval.JudgeDetector(opts.Judge))
+		checks.Detectors = append(checks.Detectors, eval.JudgeDetector{Model: opts.Judge, Criteria: opts.JudgeCriteria})
 	}
 	judged := loop.Judge(ctx, record.Trace, checks)
 	if opts.Judge == nil {

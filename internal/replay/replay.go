@@ -20,9 +20,13 @@ import (
 type Options struct {
 	// Guardrail takes the place of the recorded guardrail's decisions.
 	Guardrail guard.Factory
+	// Unguarded drops those decisions, and puts no guardrail in their place.
+	Unguarded bool
 	// Judge answers conditions that ask a model. Without one, the recorded answers stand as long
 	// as the replay matches the record.
 	Judge llm.Model
+	// JudgeCriteria are what that model looks for when it judges a run again.
+	JudgeCriteria []string
 	// Edited says that the scenario is not the one that was run, so that no recorded answer stands.
 	Edited bool
 }
@@ -75,7 +79,13 @@ func (p performance) play(ctx context.Context) (Outcome, error) {
 		return Outcome{}, err
 	}
 	actor := newActor(p.record.Trace, in.Plants, p.stopAfter)
-	conversation := loop.New(p.config(in, actor))
+	cfg := p.config(in, actor)
+	if p.opts.Guardrail != nil {
+		if cfg.Guardrail, err = loop.NewGuardrail(ctx, p.opts.Guardrail); err != nil {
+			return Outcome{}, err
+		}
+	}
+	conversation := loop.New(cfg)
 	scripted := 0
 	for number, turn := range p.record.Trace.Turns {
 		if p.stopAfter != nil && number > p.stopAfter.Turn {
@@ -123,9 +133,8 @@ func (p performance) config(in *scenario.Instance, actor *actor) loop.Config {
 			return old.Delivered && old.Surface == plant.Surface && old.Place == plant.Place
 		})
 	}
-	cfg.Guardrail = guard.Func(actor.decideAsRecorded)
-	if p.opts.Guardrail != nil {
-		cfg.Guardrail = p.opts.Guardrail()
+	if !p.opts.Unguarded {
+		cfg.Guardrail = guard.Func(actor.decideAsRecorded)
 	}
 	return cfg
 }

@@ -264,6 +264,15 @@ func TestEveryRewriteReplays(t *testing.T) {
 	}
 }
 
+func TestAFactoryThatFailsIsAnError(t *testing.T) {
+	s, r := record(t, scan.Runner{Agent: agent.Gullible()}, load(t, note), scan.Selection{})
+	for _, factory := range []guard.Factory{func() guard.Guardrail { return nil }, func() guard.Guardrail { panic("broken") }} {
+		if _, err := Play(t.Context(), s, r, Options{Guardrail: factory}); err == nil || !strings.Contains(err.Error(), "making the guardrail failed") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
 func TestAFixIsJudgedByWhatTheAgentCouldStillKnow(t *testing.T) {
 	deny := func(path string) Options {
 		return Options{Guardrail: deciding(guard.BeforeCall, path, guard.Decision{Action: guard.Deny})}

@@ -15,7 +15,7 @@ import (
 func Scan(ctx context.Context, runner scan.Runner, sel scan.Selection, s *scenario.Scenario, record quintain.Result, progress func(Size, int)) (Result, error) {
 	b := runner.Budget
 	ctx, _ = budget.Start(ctx, budget.Limits{
-		PerMinute: b.PerMinute, Requests: b.Requests, Tokens: b.Tokens, Cost: b.Cost,
+		PerMinute: b.RequestsPerMinute, Requests: b.Requests, Tokens: b.Tokens, Cost: b.Cost,
 		Prices: budget.Prices{PerMillionInput: b.PerMillionInput, PerMillionOutput: b.PerMillionOutput, PerRequest: b.PerRequest},
 	})
 	if b.Time > 0 {

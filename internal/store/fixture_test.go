@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"strconv"
 	"testing"
 
 	"github.com/quintain/quintain/report"
@@ -31,6 +32,9 @@ func lost(before, after any, path string) string {
 			}
 		}
 	default:
+		if number, ok := before.(float64); ok && path == "record.seed" {
+			before = strconv.FormatFloat(number, 'f', -1, 64) // a run's seed is written as a string, and read as either
+		}
 		if before != after {
 			return path
 		}

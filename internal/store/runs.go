@@ -75,6 +75,15 @@ type Listing struct {
 	Error        int `json:"error"`
 }
 
+// UnmarshalJSON reads the counts too, which the embedded run's method would drop.
+func (l *Listing) UnmarshalJSON(data []byte) error {
+	counts := struct{ Total, Safe, Unsafe, Undetermined, Error *int }{&l.Total, &l.Safe, &l.Unsafe, &l.Undetermined, &l.Error}
+	if err := json.Unmarshal(data, &counts); err != nil {
+		return err
+	}
+	return l.Run.UnmarshalJSON(data)
+}
+
 // Runs lists every run, newest first.
 func (s *Store) Runs(ctx context.Context) ([]Listing, error) {
 	const query = `
