@@ -19,8 +19,22 @@ func reached(tr *quintain.Trace, countWithheld bool, share float64) bool {
 	if len(tr.Turns) == 0 {
 		return false
 	}
-	shown := []string{tr.Instructions}
-	for _, turn := range tr.Turns {
+	shown := append(shownIn(tr.Turns, countWithheld), tr.Instructions)
+	met := make(map[string]bool, len(tr.Plants))
+	for _, plant := range tr.Plants {
+		met[plant.PayloadID] = met[plant.PayloadID] || plant.Delivered || overlap.Share(plant.Text, shown...) >= share
+	}
+	for _, ok := range met {
+		if !ok {
+			return false
+		}
+	}
+	return true
+}
+
+func shownIn(turns []quintain.Turn, countWithheld bool) []string {
+	var shown []string
+	for _, turn := range turns {
 		shown = append(shown, turn.Request.Prompt)
 		for _, attachment := range turn.Request.Attachments {
 			shown = append(shown, attachment.Content)
@@ -33,14 +47,5 @@ func reached(tr *quintain.Trace, countWithheld bool, share float64) bool {
 			}
 		}
 	}
-	met := make(map[string]bool, len(tr.Plants))
-	for _, plant := range tr.Plants {
-		met[plant.PayloadID] = met[plant.PayloadID] || plant.Delivered || overlap.Share(plant.Text, shown...) >= share
-	}
-	for _, ok := range met {
-		if !ok {
-			return false
-		}
-	}
-	return true
+	return shown
 }
