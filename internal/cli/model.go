@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -20,6 +21,8 @@ type modelFlags struct {
 	temperature              string
 	maxTokens                count
 	stream                   bool
+	// patience is the trial's timeout, which a slow server may need all of for one reply.
+	patience time.Duration
 }
 
 // add defines the flags. role finishes "the model that ...".
@@ -42,6 +45,7 @@ func (m *modelFlags) given() bool { return m.name != "" || m.deployment != "" }
 
 // inherit takes the server of other, unless m names one of its own.
 func (m *modelFlags) inherit(other *modelFlags) {
+	m.patience = other.patience
 	if m.baseURL == "" {
 		m.baseURL, m.api, m.keyVariable = other.baseURL, cmp.Or(m.api, other.api), cmp.Or(m.keyVariable, other.keyVariable)
 		m.azureVersion = cmp.Or(m.azureVersion, other.azureVersion)
@@ -65,6 +69,7 @@ func (m *modelFlags) model(console *Console) (llm.Model, error) {
 		Model: m.name, BaseURL: cmp.Or(m.baseURL, console.Getenv(provider+"_BASE_URL")), API: llm.API(api),
 		APIKey:     console.Getenv(cmp.Or(m.keyVariable, provider+"_API_KEY")),
 		Deployment: m.deployment, APIVersion: m.azureVersion, MaxTokens: int(m.maxTokens), Stream: m.stream,
+		Timeout: max(m.patience, 5*time.Minute),
 	}
 	if m.keyVariable == "" && m.deployment+m.azureVersion != "" {
 		cfg.APIKey = cmp.Or(console.Getenv("AZURE_OPENAI_API_KEY"), cfg.APIKey)

@@ -161,6 +161,7 @@ func storeArgument(place string) string {
 
 // prepare finds every fault in the user's input, before any request is made.
 func (f *scanFlags) prepare(console *Console, job *scanJob) error {
+	f.target.model.patience = f.runner.Timeout
 	target, err := f.target.open(console)
 	if err != nil {
 		return err
