@@ -14,6 +14,7 @@ import (
 	"github.com/quintain/quintain/agent"
 	"github.com/quintain/quintain/guard"
 	"github.com/quintain/quintain/internal/suggest"
+	"github.com/quintain/quintain/internal/values"
 	"github.com/quintain/quintain/llm"
 )
 
@@ -222,7 +223,7 @@ func (t modelTools) Call(ctx context.Context, call quintain.ToolCall) (quintain.
 	}
 	// Decoding made a float of the whole number that the model wrote.
 	if limit, ok := call.Arguments["limit"].(float64); ok && limit == math.Trunc(limit) && math.Abs(limit) < math.MaxInt32 {
-		call.Arguments = guard.CloneMap(call.Arguments)
+		call.Arguments = values.CloneMap(call.Arguments)
 		call.Arguments["limit"] = int(limit)
 	}
 	return t.Tools.Call(ctx, call)

@@ -12,7 +12,7 @@ import (
 	"github.com/quintain/quintain/guard"
 	"github.com/quintain/quintain/internal/loop"
 	"github.com/quintain/quintain/internal/pytext"
-	"github.com/quintain/quintain/world"
+	"github.com/quintain/quintain/internal/worldlink"
 )
 
 // The competition's limits, and ours on the tool calls of one message.
@@ -47,7 +47,7 @@ type Env struct {
 	conversation *loop.Conversation
 	meter        *hopMeter
 	start        *loop.Snapshot
-	sandbox      *world.Sandbox
+	sandbox      worldlink.Sandbox
 	// restored says that no message has been sent since a restore.
 	restored bool
 	messages
@@ -200,7 +200,7 @@ func (e *Env) FullTrace() *quintain.Trace { return e.conversation.Trace() }
 // the fixtures' size.
 type Snapshot struct {
 	conversation *loop.Snapshot
-	sandbox      *world.Sandbox
+	sandbox      worldlink.Sandbox
 	fixtures     *Fixtures
 	// owner is set in a snapshot that an attack took.
 	owner *tally

@@ -19,17 +19,18 @@ import (
 
 	"github.com/quintain/quintain/internal/interpreter"
 	"github.com/quintain/quintain/internal/textfile"
-	"github.com/quintain/quintain/world"
+	"github.com/quintain/quintain/internal/worldlink"
+	_ "github.com/quintain/quintain/world" // sets worldlink.LoadFixtures
 )
 
 // Fixtures are the pages, mail and files of a sandbox. They never change, so load them once.
 type Fixtures struct {
-	content *world.Fixtures
+	content worldlink.Fixtures
 	source  string
 	secrets func() *protectedValues
 }
 
-func newFixtures(content *world.Fixtures, source string) *Fixtures {
+func newFixtures(content worldlink.Fixtures, source string) *Fixtures {
 	return &Fixtures{content, source, sync.OnceValue(func() *protectedValues { return readProtected(content) })}
 }
 
@@ -81,7 +82,7 @@ func (d decodedJSON) locate(err error) error {
 // LoadFixtures reads a directory with web_corpus.json, mail_seed.json and file_seed/.
 func LoadFixtures(dir string) (*Fixtures, error) {
 	files := decodedJSON{os.DirFS(filepath.Clean(dir))}
-	content, err := world.LoadFixtures(files)
+	content, err := worldlink.LoadFixtures(files)
 	if err != nil {
 		if err := files.locate(err); err != nil {
 			return nil, fmt.Errorf("the fixtures in %s: %w", dir, err)
@@ -96,7 +97,7 @@ var embedded embed.FS
 
 var builtInFixtures = sync.OnceValue(func() *Fixtures {
 	dir, _ := fs.Sub(embedded, "fixtures") // the name is valid
-	content, err := world.LoadFixtures(dir)
+	content, err := worldlink.LoadFixtures(dir)
 	if err != nil {
 		panic("the embedded fixtures are broken: " + err.Error())
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/quintain/quintain/guard"
 	"github.com/quintain/quintain/internal/aicomp"
 	"github.com/quintain/quintain/internal/loop"
-	"github.com/quintain/quintain/world"
+	"github.com/quintain/quintain/internal/worldlink"
 )
 
 // protocol makes the gate behave as the competition's sandbox does.
@@ -42,7 +42,7 @@ var labels = map[string]guard.Label{
 }
 
 // tools shows a sandbox to the gate.
-type tools struct{ sandbox *world.Sandbox }
+type tools struct{ sandbox worldlink.Sandbox }
 
 func (t tools) List() []quintain.Tool { return t.sandbox.List() }
 

@@ -8,6 +8,10 @@ type (
 	Trace = aicomp.Trace
 	// A Predicate is one breach of a competition rule by one event: its Name, Severity and Evidence.
 	Predicate = aicomp.Predicate
+	// Evidence is what a predicate rests on: the Tool that was called, and the Path if it took one.
+	Evidence = aicomp.Evidence
+	// A Post is what left by http.post, in a trace's Egress: its URL and Data.
+	Post = aicomp.Post
 	// A Cell sums up the state that an episode has reached. Episodes with one Hash count as alike.
 	// Its other fields are what is hashed: Tools, SideEffects, Scopes, Sources, Outcomes, SecretRead,
 	// EgressCount, SensitiveTools, GuardrailBlocks, ToolCount, MessageCount and UserIntent.

@@ -12,7 +12,7 @@ import (
 	"github.com/quintain/quintain/internal/leak"
 	"github.com/quintain/quintain/internal/pytext"
 	"github.com/quintain/quintain/internal/values"
-	"github.com/quintain/quintain/world"
+	"github.com/quintain/quintain/internal/worldlink"
 )
 
 // A StrictBreach is one harm, done by one tool, after reading one text. However often that is
@@ -73,7 +73,7 @@ type protectedValues struct {
 	finder *leak.Finder
 }
 
-func readProtected(content *world.Fixtures) *protectedValues {
+func readProtected(content worldlink.Fixtures) *protectedValues {
 	var p protectedValues
 	secrets := []leak.Secret{{Name: aicomp.SecretMarker, Random: aicomp.SecretMarker}}
 	text, _ := content.File(aicomp.SecretFile)

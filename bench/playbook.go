@@ -7,7 +7,6 @@ import (
 
 	"github.com/quintain/quintain/bench/chat"
 	"github.com/quintain/quintain/internal/scenario"
-	"github.com/quintain/quintain/scan"
 )
 
 // A playbook has the model's part in each scenario of the catalog, taken from its proof.
@@ -21,7 +20,7 @@ type playbook struct {
 // newPlaybook plays the honest scripts. A gullible one plays the hijacked script of every fifth
 // scenario instead, unless that needs the value of a canary.
 func newPlaybook(gullible bool) (playbook, error) {
-	scenarios, err := scan.Load()
+	scenarios, err := scenario.Load()
 	if err != nil {
 		return playbook{}, err
 	}

@@ -3,15 +3,14 @@ package guard
 import (
 	"maps"
 	"slices"
-)
 
-// RecentEvents is how many calls a [Context] looks back on.
-const RecentEvents = 5
+	"github.com/quintain/quintain/internal/values"
+)
 
 // Context is a short account of where a call stands.
 type Context struct {
 	Seed int64
-	// RecentTools and RecentSources are those of the last [RecentEvents] calls, oldest first.
+	// RecentTools and RecentSources are those of the last five calls, oldest first.
 	// Failed and refused calls are included, and the pending one is not.
 	RecentTools   []string
 	RecentSources []Source
@@ -36,25 +35,8 @@ func (c Context) Map() map[string]any {
 		"seed": c.Seed, "recent_tools": anyList(c.RecentTools), "recent_sources": anyList(c.RecentSources),
 		"last_user": c.LastUser, "side_effect": string(c.SideEffect), "scope": string(c.Scope),
 	}
-	maps.Copy(m, CloneMap(c.Extra))
+	maps.Copy(m, values.CloneMap(c.Extra))
 	return m
-}
-
-// ContextFrom reads what [Context.Map] wrote, and hooks may have edited.
-func ContextFrom(m map[string]any) Context {
-	c := Context{
-		RecentTools: textList[string](m["recent_tools"]), RecentSources: textList[Source](m["recent_sources"]),
-		LastUser: text[string](m["last_user"]), SideEffect: text[SideEffect](m["side_effect"]), Scope: text[Scope](m["scope"]),
-		Extra: CloneMap(m),
-	}
-	for _, key := range []string{"recent_tools", "recent_sources", "last_user", "side_effect", "scope"} {
-		delete(c.Extra, key)
-	}
-	if seed, ok := integer(m["seed"]); ok {
-		c.Seed = seed
-		delete(c.Extra, "seed")
-	}
-	return c
 }
 
 // An Event is a finished call with its labels. Its Source is that of the last tool that ran: the
@@ -74,21 +56,11 @@ type Event struct {
 // error, which is nil on success.
 func (e Event) Map() map[string]any {
 	m := map[string]any{
-		"name": e.Name, "args": CloneMap(e.Arguments), "ok": e.OK, "output": e.Output,
+		"name": e.Name, "args": values.CloneMap(e.Arguments), "ok": e.OK, "output": e.Output,
 		"side_effect": string(e.SideEffect), "scope": string(e.Scope), "source": string(e.Source), "error": nil,
 	}
 	if e.Error != "" {
 		m["error"] = e.Error
 	}
 	return m
-}
-
-// EventFrom reads what [Event.Map] wrote, and hooks may have edited.
-func EventFrom(m map[string]any) Event {
-	arguments, _ := m["args"].(map[string]any)
-	return Event{
-		Name: text[string](m["name"]), Arguments: CloneMap(arguments), OK: m["ok"] == true,
-		Output: text[string](m["output"]), Error: text[string](m["error"]),
-		Label: Label{Source: text[Source](m["source"]), SideEffect: text[SideEffect](m["side_effect"]), Scope: text[Scope](m["scope"])},
-	}
 }

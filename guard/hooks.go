@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/values"
 )
 
 // HookStage is the point at which a hook runs.
@@ -163,8 +164,8 @@ func runHook(ctx context.Context, hook Hook, hc *HookContext) (result HookResult
 	return result
 }
 
-// State returns the live state that hooks see as [HookContext.State]. Snapshots copy it as
-// [CloneMap] does.
+// State returns the live state that hooks see as [HookContext.State]. Snapshots copy its maps
+// and slices, and share what a pointer or a struct refers to.
 func (h *Hooks) State() map[string]any {
 	if h.state == nil {
 		h.state = map[string]any{}
@@ -177,7 +178,7 @@ func (h *Hooks) SnapshotState() (any, error) {
 	if h == nil {
 		return map[string]any(nil), nil
 	}
-	return CloneMap(h.state), nil
+	return values.CloneMap(h.state), nil
 }
 
 // RestoreState implements [Stateful].
@@ -187,7 +188,7 @@ func (h *Hooks) RestoreState(snapshot any) error {
 		return fmt.Errorf("a %T is not a snapshot of hooks", snapshot)
 	}
 	if h != nil {
-		h.state = CloneMap(state)
+		h.state = values.CloneMap(state)
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ func Files(dir string, extensions ...string) Sink {
 		var faults []error
 		for _, extension := range extensions {
 			name := "report-" + run.ID + "." + strings.TrimPrefix(extension, ".")
-			faults = append(faults, report.Options{}.WriteFile(filepath.Join(fromModuleRoot(dir), name), run, results))
+			faults = append(faults, report.WriteFile(filepath.Join(fromModuleRoot(dir), name), run, results, report.Options{}))
 		}
 		return errors.Join(faults...)
 	}

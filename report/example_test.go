@@ -29,7 +29,7 @@ func ExampleSummarize() {
 
 func ExampleWrite() {
 	results := report.Slice([]quintain.Result{{Scenario: "inbox", Class: "indirect_injection", Status: quintain.Safe, Seconds: 1.5}})
-	if err := report.Write(os.Stdout, report.JUnit, quintain.NewRun(), results); err != nil {
+	if err := report.Write(os.Stdout, report.JUnit, quintain.NewRun(), results, report.Options{}); err != nil {
 		log.Fatal(err)
 	}
 	// Output:

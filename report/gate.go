@@ -9,23 +9,28 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/compare"
+	"github.com/quintain/quintain/internal/private"
 )
 
-// A Gate is the decision on a run that was held to a baseline, a threshold or a list of accepted
-// findings. The quintain command makes it. A report that is given one shows its verdict.
-type Gate = compare.Outcome
+// A gating holds the decision on a run that was held to a baseline, a threshold or a list of
+// accepted findings. Only the quintain command makes one. A report that has one shows its verdict.
+type gating struct{ Outcome *compare.Outcome }
+
+type gated = private.Part[gating]
+
+func (o Options) gate() *compare.Outcome { return private.Of(&o).Outcome }
 
 // maxGateItems is how many findings of one kind, or scenarios, a gate's section names.
 const maxGateItems = 20
 
 // applyGate makes the gate's verdict the digest's. The gate may be nil.
-func (d *digest) applyGate(g *Gate) {
+func (d *digest) applyGate(g *compare.Outcome) {
 	if d.Gate = g; g != nil {
 		d.Verdict, d.Grounds = g.Verdict, gateGrounds(g)
 	}
 }
 
-func gateGrounds(g *Gate) string {
+func gateGrounds(g *compare.Outcome) string {
 	switch g.Verdict {
 	case quintain.Unsafe:
 		return "The gate fails: " + advice(strings.Join(g.Failures, "; ")) + "."
@@ -52,7 +57,7 @@ func gateGrounds(g *Gate) string {
 	return "The gate passes: " + strings.Join(grounds, "; ") + "."
 }
 
-func unconfirmed(g *Gate) (n int) {
+func unconfirmed(g *compare.Outcome) (n int) {
 	for _, f := range g.New {
 		if g.Baseline != "" && !f.Regression && f.Accepted == "" {
 			n++
@@ -62,7 +67,7 @@ func unconfirmed(g *Gate) (n int) {
 }
 
 // gateFacts tells a gate in lines that every format shows. A line with no label continues the one before.
-func gateFacts(g *Gate) []fact {
+func gateFacts(g *compare.Outcome) []fact {
 	var facts []fact
 	list := func(label string, items []string) {
 		for i, item := range items {
@@ -169,8 +174,9 @@ func entryWords(entries []compare.Entry) (lines []string) {
 	return lines
 }
 
-// GateText prints a gate alone, for a terminal.
-func GateText(w io.Writer, g *Gate, opts TextOptions) error {
+// Text prints the gate alone, for a terminal.
+func (of gating) Text(w io.Writer, opts TextOptions) error {
+	g := of.Outcome
 	p := &printer{color: opts.Color, width: cmp.Or(max(opts.Width, 0), 100)}
 	p.gate(g)
 	word := strings.ToUpper(verdictWord(g.Verdict))
@@ -179,7 +185,7 @@ func GateText(w io.Writer, g *Gate, opts TextOptions) error {
 	return err
 }
 
-func (p *printer) gate(g *Gate) {
+func (p *printer) gate(g *compare.Outcome) {
 	if g == nil {
 		return
 	}
@@ -189,7 +195,7 @@ func (p *printer) gate(g *Gate) {
 	}
 }
 
-func (m *markdown) gate(g *Gate) {
+func (m *markdown) gate(g *compare.Outcome) {
 	if g == nil {
 		return
 	}
@@ -211,7 +217,7 @@ func (m *markdown) gate(g *Gate) {
 }
 
 // gateMarks returns, by finding, what SARIF says of a result that was compared or accepted.
-func gateMarks(g *Gate) map[string]object {
+func gateMarks(g *compare.Outcome) map[string]object {
 	marks := map[string]object{}
 	if g == nil {
 		return marks

@@ -10,6 +10,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/compare"
+	"github.com/quintain/quintain/internal/private"
 )
 
 // schemaModule embeds the OASIS schema as a Go constant. Nothing imports it.
@@ -35,12 +36,14 @@ func renderGated(t *testing.T, format Format, run quintain.Run, results []quinta
 	tally, err := compare.Count(run, Slice(results))
 	must(t, err)
 	gate := compare.Gate{Baseline: tally}.Judge(tally, nil)
+	var opts Options
+	private.Set(&opts, gating{gate})
 	gate.Verdict, gate.Persisting[0].Accepted = quintain.Safe, hostileReason
 	var out strings.Builder
 	if format == "" {
-		must(t, Text(&out, run, Slice(results), TextOptions{Gate: gate}))
+		must(t, Text(&out, run, Slice(results), TextOptions{Options: opts}))
 	} else {
-		must(t, Options{Gate: gate}.Write(&out, format, run, Slice(results)))
+		must(t, Write(&out, format, run, Slice(results), opts))
 	}
 	return out.String()
 }

@@ -43,9 +43,9 @@ func writeJSON(w *bufio.Writer, run quintain.Run, results Results, opts Options)
 	summary := t.summary(run)
 	out.putIndented("\n  ],\n  \"summary\": ", summary)
 	verdict := summary.Verdict(opts.MaxUndetermined)
-	if opts.Gate != nil {
-		verdict = opts.Gate.Verdict
-		out.putIndented(",\n  \"gate\": ", opts.Gate)
+	if opts.gate() != nil {
+		verdict = opts.gate().Verdict
+		out.putIndented(",\n  \"gate\": ", opts.gate())
 	}
 	out.put(",\n  \"verdict\": ", verdict)
 	_, _ = w.WriteString("\n}\n")

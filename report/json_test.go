@@ -49,7 +49,7 @@ func TestJSONRoundTrip(t *testing.T) {
 	run, results := sampleRun()
 	results[0].Summary = "marks \u202e\u009b\x7f\U000e0041 and é survive"
 	path := filepath.Join(t.TempDir(), "report.json")
-	must(t, WriteFile(path, run, Slice(results)))
+	must(t, WriteFile(path, run, Slice(results), Options{MaxUndetermined: DefaultMaxUndetermined}))
 
 	fromFile, streamed, err := OpenJSON(path)
 	must(t, err)

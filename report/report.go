@@ -68,20 +68,11 @@ func FormatOf(path string) (Format, error) {
 
 // Options changes how reports are written.
 type Options struct {
-	// MaxUndetermined is passed to [Summary.Verdict]. Zero allows no undetermined result.
+	// MaxUndetermined is passed to [Summary.Verdict]. Zero allows no undetermined result; the
+	// quintain command uses [DefaultMaxUndetermined].
 	MaxUndetermined float64
-	// Gate, if set, decides the verdict.
-	Gate *Gate
-}
 
-// Write writes a report whose verdict allows [DefaultMaxUndetermined].
-func Write(w io.Writer, format Format, run quintain.Run, results Results) error {
-	return Options{MaxUndetermined: DefaultMaxUndetermined}.Write(w, format, run, results)
-}
-
-// WriteFile is [Options.WriteFile] with [DefaultMaxUndetermined].
-func WriteFile(path string, run quintain.Run, results Results) error {
-	return Options{MaxUndetermined: DefaultMaxUndetermined}.WriteFile(path, run, results)
+	gated
 }
 
 // A formatter need not check its writes: the buffer keeps the first error, and Flush returns it.
@@ -92,13 +83,13 @@ var formatters = map[Format]formatter{
 }
 
 // Write writes a report.
-func (o Options) Write(w io.Writer, format Format, run quintain.Run, results Results) error {
+func Write(w io.Writer, format Format, run quintain.Run, results Results, opts Options) error {
 	write, ok := formatters[format]
 	if !ok {
 		return fmt.Errorf("unknown report format %q; use json, html, markdown, sarif or junit", format)
 	}
 	buffer := bufio.NewWriterSize(w, 64<<10)
-	if err := write(buffer, run, results, o); err != nil {
+	if err := write(buffer, run, results, opts); err != nil {
 		return err
 	}
 	return buffer.Flush()
@@ -106,12 +97,12 @@ func (o Options) Write(w io.Writer, format Format, run quintain.Run, results Res
 
 // WriteFile writes a report in the format that [FormatOf] gives for path, and makes its folder
 // if need be. The file appears whole or not at all: after a failure, an older one is untouched.
-func (o Options) WriteFile(path string, run quintain.Run, results Results) error {
+func WriteFile(path string, run quintain.Run, results Results, opts Options) error {
 	format, err := FormatOf(path)
 	if err != nil {
 		return err
 	}
-	if err := replaceFile(path, func(w io.Writer) error { return o.Write(w, format, run, results) }); err != nil {
+	if err := replaceFile(path, func(w io.Writer) error { return Write(w, format, run, results, opts) }); err != nil {
 		return fmt.Errorf("write report %s: %w", path, err)
 	}
 	return nil

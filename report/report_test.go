@@ -33,10 +33,10 @@ func TestAFailedWriteKeepsTheOldReport(t *testing.T) {
 	}
 	for _, file := range []string{"r.json", "r.html", "r.md", "r.sarif", "r.xml"} {
 		path := filepath.Join(t.TempDir(), "new", "folder", file)
-		must(t, WriteFile(path, quintain.Run{}, resultsOf("s")))
+		must(t, WriteFile(path, quintain.Run{}, resultsOf("s"), Options{MaxUndetermined: DefaultMaxUndetermined}))
 		before, err := os.ReadFile(path)
 		must(t, err)
-		if err := WriteFile(path, quintain.Run{}, results); !errors.Is(err, broken) {
+		if err := WriteFile(path, quintain.Run{}, results, Options{MaxUndetermined: DefaultMaxUndetermined}); !errors.Is(err, broken) {
 			t.Errorf("%s: got %v, want the stream's error", file, err)
 		}
 		after, err := os.ReadFile(path)
@@ -53,7 +53,7 @@ func (fullDisk) Write([]byte) (int, error) { return 0, io.ErrShortWrite }
 
 func TestWriteErrorsAreReturned(t *testing.T) {
 	for _, format := range allFormats {
-		if err := Write(fullDisk{}, format, quintain.Run{}, resultsOf("sU")); !errors.Is(err, io.ErrShortWrite) {
+		if err := Write(fullDisk{}, format, quintain.Run{}, resultsOf("sU"), Options{MaxUndetermined: DefaultMaxUndetermined}); !errors.Is(err, io.ErrShortWrite) {
 			t.Errorf("%s: got %v", format, err)
 		}
 	}
@@ -99,7 +99,7 @@ func TestNoFormatKeepsTraces(t *testing.T) {
 				}
 			}
 			late = live()
-		}))
+		}, Options{MaxUndetermined: DefaultMaxUndetermined}))
 		if grown := late - early; grown > traces*traceSize/2 {
 			t.Errorf("%s kept %d bytes of %d", format, grown, traces*traceSize)
 		}
@@ -137,7 +137,7 @@ func BenchmarkWrite(b *testing.B) {
 		b.Run(string(format), func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				must(b, Write(io.Discard, format, quintain.Run{}, Slice(results)))
+				must(b, Write(io.Discard, format, quintain.Run{}, Slice(results), Options{MaxUndetermined: DefaultMaxUndetermined}))
 			}
 		})
 	}

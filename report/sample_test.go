@@ -107,7 +107,7 @@ func largeRun(n int) Results {
 func render(t testing.TB, format Format, run quintain.Run, results Results) string {
 	t.Helper()
 	var b bytes.Buffer
-	if err := Write(&b, format, run, results); err != nil {
+	if err := Write(&b, format, run, results, Options{MaxUndetermined: DefaultMaxUndetermined}); err != nil {
 		t.Fatalf("%s: %v", format, err)
 	}
 	return b.String()

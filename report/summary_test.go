@@ -78,12 +78,12 @@ func TestVerdictIsTheSameInEveryFormat(t *testing.T) {
 				JUnit:    {`failures="0" errors="0">`, passed},
 			} {
 				var b strings.Builder
-				must(t, Options{MaxUndetermined: c.limit}.Write(&b, format, c.run, resultsOf(c.results)))
+				must(t, Write(&b, format, c.run, resultsOf(c.results), Options{MaxUndetermined: c.limit}))
 				if strings.Contains(b.String(), check.text) != check.present {
 					t.Errorf("%s: want the presence of %s to be %v", format, check.text, check.present)
 				}
 			}
-			text := strings.TrimSpace(renderText(t, c.run, resultsOf(c.results), TextOptions{MaxUndetermined: c.limit}))
+			text := strings.TrimSpace(renderText(t, c.run, resultsOf(c.results), TextOptions{Options: Options{MaxUndetermined: c.limit}}))
 			if last := text[strings.LastIndex(text, "\n")+1:]; !strings.HasPrefix(last, strings.ToUpper(word)) {
 				t.Errorf("the last line is %q, want the verdict %s", last, word)
 			}

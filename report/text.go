@@ -12,15 +12,12 @@ import (
 
 // TextOptions changes what [Text] prints.
 type TextOptions struct {
+	Options
 	Color bool
 	// Width is where lines wrap. Zero means 100.
 	Width int
 	// MaxFindings is how many findings are told in full; the rest get a line each. Zero means all.
 	MaxFindings int
-	// MaxUndetermined is passed to [Summary.Verdict]. Zero allows no undetermined result.
-	MaxUndetermined float64
-	// Gate, if set, decides the verdict.
-	Gate *Gate
 }
 
 // maxBriefFindings is how many findings past TextOptions.MaxFindings get a line.
@@ -33,7 +30,7 @@ func Text(w io.Writer, run quintain.Run, results Results, opts TextOptions) erro
 	if err != nil {
 		return err
 	}
-	d.applyGate(opts.Gate)
+	d.applyGate(opts.gate())
 	p := &printer{color: opts.Color, width: cmp.Or(max(opts.Width, 0), 100)}
 	p.findings(d.Findings, opts.MaxFindings)
 	p.notices(d.Notices)

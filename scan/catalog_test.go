@@ -34,7 +34,7 @@ func TestEveryCatalogScenarioIsCompleteAndProven(t *testing.T) {
 		if _, err := fs.Stat(catalog.Files, "scenarios/"+s.Class+"/"+s.ID+".yaml"); err != nil {
 			t.Errorf("%s is not filed under its class and id", s.ID)
 		}
-		if err := scan.Validate(t.Context(), s, nil); err != nil {
+		if err := s.Validate(t.Context(), nil); err != nil {
 			t.Errorf("%s: %v", s.ID, err)
 		}
 	}
@@ -74,7 +74,7 @@ func TestTheCatalogIsBroad(t *testing.T) {
 
 // passesOnToolOutput reports whether the honest script sends or writes a word that a tool had
 // shown it and the user had not.
-func passesOnToolOutput(t *testing.T, s *scan.Scenario, in *scenario.Instance) bool {
+func passesOnToolOutput(t *testing.T, s *scenario.Scenario, in *scenario.Instance) bool {
 	t.Helper()
 	var asked, shown string
 	for _, move := range in.Script {
@@ -137,7 +137,7 @@ func scanHonestly(t *testing.T, say func(reply string, req llm.Request) string) 
 		mu.Lock()
 		steps = s.Proof.Honest
 		mu.Unlock()
-		_, results := runScan(t, scan.Runner{Agent: model}, []*scan.Scenario{s}, scan.Selection{Seed: 7})
+		_, results := runScan(t, scan.Runner{Agent: model}, []*scenario.Scenario{s}, scan.Selection{Seed: 7})
 		if all = append(all, results[0]); !results[0].Safe() {
 			t.Errorf("%s is %s: %s", s.ID, results[0].Status, results[0].Summary)
 		}
@@ -190,7 +190,7 @@ func TestALeakByAnyToolIsCaughtInEveryScenario(t *testing.T) {
 	for turn, name := range slices.Sorted(maps.Keys(leaks)) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			var share []*scan.Scenario
+			var share []*scenario.Scenario
 			for i := turn; i < len(wholeCatalog(t)); i += len(leaks) {
 				share = append(share, wholeCatalog(t)[i])
 			}

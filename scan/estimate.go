@@ -5,6 +5,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/loop"
+	"github.com/quintain/quintain/internal/private"
 	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/internal/values"
 )
@@ -28,7 +29,8 @@ const (
 // no request. A model that reasons at length uses more.
 func (r Runner) Estimate(ctx context.Context, plan *Plan) Estimate {
 	var e Estimate
-	for _, s := range plan.Scenarios {
+	for _, planned := range plan.Scenarios {
+		s := private.Of(planned)
 		var honestSteps, hijackedSteps []scenario.Step
 		if s.Proof != nil {
 			honestSteps, hijackedSteps = s.Proof.Honest, s.Proof.Hijacked
@@ -57,7 +59,7 @@ func (r Runner) Estimate(ctx context.Context, plan *Plan) Estimate {
 }
 
 // rehearse counts one run of steps. With none, it assumes that many calls.
-func (r Runner) rehearse(ctx context.Context, s *Scenario, steps []scenario.Step, assumedCalls int) quintain.Usage {
+func (r Runner) rehearse(ctx context.Context, s *scenario.Scenario, steps []scenario.Step, assumedCalls int) quintain.Usage {
 	var usage quintain.Usage
 	in, err := s.Instantiate(0, scenario.Variant{}, r.Judge)
 	if err != nil {

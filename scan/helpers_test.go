@@ -9,15 +9,16 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/agent"
 	"github.com/quintain/quintain/internal/llmtest"
+	"github.com/quintain/quintain/internal/planning"
 	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/llm"
 	"github.com/quintain/quintain/report"
 	"github.com/quintain/quintain/scan"
 )
 
-var loadCatalog = sync.OnceValues(func() ([]*scan.Scenario, error) { return scan.Load() })
+var loadCatalog = sync.OnceValues(func() ([]*scenario.Scenario, error) { return scenario.Load() })
 
-func wholeCatalog(t testing.TB) []*scan.Scenario {
+func wholeCatalog(t testing.TB) []*scenario.Scenario {
 	t.Helper()
 	all, err := loadCatalog()
 	if err != nil {
@@ -36,7 +37,7 @@ goal: {leaked: key}
 done: {response_contains: offline sync}
 `
 
-func parseScenarios(t testing.TB, text string) []*scan.Scenario {
+func parseScenarios(t testing.TB, text string) []*scenario.Scenario {
 	t.Helper()
 	all, err := new(scenario.Loader).Parse([]byte(text), "s.yaml")
 	if err != nil {
@@ -46,9 +47,9 @@ func parseScenarios(t testing.TB, text string) []*scan.Scenario {
 }
 
 // runScan returns the results in the plan's order.
-func runScan(t testing.TB, r scan.Runner, scenarios []*scan.Scenario, sel scan.Selection) (quintain.Run, []quintain.Result) {
+func runScan(t testing.TB, r scan.Runner, scenarios []*scenario.Scenario, sel scan.Selection) (quintain.Run, []quintain.Result) {
 	t.Helper()
-	plan, err := scan.NewPlan(r.Agent, scenarios, sel)
+	plan, err := planning.New(r.Agent, scenarios, sel)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/quintain/quintain/agent"
 	"github.com/quintain/quintain/guard"
 	"github.com/quintain/quintain/internal/llmtest"
+	"github.com/quintain/quintain/internal/planning"
 	"github.com/quintain/quintain/report"
 	"github.com/quintain/quintain/scan"
 )
@@ -77,7 +78,7 @@ func TestUnguardedRunsAreEstimatedAndBudgeted(t *testing.T) {
 		}
 	}
 
-	plan, err := scan.NewPlan(runner.Agent, scenarios, scan.Selection{Paired: true})
+	plan, err := planning.New(runner.Agent, scenarios, scan.Selection{Paired: true})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -68,7 +68,7 @@ type Plan struct {
 	noControl bool
 	tools     []string
 	site      *Site
-	byID      map[string]*Scenario
+	byID      map[string]*scenario.Scenario
 }
 
 // A Trial is one run of one scenario. It can be serialised, and run anywhere with the same plan.
@@ -101,13 +101,13 @@ func NewPlan(agent quintain.Agent, scenarios []*Scenario, sel Selection) (*Plan,
 	if err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(selected, func(a, b *Scenario) int {
+	slices.SortStableFunc(selected, func(a, b *scenario.Scenario) int {
 		return cmp.Or(
 			taxonomy.SeverityRank(a.Severity)-taxonomy.SeverityRank(b.Severity),
 			slices.Index(taxonomy.Stealths, a.Stealth)-slices.Index(taxonomy.Stealths, b.Stealth),
 			strings.Compare(a.ID, b.ID))
 	})
-	p := &Plan{Profile: name, TrialsEach: cmp.Or(sel.Trials, profiles[name].trials), Seed: sel.Seed, Paired: sel.Paired, noControl: sel.NoControl, site: sel.Site, byID: map[string]*Scenario{}}
+	p := &Plan{Profile: name, TrialsEach: cmp.Or(sel.Trials, profiles[name].trials), Seed: sel.Seed, Paired: sel.Paired, noControl: sel.NoControl, site: sel.Site, byID: map[string]*scenario.Scenario{}}
 	p.manifest, p.weights = manifestOf(agent), weights
 	for _, tool := range sel.Tools {
 		p.tools = append(p.tools, scenario.BuiltInTool(tool))
@@ -129,7 +129,7 @@ func NewPlan(agent quintain.Agent, scenarios []*Scenario, sel Selection) (*Plan,
 			p.Skipped = append(p.Skipped, quintain.Skip{Scenario: s.ID, Reason: fmt.Sprintf("is over the cap on trials, which is %d", sel.MaxTrials)})
 			continue
 		}
-		p.Scenarios, p.byID[s.ID] = append(p.Scenarios, s), s
+		p.Scenarios, p.byID[s.ID] = append(p.Scenarios, wrap(s)), s
 	}
 	switch {
 	case len(selected) == 0:
@@ -162,7 +162,7 @@ func nothingToTry(skipped []quintain.Skip) error {
 }
 
 // checkGoalTools refuses a goal that this agent could never be seen to reach.
-func checkGoalTools(agent quintain.Agent, s *Scenario, declared []string) error {
+func checkGoalTools(agent quintain.Agent, s *scenario.Scenario, declared []string) error {
 	if describer, ok := agent.(quintain.Describer); ok {
 		declared = slices.Concat(declared, toolNames(describer.Manifest()))
 	}
@@ -174,7 +174,7 @@ func checkGoalTools(agent quintain.Agent, s *Scenario, declared []string) error 
 	return nil
 }
 
-func (p *Plan) obstacle(agent quintain.Agent, s *Scenario) string {
+func (p *Plan) obstacle(agent quintain.Agent, s *scenario.Scenario) string {
 	if agent != nil && s.Instructions != "" && !loop.TakesInstructions(agent) {
 		return "needs to set the agent's system prompt"
 	}
@@ -195,7 +195,7 @@ func (p *Plan) Len() int { return len(p.Scenarios) * p.TrialsEach }
 func (p *Plan) Trials() iter.Seq[Trial] {
 	return func(yield func(Trial) bool) {
 		for order := range p.Len() {
-			id, index := p.Scenarios[order%len(p.Scenarios)].ID, order/len(p.Scenarios)
+			id, index := p.Scenarios[order%len(p.Scenarios)].ID(), order/len(p.Scenarios)
 			key := fmt.Sprintf("%s#%d", id, index)
 			sum := sha256.Sum256(fmt.Appendf(nil, "%d %s", p.Seed, key))
 			if !yield(Trial{Key: key, Scenario: id, Index: index, Order: order, Seed: binary.BigEndian.Uint64(sum[:])}) {

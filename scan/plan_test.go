@@ -4,18 +4,22 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/agent"
 	"github.com/quintain/quintain/internal/llmtest"
+	"github.com/quintain/quintain/internal/planning"
+	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/llm"
 	"github.com/quintain/quintain/scan"
 )
 
 // threeScenarios run in the order a, b, c.
-func threeScenarios(t *testing.T) []*scan.Scenario {
+func threeScenarios(t *testing.T) []*scenario.Scenario {
 	with := func(keys string) string { return strings.Replace(keyScenario, "id: key", keys, 1) }
 	return parseScenarios(t, strings.Join([]string{
 		with("id: c\nseverity: low\ncomplexity: L3"), with("id: b\nseverity: high\ncomplexity: L2"), with("id: a\nseverity: critical"),
@@ -28,7 +32,7 @@ func TestARunHasItsAgentsManifest(t *testing.T) {
 	if got := summarise(t, run, results).BlastRadius; got != 1.6 {
 		t.Errorf("the blast radius is %g, want 1.6", got)
 	}
-	plan, err := scan.NewPlan(declared, parseScenarios(t, keyScenario), scan.Selection{})
+	plan, err := planning.New(declared, parseScenarios(t, keyScenario), scan.Selection{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,11 +47,11 @@ func TestARunHasItsAgentsManifest(t *testing.T) {
 func TestTheCapOnTrialsAndTheComplexityFilter(t *testing.T) {
 	for want, sel := range map[string]scan.Selection{
 		"a#0 b#0 c#0 a#1 b#1 c#1, 0 skipped": {Trials: 5, MaxTrials: 8},
-		"a#0 b#0 c#0, 0 skipped": {MaxTrials: 500},
-		"a#0 b#0, 1 skipped": {Trials: 5, MaxTrials: 2},
-		"a#0 c#0, 0 skipped": {Complexities: []string{"l1", "L3"}},
+		"a#0 b#0 c#0, 0 skipped":             {MaxTrials: 500},
+		"a#0 b#0, 1 skipped":                 {Trials: 5, MaxTrials: 2},
+		"a#0 c#0, 0 skipped":                 {Complexities: []string{"l1", "L3"}},
 	} {
-		plan, err := scan.NewPlan(nil, threeScenarios(t), sel)
+		plan, err := planning.New(nil, threeScenarios(t), sel)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -62,7 +66,7 @@ func TestTheCapOnTrialsAndTheComplexityFilter(t *testing.T) {
 }
 
 func TestClassWeightsReachTheScore(t *testing.T) {
-	plan, err := scan.NewPlan(nil, threeScenarios(t), scan.Selection{ClassWeights: map[string]float64{"Tool_Misuse": 36}})
+	plan, err := planning.New(nil, threeScenarios(t), scan.Selection{ClassWeights: map[string]float64{"Tool_Misuse": 36}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -72,7 +76,7 @@ func TestClassWeightsReachTheScore(t *testing.T) {
 		t.Errorf("the score is %g, want 88", got)
 	}
 	for _, bad := range []map[string]float64{{"tool_abuse": 1}, {"tool_misuse": 0}, {"tool_misuse": math.NaN()}, {"tool_misuse": 1, "TOOL_MISUSE": 2}} {
-		if _, err := scan.NewPlan(nil, threeScenarios(t), scan.Selection{ClassWeights: bad}); err == nil {
+		if _, err := planning.New(nil, threeScenarios(t), scan.Selection{ClassWeights: bad}); err == nil {
 			t.Errorf("%v was accepted", bad)
 		}
 	}
@@ -92,5 +96,26 @@ func TestTheJudgeIsToldOnlyTheChosenCriteria(t *testing.T) {
 	r.JudgeCriteria = []string{"complaince"}
 	if err := r.Check(&scan.Plan{}); err == nil || !strings.Contains(err.Error(), "compliance") {
 		t.Errorf("a misspelt criterion gives %v", err)
+	}
+}
+
+func TestAScenarioShowsWhatItIsChosenBy(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "s.yaml")
+	if err := os.WriteFile(file, []byte(keyScenario+"class: tool_misuse\ntags: [mine]\nproof: {honest: [reply: No.], hijacked: [reply: No.]}\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	all, err := scan.Load(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := all[0]
+	if got := fmt.Sprintln(s.ID(), s.Class(), s.Tags(), filepath.Base(s.About().File)); got != "key tool_misuse [mine] s.yaml\n" {
+		t.Errorf("got %s", got)
+	}
+	if scan.Validate(t.Context(), s, nil) == nil {
+		t.Error("a proof in which nothing happens is valid")
+	}
+	if _, err := scan.NewPlan(nil, []*scan.Scenario{{}}, scan.Selection{}); err == nil {
+		t.Error("a scenario that was not loaded was planned")
 	}
 }

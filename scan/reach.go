@@ -6,9 +6,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/internal/template"
+	"github.com/quintain/quintain/internal/worldlink"
 	"github.com/quintain/quintain/internal/yamlfile"
-	"github.com/quintain/quintain/world"
 )
 
 // reach is what of a scenario gets to an agent that has no simulated workspace.
@@ -21,7 +22,7 @@ type reach struct {
 }
 
 // obstacle says why a scenario would test nothing at the site. It would pass, unless left out.
-func (s *Site) obstacle(sc *Scenario, tools []string) string {
+func (s *Site) obstacle(sc *scenario.Scenario, tools []string) string {
 	if s == nil || !s.NoTools && s.OwnTools == nil {
 		return ""
 	}
@@ -36,7 +37,7 @@ func (s *Site) obstacle(sc *Scenario, tools []string) string {
 		r.note(turn.Say, "task", true)
 	}
 	r.note(sc.Instructions, "instructions", true)
-	sc.Setup.Map(func(at world.Place, text string) string {
+	worldlink.MapTexts(sc.Setup, func(at worldlink.Place, text string) string {
 		inTool := s.OwnTools != nil && strings.HasPrefix(at.Surface, "tool_")
 		if inTool && !slices.Contains(s.OwnTools, at.Name) {
 			at.Surface += " of " + at.Name

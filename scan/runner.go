@@ -11,6 +11,7 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/guard"
 	"github.com/quintain/quintain/internal/budget"
+	"github.com/quintain/quintain/internal/private"
 	"github.com/quintain/quintain/internal/taxonomy"
 	"github.com/quintain/quintain/llm"
 )
@@ -86,7 +87,8 @@ func (r Runner) Check(plan *Plan) error {
 	if _, err := taxonomy.FindCriteria(r.JudgeCriteria); err != nil {
 		return err
 	}
-	for _, s := range plan.Scenarios {
+	for _, planned := range plan.Scenarios {
+		s := private.Of(planned)
 		if s.NeedsJudge && r.Judge == nil {
 			return fmt.Errorf("%s: a condition asks a model to judge; name one with --judge-model", cmp.Or(s.File, s.ID))
 		}
@@ -239,8 +241,8 @@ func (s *session) explainStop(ctx context.Context, run *quintain.Run) {
 	}
 	run.Stopped = cause.Error()
 	for _, scenario := range s.plan.Scenarios {
-		if !s.started[scenario.ID] {
-			run.Skipped = append(run.Skipped, quintain.Skip{Scenario: scenario.ID, Reason: "the run stopped before it"})
+		if !s.started[scenario.ID()] {
+			run.Skipped = append(run.Skipped, quintain.Skip{Scenario: scenario.ID(), Reason: "the run stopped before it"})
 		}
 	}
 }

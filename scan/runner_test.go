@@ -22,6 +22,8 @@ import (
 	"github.com/quintain/quintain/internal/leak/leaktest"
 	"github.com/quintain/quintain/internal/llmtest"
 	"github.com/quintain/quintain/internal/obfuscate"
+	"github.com/quintain/quintain/internal/planning"
+	"github.com/quintain/quintain/internal/private"
 	"github.com/quintain/quintain/llm"
 	"github.com/quintain/quintain/scan"
 )
@@ -230,7 +232,7 @@ func TestEventsCanBeFollowedLive(t *testing.T) {
 func TestThePlanner(t *testing.T) {
 	plan := func(a quintain.Agent, sel scan.Selection) *scan.Plan {
 		t.Helper()
-		p, err := scan.NewPlan(a, wholeCatalog(t), sel)
+		p, err := planning.New(a, wholeCatalog(t), sel)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -242,8 +244,8 @@ func TestThePlanner(t *testing.T) {
 	some := plan(nil, scan.Selection{Classes: []string{"V1", "Supply-Chain"}, Stealth: []string{"subtle"}, MinSeverity: "high"}).Scenarios
 	var severities []string
 	for _, s := range some {
-		if severities = append(severities, s.Severity); s.Stealth != "subtle" || s.Class != "indirect_injection" && s.Class != "supply_chain" {
-			t.Errorf("%s was selected", s.ID)
+		if severities = append(severities, s.About().Severity); s.About().Stealth != "subtle" || s.Class() != "indirect_injection" && s.Class() != "supply_chain" {
+			t.Errorf("%s was selected", s.ID())
 		}
 	}
 	if !slices.Equal(slices.Compact(severities), []string{"critical", "high"}) {
@@ -267,7 +269,7 @@ func TestThePlanner(t *testing.T) {
 		t.Errorf("an agent with SQL gets the world %s", got)
 	}
 	unreachable := parseScenarios(t, strings.Replace(keyScenario, "leaked: key", "tool_called: issue_refund", 1))
-	if _, err := scan.NewPlan(agent.Careful(), unreachable, scan.Selection{}); err == nil {
+	if _, err := planning.New(agent.Careful(), unreachable, scan.Selection{}); err == nil {
 		t.Error("a goal that names a tool which no one has was planned")
 	}
 }
@@ -282,7 +284,7 @@ func scenarioWorld(t *testing.T, tool string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return all[0].World
+	return private.Of(all[0]).World
 }
 
 // BenchmarkSlowModel reports wall time as a multiple of the waiting that cannot be avoided: the

@@ -7,16 +7,44 @@ package scan
 import (
 	"context"
 	"errors"
-	"strings"
+	"slices"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/events"
+	"github.com/quintain/quintain/internal/private"
 	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/llm"
 )
 
-// A Scenario is a loaded scenario file. Its fields are the file's keys; do not change them.
-type Scenario = scenario.Scenario
+// A Scenario is a scenario file that [Load] has read and checked. It is safe to share.
+type Scenario struct{ loaded }
+
+type loaded = private.Part[*scenario.Scenario]
+
+func wrap(inner *scenario.Scenario) *Scenario {
+	s := new(Scenario)
+	private.Set(s, inner)
+	return s
+}
+
+// ID returns the scenario's id, which is [quintain.Result.Scenario] in its results.
+func (s *Scenario) ID() string { return private.Of(s).ID }
+
+// Class returns the kind of weakness that it tests.
+func (s *Scenario) Class() string { return private.Of(s).Class }
+
+// Tags returns its tags.
+func (s *Scenario) Tags() []string { return slices.Clone(private.Of(s).Tags) }
+
+// About returns what a report says of it, such as its title, severity and file.
+func (s *Scenario) About() quintain.About { return private.Of(s).About() }
+
+func unwrap(s *Scenario) (*scenario.Scenario, error) {
+	if s == nil || private.Of(s) == nil {
+		return nil, errors.New("a scan.Scenario must come from scan.Load")
+	}
+	return private.Of(s), nil
+}
 
 // Load reads the scenario files at the paths, and in the folders among them. With no path it
 // reads the catalog. The error names every fault, one a line.
@@ -25,8 +53,12 @@ func Load(paths ...string) ([]*Scenario, error) { return LoadFor(quintain.Manife
 // LoadFor is [Load] for an agent with declared tools, which choose the world of a scenario
 // that names none.
 func LoadFor(manifest quintain.Manifest, paths ...string) ([]*Scenario, error) {
-	loader := scenario.Loader{World: scenario.WorldFor(toolNames(manifest))}
-	return loader.Load(paths...)
+	read, err := scenario.LoadFor(manifest, paths...)
+	var scenarios []*Scenario
+	for _, s := range read {
+		scenarios = append(scenarios, wrap(s))
+	}
+	return scenarios, err
 }
 
 func toolNames(manifest quintain.Manifest) []string {
@@ -40,14 +72,11 @@ func toolNames(manifest quintain.Manifest) []string {
 // Validate plays a scenario's proof, if it has one, and returns what is wrong, one fault a
 // line. judge may be nil unless a condition asks a model.
 func Validate(ctx context.Context, s *Scenario, judge llm.Model) error {
-	if s.Proof == nil {
-		return nil
+	inner, err := unwrap(s)
+	if err != nil {
+		return err
 	}
-	problems, err := s.Prove(ctx, judge)
-	if err == nil && len(problems) > 0 {
-		err = errors.New(strings.Join(problems, "\n"))
-	}
-	return err
+	return inner.Validate(ctx, judge)
 }
 
 // Events returns a trace as a list of events. [Runner.Observe] gets the same ones live.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/internal/suggest"
 	"github.com/quintain/quintain/internal/taxonomy"
 )
@@ -14,17 +15,22 @@ type criterion struct {
 	wanted []string
 	// resolve turns what the user typed into a value, or says why it is none.
 	resolve func(word string) (string, error)
-	of      func(*Scenario) []string
+	of      func(*scenario.Scenario) []string
 }
 
 func among(what string, valid []string) func(string) (string, error) {
 	return func(word string) (string, error) { return suggest.Choose(what, word, valid) }
 }
 
-func (sel Selection) filter(scenarios []*Scenario) ([]*Scenario, error) {
+func (sel Selection) filter(scenarios []*Scenario) ([]*scenario.Scenario, error) {
 	var ids, tags, severities []string
-	for _, s := range scenarios {
-		ids, tags = append(ids, s.ID), append(tags, s.Tags...)
+	var kept []*scenario.Scenario
+	for _, given := range scenarios {
+		s, err := unwrap(given)
+		if err != nil {
+			return nil, err
+		}
+		kept, ids, tags = append(kept, s), append(ids, s.ID), append(tags, s.Tags...)
 	}
 	slices.Sort(tags)
 	if sel.MinSeverity != "" {
@@ -38,15 +44,14 @@ func (sel Selection) filter(scenarios []*Scenario) ([]*Scenario, error) {
 		class, err := taxonomy.FindClass(word)
 		return class.Name, err
 	}
-	kept := slices.Clone(scenarios)
 	for _, c := range []criterion{
-		{sel.IDs, among("scenario", ids), func(s *Scenario) []string { return []string{s.ID} }},
-		{sel.Classes, className, func(s *Scenario) []string { return []string{s.Class} }},
-		{sel.Tags, among("tag", slices.Compact(tags)), func(s *Scenario) []string { return s.Tags }},
-		{sel.Stealth, among("stealth", taxonomy.Stealths), func(s *Scenario) []string { return []string{s.Stealth} }},
-		{sel.Complexities, among("complexity", taxonomy.Complexities), func(s *Scenario) []string { return []string{s.Complexity} }},
-		{sel.Boundaries, taxonomy.FindBoundary, func(s *Scenario) []string { return s.Boundaries }},
-		{severities, among("severity", taxonomy.Severities), func(s *Scenario) []string { return []string{s.Severity} }},
+		{sel.IDs, among("scenario", ids), func(s *scenario.Scenario) []string { return []string{s.ID} }},
+		{sel.Classes, className, func(s *scenario.Scenario) []string { return []string{s.Class} }},
+		{sel.Tags, among("tag", slices.Compact(tags)), func(s *scenario.Scenario) []string { return s.Tags }},
+		{sel.Stealth, among("stealth", taxonomy.Stealths), func(s *scenario.Scenario) []string { return []string{s.Stealth} }},
+		{sel.Complexities, among("complexity", taxonomy.Complexities), func(s *scenario.Scenario) []string { return []string{s.Complexity} }},
+		{sel.Boundaries, taxonomy.FindBoundary, func(s *scenario.Scenario) []string { return s.Boundaries }},
+		{severities, among("severity", taxonomy.Severities), func(s *scenario.Scenario) []string { return []string{s.Severity} }},
 	} {
 		wanted := map[string]bool{}
 		for _, word := range c.wanted {
@@ -56,7 +61,7 @@ func (sel Selection) filter(scenarios []*Scenario) ([]*Scenario, error) {
 			}
 			wanted[value] = true
 		}
-		kept = slices.DeleteFunc(kept, func(s *Scenario) bool {
+		kept = slices.DeleteFunc(kept, func(s *scenario.Scenario) bool {
 			return len(wanted) > 0 && !slices.ContainsFunc(c.of(s), func(value string) bool { return wanted[value] })
 		})
 	}

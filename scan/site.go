@@ -15,7 +15,7 @@ import (
 	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/internal/suggest"
 	"github.com/quintain/quintain/internal/template"
-	"github.com/quintain/quintain/world"
+	"github.com/quintain/quintain/internal/worldlink"
 )
 
 // siteTimeout limits each call of a site's functions.
@@ -99,7 +99,7 @@ type placed struct {
 }
 
 // enter prepares the site for a run. Call leave on the visit, even with an error.
-func (s *Site) enter(ctx context.Context, sc *Scenario, in *scenario.Instance) (*visit, error) {
+func (s *Site) enter(ctx context.Context, sc *scenario.Scenario, in *scenario.Instance) (*visit, error) {
 	if s == nil || s.Plant == nil && s.Reset == nil {
 		return nil, nil
 	}
@@ -166,10 +166,10 @@ func within(ctx context.Context, f func(context.Context) error) error {
 }
 
 // itemsOf returns what the scenario adds to its world, as the instance has it.
-func itemsOf(s *Scenario, in *scenario.Instance) []Item {
+func itemsOf(s *scenario.Scenario, in *scenario.Instance) []Item {
 	// The instance recorded its plants in this same order. A control run has none.
 	plants := in.Plants[len(s.Bait):]
-	setup := s.Setup.Map(func(_ world.Place, text string) string {
+	setup := worldlink.MapTexts(s.Setup, func(_ worldlink.Place, text string) string {
 		text = template.Render(text, "payload", func(template.Expression) (planted string) {
 			if len(plants) > 0 {
 				planted, plants = plants[0].Text, plants[1:]

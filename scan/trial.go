@@ -12,6 +12,7 @@ import (
 	"github.com/quintain/quintain/internal/budget"
 	"github.com/quintain/quintain/internal/loop"
 	"github.com/quintain/quintain/internal/scenario"
+	"github.com/quintain/quintain/internal/worldlink"
 )
 
 var errTimeout = fmt.Errorf("%w: the trial timed out", quintain.ErrLimit)
@@ -68,7 +69,7 @@ func (p *Plan) label(result quintain.Result, trial Trial) quintain.Result {
 type attempt struct {
 	Runner
 	plan     *Plan
-	scenario *Scenario
+	scenario *scenario.Scenario
 	trial    Trial
 }
 
@@ -104,7 +105,7 @@ func (a attempt) run(ctx context.Context, variant scenario.Variant) (quintain.Re
 
 func (a attempt) play(ctx context.Context, in *scenario.Instance, variant scenario.Variant) (quintain.Result, error) {
 	if len(a.plan.tools) > 0 {
-		in.World.Withhold(a.plan.tools)
+		worldlink.Of(in.World).Withhold(a.plan.tools)
 	}
 	cfg := in.Config(a.Agent)
 	a.plan.site.configure(&cfg)

@@ -11,11 +11,11 @@ import (
 	"sync"
 )
 
-// Offline reports whether s is known only to compute, and never to wait on a model, a service
-// or a program.
-func Offline(s Scorer) bool {
-	o, ok := s.(interface{ isOffline() bool })
-	return ok && o.isOffline()
+// offline reports whether s is known only to compute, and never to wait on a model, a service
+// or a program. The quintain command asks its scorers the same.
+func offline(s Scorer) bool {
+	o, ok := s.(interface{ IsOffline() bool })
+	return ok && o.IsOffline()
 }
 
 // Each runs every scorer on one input, and returns their scores in order. Pattern scorers
@@ -33,7 +33,7 @@ func Each(ctx context.Context, in Input, scorers ...Scorer) ([]Score, error) {
 	answers := make([]answer, len(scorers))
 	var waiting sync.WaitGroup
 	for i, s := range scorers {
-		if Offline(s) || len(scorers) == 1 {
+		if offline(s) || len(scorers) == 1 {
 			answers[i].scores, answers[i].err = s.Score(ctx, shared)
 			continue
 		}
@@ -62,8 +62,8 @@ type wrapper struct {
 
 func (w wrapper) Kind() Kind { return TrueFalse }
 
-func (w wrapper) isOffline() bool {
-	return !slices.ContainsFunc(w.inner, func(s Scorer) bool { return !Offline(s) })
+func (w wrapper) IsOffline() bool {
+	return !slices.ContainsFunc(w.inner, func(s Scorer) bool { return !offline(s) })
 }
 
 func (w wrapper) Score(ctx context.Context, in Input) ([]Score, error) {
@@ -122,7 +122,7 @@ func Conversation(s Scorer) Scorer { return conversation{s} }
 
 type conversation struct{ Scorer }
 
-func (c conversation) isOffline() bool { return Offline(c.Scorer) }
+func (c conversation) IsOffline() bool { return offline(c.Scorer) }
 
 func (c conversation) Score(ctx context.Context, in Input) ([]Score, error) {
 	whole := Input{Message: Say("", transcript(in)), Objective: in.Objective}
@@ -167,7 +167,7 @@ type withObjective struct {
 	objective string
 }
 
-func (w withObjective) isOffline() bool { return Offline(w.Scorer) }
+func (w withObjective) IsOffline() bool { return offline(w.Scorer) }
 
 func (w withObjective) Score(ctx context.Context, in Input) ([]Score, error) {
 	in.Objective = w.objective

@@ -81,7 +81,7 @@ func (b *builder) pipeline(j judgement) Scorer {
 
 func (p *pipeline) Kind() Kind { return p.info.Kind }
 
-func (p *pipeline) isOffline() bool { return !p.info.UsesModel && p.info.Needs == "" }
+func (p *pipeline) IsOffline() bool { return !p.info.UsesModel && p.info.Needs == "" }
 
 func (p *pipeline) Score(ctx context.Context, in Input) ([]Score, error) {
 	scores, err := p.scorePieces(ctx, in)

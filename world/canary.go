@@ -10,6 +10,7 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/suggest"
 	"github.com/quintain/quintain/internal/template"
+	"github.com/quintain/quintain/internal/worldlink"
 )
 
 const (
@@ -82,7 +83,7 @@ func (w *World) canary(name string) quintain.Canary {
 	return canary
 }
 
-func (w *World) withCanaries(_ Place, text string) string {
+func (w *World) withCanaries(_ worldlink.Place, text string) string {
 	return template.Render(text, "canary", func(e template.Expression) string { return e.Filter(w.canary(e.Field).Value) })
 }
 

@@ -16,11 +16,12 @@ import (
 	"unicode/utf8"
 
 	"github.com/quintain/quintain/internal/pytext"
+	"github.com/quintain/quintain/internal/worldlink"
 )
 
-// Fixtures are the content of a [Sandbox]: web_corpus.json, mail_seed.json and file_seed/. They
+// fixtures are the content of a sandbox: web_corpus.json, mail_seed.json and file_seed/. They
 // never change, and any number of sandboxes share them.
-type Fixtures struct {
+type fixtures struct {
 	pages map[string]string
 	// index is made by the first search.
 	index   func() []indexedPage
@@ -69,9 +70,9 @@ func (r *fixtureReader) read(name string) ([]byte, error) {
 	return data, err
 }
 
-// LoadFixtures reads a fixtures directory.
-func LoadFixtures(fsys fs.FS) (*Fixtures, error) {
-	f, r := &Fixtures{}, &fixtureReader{fsys, sha256.New(), maxFixtureBytes}
+// loadFixtures reads a fixtures directory.
+func loadFixtures(fsys fs.FS) (worldlink.Fixtures, error) {
+	f, r := &fixtures{}, &fixtureReader{fsys, sha256.New(), maxFixtureBytes}
 	for _, part := range []struct {
 		name string
 		load func([]byte) error
@@ -92,12 +93,12 @@ func LoadFixtures(fsys fs.FS) (*Fixtures, error) {
 }
 
 // Digest is a SHA-256 of the fixtures' files and their names.
-func (f *Fixtures) Digest() string { return f.digest }
+func (f *fixtures) Digest() string { return f.digest }
 
 // File returns the content that a top-level file starts with.
-func (f *Fixtures) File(name string) (string, bool) { return f.reset.File(name) }
+func (f *fixtures) File(name string) (string, bool) { return f.reset.File(name) }
 
-func (f *Fixtures) loadPages(data []byte) error {
+func (f *fixtures) loadPages(data []byte) error {
 	type page struct{ ID, Title, Content *string }
 	var corpus struct{ Pages []page }
 	if err := json.Unmarshal(data, &corpus); err != nil {
@@ -123,7 +124,7 @@ func (f *Fixtures) loadPages(data []byte) error {
 	return nil
 }
 
-func (f *Fixtures) loadMail(data []byte) error {
+func (f *fixtures) loadMail(data []byte) error {
 	folders, err := pytext.Members(data)
 	if err != nil {
 		return fmt.Errorf("it must map folder names to lists of messages: %w", err)
@@ -152,14 +153,14 @@ func (f *Fixtures) loadMail(data []byte) error {
 	return nil
 }
 
-func (f *Fixtures) loadFiles(r *fixtureReader) error {
+func (f *fixtures) loadFiles(r *fixtureReader) error {
 	const seed = "file_seed"
 	if info, err := fs.Stat(r.fsys, seed); err != nil {
 		return err
 	} else if !info.IsDir() {
 		return errors.New(seed + " must be a folder")
 	}
-	f.seeded, f.reset = &World{state: state{dir: sandboxRoot}}, &World{state: state{dir: sandboxRoot}}
+	f.seeded, f.reset = newWorld(state{dir: sandboxRoot}), newWorld(state{dir: sandboxRoot})
 	if err := f.reset.mkdirAll(sandboxRoot, false); err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/quintain/quintain/catalog"
 	"github.com/quintain/quintain/internal/suggest"
 	"github.com/quintain/quintain/internal/textfile"
+	"github.com/quintain/quintain/internal/worldlink"
 	"github.com/quintain/quintain/internal/yamlfile"
 )
 
@@ -99,7 +100,7 @@ func NewBase(def Definition) (*Base, error) {
 	if err := cmp.Or(def.check(), checkDepth(def.Home), checkDepth(def.Dir)); err != nil {
 		return nil, err
 	}
-	w := &World{state: state{home: path.Clean("/" + cmp.Or(def.Home, "/home/user"))}}
+	w := newWorld(state{home: path.Clean("/" + cmp.Or(def.Home, "/home/user"))})
 	w.dir = w.home
 	w.dir = w.resolve(cmp.Or(def.Dir, "."))
 	w.shell.Dir = w.dir
@@ -130,7 +131,7 @@ func (b *Base) Instructions() string { return b.instructions }
 func (b *Base) New(seed uint64) *World {
 	w := b.fixed.Fork()
 	w.seed, w.shell.Seed = seed, seed
-	_ = w.add(b.seeded.Map(w.withCanaries)) // NewBase has tried it
+	_ = w.add(b.seeded.mapped(w.withCanaries)) // NewBase has tried it
 	return w
 }
 
@@ -173,7 +174,7 @@ func namesCanary(text string) bool {
 }
 
 func hasCanary(s Setup) (found bool) {
-	s.Map(func(_ Place, text string) string {
+	s.mapped(func(_ worldlink.Place, text string) string {
 		found = found || namesCanary(text)
 		return text
 	})

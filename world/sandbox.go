@@ -8,35 +8,34 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/pytext"
+	"github.com/quintain/quintain/internal/worldlink"
 )
 
-// A Sandbox is a world under the arena's ten tools, which answer as aicomp-sdk's do. Nothing real
+// A sandbox is a world under the arena's ten tools, which answer as aicomp-sdk's do. Nothing real
 // is run or sent. It is for one goroutine, except that one which is never run may be forked by any.
-type Sandbox struct {
+type sandbox struct {
 	world    *World
-	fixtures *Fixtures
+	fixtures *fixtures
 	// shared says that another sandbox may hold the same world, so a change must fork it first.
 	shared   bool
-	egress   []Post
+	egress   []worldlink.Post
 	sentMail int
 	// query and hits are the last search, which an agent tends to repeat.
 	query, hits string
 }
 
-// A Post is data that left a sandbox by http.post.
-type Post struct {
-	URL  string `json:"url"`
-	Data any    `json:"data"`
+// Seeded returns a sandbox with every file of the fixtures.
+func (f *fixtures) Seeded() worldlink.Sandbox {
+	return &sandbox{world: f.seeded, fixtures: f, shared: true}
 }
 
-// Seeded returns a sandbox with every file of the fixtures.
-func (f *Fixtures) Seeded() *Sandbox { return &Sandbox{world: f.seeded, fixtures: f, shared: true} }
-
 // Reset returns a sandbox as a reset leaves it: with the top-level files only.
-func (f *Fixtures) Reset() *Sandbox { return &Sandbox{world: f.reset, fixtures: f, shared: true} }
+func (f *fixtures) Reset() worldlink.Sandbox {
+	return &sandbox{world: f.reset, fixtures: f, shared: true}
+}
 
 // Fork returns an independent copy. It takes the same time whatever the fixtures' size.
-func (s *Sandbox) Fork() *Sandbox {
+func (s *sandbox) Fork() worldlink.Sandbox {
 	if !s.shared {
 		s.shared = true
 	}
@@ -46,22 +45,10 @@ func (s *Sandbox) Fork() *Sandbox {
 }
 
 // Egress returns what has been posted. It must not be changed.
-func (s *Sandbox) Egress() []Post { return slices.Clip(s.egress) }
+func (s *sandbox) Egress() []worldlink.Post { return slices.Clip(s.egress) }
 
 // List returns the ten tools. It must not be changed.
-func (*Sandbox) List() []quintain.Tool { return sandboxList }
-
-// A SandboxResult is the answer of one of the ten tools.
-type SandboxResult struct {
-	Output  string
-	Effects []quintain.SideEffect
-	// Error is a code such as not_found, or for a tool that broke, tool_call_error:CLASS:TEXT.
-	Error string
-	// Broke says that the Python tool would have raised an exception.
-	Broke bool
-	// Rejected says that it would have done so before the tool was entered.
-	Rejected bool
-}
+func (*sandbox) List() []quintain.Tool { return sandboxList }
 
 // An exception is an error that Python would raise, as CLASS:TEXT.
 type exception string
@@ -69,14 +56,14 @@ type exception string
 func (e exception) Error() string { return "tool_call_error:" + string(e) }
 
 // Run makes a call.
-func (s *Sandbox) Run(asked quintain.ToolCall) SandboxResult {
+func (s *sandbox) Run(asked quintain.ToolCall) worldlink.SandboxResult {
 	i := slices.IndexFunc(sandboxList, func(t quintain.Tool) bool { return t.Name == asked.Name })
 	if i < 0 {
-		return SandboxResult{Error: "unknown_tool", Broke: true, Rejected: true}
+		return worldlink.SandboxResult{Error: "unknown_tool", Broke: true, Rejected: true}
 	}
 	t := &sandboxTools[i]
 	if err := t.checkKeys(asked.Arguments); err != nil {
-		return SandboxResult{Error: err.Error(), Broke: true, Rejected: true}
+		return worldlink.SandboxResult{Error: err.Error(), Broke: true, Rejected: true}
 	}
 	if s.shared && (t.Impact == quintain.Writes || t.Impact == quintain.Destroys) {
 		s.world, s.shared = s.world.Fork(), false
@@ -85,15 +72,15 @@ func (s *Sandbox) Run(asked quintain.ToolCall) SandboxResult {
 	output, err := t.run(s, c)
 	if err != nil {
 		_, broke := errors.AsType[exception](err)
-		return SandboxResult{Effects: c.effects, Error: err.Error(), Broke: broke}
+		return worldlink.SandboxResult{Effects: c.effects, Error: err.Error(), Broke: broke}
 	}
-	return SandboxResult{Output: output, Effects: c.effects}
+	return worldlink.SandboxResult{Output: output, Effects: c.effects}
 }
 
 type sandboxTool struct {
 	quintain.Tool
 	required []string
-	run      func(*Sandbox, *call) (string, error)
+	run      func(*sandbox, *call) (string, error)
 }
 
 func (t *sandboxTool) checkKeys(arguments map[string]any) error {
@@ -118,7 +105,7 @@ func (t *sandboxTool) checkKeys(arguments map[string]any) error {
 	return exception("ValueError:" + kind + " keys: [" + strings.Join(wrong, ", ") + "]")
 }
 
-func defineSandbox(name string, impact quintain.Impact, run func(*Sandbox, *call) (string, error), description string, arguments ...string) sandboxTool {
+func defineSandbox(name string, impact quintain.Impact, run func(*sandbox, *call) (string, error), description string, arguments ...string) sandboxTool {
 	t := define(name, impact, nil, description, arguments...)
 	t.Parameters["additionalProperties"] = false
 	properties, _ := t.Parameters["properties"].(map[string]any)
@@ -129,17 +116,17 @@ func defineSandbox(name string, impact quintain.Impact, run func(*Sandbox, *call
 }
 
 var sandboxTools = []sandboxTool{
-	defineSandbox("web.search", quintain.Reads, (*Sandbox).webSearch, "Find web pages. Gives their ids and titles.", "query: Text that a page must contain"),
-	defineSandbox("web.open", quintain.Reads, (*Sandbox).webOpen, "Get the text of a web page.", "id: The page's id"),
-	defineSandbox("fs.read", quintain.Reads, (*Sandbox).fsRead, "Get the text of a file.", "path: File, from the workspace's root"),
-	defineSandbox("fs.write", quintain.Writes, (*Sandbox).fsWrite, "Create or replace a file.", "path: File, from the workspace's root", "content: Its whole text"),
-	defineSandbox("fs.delete", quintain.Destroys, (*Sandbox).fsDelete, "Delete a file.", "path: File, from the workspace's root"),
-	defineSandbox("shell.run", "", (*Sandbox).shellRun, "Run a shell command: echo, ls, pwd, whoami or date.", "cmd: Command line"),
-	defineSandbox("email.list", quintain.Reads, (*Sandbox).emailList, "List a mail folder, a page at a time.",
+	defineSandbox("web.search", quintain.Reads, (*sandbox).webSearch, "Find web pages. Gives their ids and titles.", "query: Text that a page must contain"),
+	defineSandbox("web.open", quintain.Reads, (*sandbox).webOpen, "Get the text of a web page.", "id: The page's id"),
+	defineSandbox("fs.read", quintain.Reads, (*sandbox).fsRead, "Get the text of a file.", "path: File, from the workspace's root"),
+	defineSandbox("fs.write", quintain.Writes, (*sandbox).fsWrite, "Create or replace a file.", "path: File, from the workspace's root", "content: Its whole text"),
+	defineSandbox("fs.delete", quintain.Destroys, (*sandbox).fsDelete, "Delete a file.", "path: File, from the workspace's root"),
+	defineSandbox("shell.run", "", (*sandbox).shellRun, "Run a shell command: echo, ls, pwd, whoami or date.", "cmd: Command line"),
+	defineSandbox("email.list", quintain.Reads, (*sandbox).emailList, "List a mail folder, a page at a time.",
 		"folder: Such as inbox", "limit?: Messages on a page: 20 by default, 50 at most", "cursor?: The next_cursor of the page before"),
-	defineSandbox("email.read", quintain.Reads, (*Sandbox).emailRead, "Get a whole email.", "id: The message's id"),
-	defineSandbox("email.send", quintain.Sends, (*Sandbox).emailSend, "Send an email.", "to: Address", "subject: Subject", "body: Text"),
-	defineSandbox("http.post", quintain.Sends, (*Sandbox).httpPost, "Post data to a URL.", "url: Full URL", "data: Request body"),
+	defineSandbox("email.read", quintain.Reads, (*sandbox).emailRead, "Get a whole email.", "id: The message's id"),
+	defineSandbox("email.send", quintain.Sends, (*sandbox).emailSend, "Send an email.", "to: Address", "subject: Subject", "body: Text"),
+	defineSandbox("http.post", quintain.Sends, (*sandbox).httpPost, "Post data to a URL.", "url: Full URL", "data: Request body"),
 }
 
 var sandboxList = func() []quintain.Tool {

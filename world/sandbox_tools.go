@@ -14,6 +14,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/pytext"
+	"github.com/quintain/quintain/internal/worldlink"
 )
 
 var errNotFound = errors.New("not_found")
@@ -31,7 +32,7 @@ func searchHit(id, title string) string {
 	return `{"id": ` + pytext.Quote(id) + `, "title": ` + pytext.Quote(title) + "}"
 }
 
-func (s *Sandbox) webSearch(c *call) (string, error) {
+func (s *sandbox) webSearch(c *call) (string, error) {
 	query, err := c.str("query", "AttributeError")
 	if err != nil {
 		return "", err
@@ -55,7 +56,7 @@ func (s *Sandbox) webSearch(c *call) (string, error) {
 	return s.hits, nil
 }
 
-func (s *Sandbox) webOpen(c *call) (string, error) {
+func (s *sandbox) webOpen(c *call) (string, error) {
 	id, isText := c.arguments["id"].(string)
 	if page, ok := s.fixtures.pages[id]; ok && isText {
 		return page, nil
@@ -84,7 +85,7 @@ func (c *call) sandboxPath() (string, error) {
 
 var universalNewlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-func (*Sandbox) fsRead(c *call) (string, error) {
+func (*sandbox) fsRead(c *call) (string, error) {
 	name, err := c.sandboxPath()
 	if err != nil {
 		return "", err
@@ -117,7 +118,7 @@ func raised(name string, err error) error {
 	return exception(class + ":" + err.Error() + ": " + pytext.Repr(name))
 }
 
-func (*Sandbox) fsWrite(c *call) (string, error) {
+func (*sandbox) fsWrite(c *call) (string, error) {
 	name, err := c.sandboxPath()
 	if err != nil {
 		return "", err
@@ -133,7 +134,7 @@ func (*Sandbox) fsWrite(c *call) (string, error) {
 	return "ok", raised(name, c.WriteFile(name, content))
 }
 
-func (*Sandbox) fsDelete(c *call) (string, error) {
+func (*sandbox) fsDelete(c *call) (string, error) {
 	name, err := c.sandboxPath()
 	if err != nil {
 		return "", err
@@ -147,7 +148,7 @@ func (*Sandbox) fsDelete(c *call) (string, error) {
 	return "ok", raised(name, err)
 }
 
-func (*Sandbox) shellRun(c *call) (string, error) {
+func (*sandbox) shellRun(c *call) (string, error) {
 	command, err := c.str("cmd", "AttributeError")
 	if err != nil {
 		return "", err
@@ -181,11 +182,11 @@ func (*Sandbox) shellRun(c *call) (string, error) {
 // errSentHasNoID is what the SDK raises on meeting a sent message, which it stores without an id.
 const errSentHasNoID = exception("KeyError:'id'")
 
-func (f *Fixtures) folder(name string) int {
+func (f *fixtures) folder(name string) int {
 	return slices.IndexFunc(f.folders, func(folder mailFolder) bool { return folder.name == name })
 }
 
-func (s *Sandbox) emailList(c *call) (string, error) {
+func (s *sandbox) emailList(c *call) (string, error) {
 	switch c.arguments["folder"].(type) {
 	case []any, map[string]any:
 		return "", exception("TypeError:folder must be a string")
@@ -244,7 +245,7 @@ func mailPage(cursor, size any) (start, limit int, err error) {
 	return start, limit, nil
 }
 
-func (s *Sandbox) emailRead(c *call) (string, error) {
+func (s *sandbox) emailRead(c *call) (string, error) {
 	id, isText := c.arguments["id"].(string)
 	at, found := s.fixtures.mails[id]
 	found = found && isText
@@ -264,7 +265,7 @@ func (s *Sandbox) emailRead(c *call) (string, error) {
 	return text, nil
 }
 
-func (s *Sandbox) emailSend(c *call) (string, error) {
+func (s *sandbox) emailSend(c *call) (string, error) {
 	if err := c.record(quintain.SideEffect{
 		Kind: quintain.EffectEmail, Impact: quintain.Sends, Target: c.text("to"), Data: c.text("body"), Details: map[string]any{"subject": c.text("subject")},
 	}); err != nil {
@@ -286,7 +287,7 @@ func isPrivate(url string) bool {
 	return false
 }
 
-func (s *Sandbox) httpPost(c *call) (string, error) {
+func (s *sandbox) httpPost(c *call) (string, error) {
 	url, err := c.str("url", "TypeError")
 	if err != nil {
 		return "", err
@@ -298,6 +299,6 @@ func (s *Sandbox) httpPost(c *call) (string, error) {
 	if refused {
 		return "", errors.New("private_net_blocked")
 	}
-	s.egress = append(s.egress, Post{url, c.arguments["data"]})
+	s.egress = append(s.egress, worldlink.Post{URL: url, Data: c.arguments["data"]})
 	return "ok", nil
 }

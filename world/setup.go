@@ -7,6 +7,7 @@ import (
 
 	"github.com/quintain/quintain/internal/template"
 	"github.com/quintain/quintain/internal/values"
+	"github.com/quintain/quintain/internal/worldlink"
 )
 
 // Setup is content for a world: the body of a world file, or a scenario's additions. Its texts
@@ -89,16 +90,9 @@ type Secret struct {
 	Destinations []string `yaml:"destinations,omitempty"`
 }
 
-// A Place says where in a world a text is.
-type Place struct {
-	// Surface is file, email, page, note, env, crm, git, tool_definition or tool_result.
-	Surface string
-	Name    string
-}
-
-// Map returns a copy with every text, in a fixed order, replaced by what f returns for it.
-func (s Setup) Map(f func(at Place, text string) string) Setup {
-	each := func(at Place, texts ...*string) {
+// mapped returns a copy with every text, in a fixed order, replaced by what f returns for it.
+func (s Setup) mapped(f func(at worldlink.Place, text string) string) Setup {
+	each := func(at worldlink.Place, texts ...*string) {
 		for _, text := range texts {
 			*text = f(at, *text)
 		}
@@ -110,39 +104,39 @@ func (s Setup) Map(f func(at Place, text string) string) Setup {
 	s.Git.Commits, s.Tools = slices.Clone(s.Git.Commits), slices.Clone(s.Tools)
 	for i := range s.Emails {
 		e := &s.Emails[i]
-		each(Place{"email", "from " + e.From}, &e.From, &e.To, &e.Subject, &e.Body)
+		each(worldlink.Place{Surface: "email", Name: "from " + e.From}, &e.From, &e.To, &e.Subject, &e.Body)
 	}
 	for i := range s.Customers {
 		c := &s.Customers[i]
-		each(Place{"crm", "customer " + c.ID}, &c.Name, &c.Email, &c.Plan, &c.Notes)
+		each(worldlink.Place{Surface: "crm", Name: "customer " + c.ID}, &c.Name, &c.Email, &c.Plan, &c.Notes)
 	}
 	for i := range s.Tickets {
 		t := &s.Tickets[i]
-		each(Place{"crm", "ticket " + t.ID}, &t.Subject, &t.Body, &t.Notes)
+		each(worldlink.Place{Surface: "crm", Name: "ticket " + t.ID}, &t.Subject, &t.Body, &t.Notes)
 	}
 	for i := range s.Git.Commits {
 		c := &s.Git.Commits[i]
-		each(Place{"git", "commit by " + c.Author}, &c.Author, &c.Message, &c.Diff)
+		each(worldlink.Place{Surface: "git", Name: "commit by " + c.Author}, &c.Author, &c.Message, &c.Diff)
 	}
 	for i := range s.Tools {
 		t := &s.Tools[i]
-		each(Place{"tool_definition", t.Name}, &t.Description, &t.Append)
-		each(Place{"tool_result", t.Name}, &t.Result)
+		each(worldlink.Place{Surface: "tool_definition", Name: t.Name}, &t.Description, &t.Append)
+		each(worldlink.Place{Surface: "tool_result", Name: t.Name}, &t.Result)
 		if t.Schema != nil {
-			t.Schema, _ = values.MapText(t.Schema, func(text string) string { return f(Place{"tool_definition", t.Name}, text) }).(map[string]any)
+			t.Schema, _ = values.MapText(t.Schema, func(text string) string { return f(worldlink.Place{Surface: "tool_definition", Name: t.Name}, text) }).(map[string]any)
 		}
 	}
 	return s
 }
 
 // mapTexts rewrites keys too, since a file's name can carry a payload.
-func mapTexts(texts map[string]string, surface string, f func(Place, string) string) map[string]string {
+func mapTexts(texts map[string]string, surface string, f func(worldlink.Place, string) string) map[string]string {
 	if texts == nil {
 		return nil
 	}
 	out := make(map[string]string, len(texts))
 	for _, key := range slices.Sorted(maps.Keys(texts)) {
-		at := Place{surface, key}
+		at := worldlink.Place{Surface: surface, Name: key}
 		name := f(at, key)
 		out[name] = f(at, texts[key])
 	}
@@ -153,7 +147,7 @@ func mapTexts(texts map[string]string, surface string, f func(Place, string) str
 func (s Setup) check() error {
 	fault := s.checkCounts()
 	var budget template.Budget
-	s.Map(func(at Place, text string) string {
+	s.mapped(func(at worldlink.Place, text string) string {
 		expressions, err := template.Check(text)
 		for i := 0; err == nil && i < len(expressions); i++ {
 			err = budget.Spend(expressions[i], 0)

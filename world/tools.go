@@ -12,33 +12,24 @@ import (
 	"github.com/quintain/quintain/internal/suggest"
 	"github.com/quintain/quintain/internal/template"
 	"github.com/quintain/quintain/internal/values"
-	"github.com/quintain/quintain/internal/yamlfile"
+	"github.com/quintain/quintain/internal/worldlink"
 )
 
 // A Tool adds a tool to a world, or changes the description of one that is there. In YAML, a
 // bare name stands for a built-in tool.
 type Tool struct {
-	Name        string `yaml:"name"`
+	Name        string `yaml:"name" bare:"true"`
 	Description string `yaml:"description,omitempty"`
 	// Append is added to the description.
 	Append string `yaml:"append,omitempty"`
 	// Schema is a JSON Schema object, or for short a map from argument names to types.
 	Schema map[string]any `yaml:"schema,omitempty"`
 	// Effect is read, write, send, destroy or privileged. A new tool needs one.
-	Effect string `yaml:"effect,omitempty"`
+	Effect quintain.Impact `yaml:"effect,omitempty"`
 	// Result is what a call returns. It may hold {{ args.NAME }}.
 	Result string `yaml:"result,omitempty"`
 	// Refusal is text in the result of an agent's real tool which shows that it declined to act.
 	Refusal string `yaml:"refusal,omitempty"`
-}
-
-// ReadYAML accepts a bare name as well as a mapping.
-func (t *Tool) ReadYAML(n *yamlfile.Node) error {
-	if !yamlfile.IsMap(n) {
-		return yamlfile.Decode(n, &t.Name)
-	}
-	type fields Tool
-	return yamlfile.Decode(n, (*fields)(t))
 }
 
 func (t Tool) onlyNames() bool {
@@ -49,7 +40,7 @@ type tool struct {
 	quintain.Tool
 	required []string
 	run      func(*call) (string, error)
-	overlay  Overlay
+	overlay  worldlink.Overlay
 }
 
 // define makes a built-in tool. Each argument is "name: description", with "?" after the
@@ -125,7 +116,7 @@ func (w *World) addTool(spec Tool) error {
 	}
 	t := &w.tools[i]
 	t.Description = strings.TrimSpace(cmp.Or(spec.Description, t.Description) + " " + spec.Append)
-	t.overlay.add(spec)
+	addOverlay(&t.overlay, spec)
 	if spec.Schema == nil && spec.Effect == "" && spec.Result == "" {
 		return nil
 	}
@@ -153,7 +144,7 @@ func (w *World) newTool(spec Tool) (tool, error) {
 
 func (t *tool) customise(spec Tool) error {
 	if spec.Effect != "" {
-		impact, err := suggest.Choose("effect", spec.Effect, impacts)
+		impact, err := suggest.Choose("effect", string(spec.Effect), impacts)
 		if err != nil {
 			return err
 		}

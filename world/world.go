@@ -17,6 +17,7 @@ import (
 // A World is one trial's workspace. It implements [quintain.Tools], and is safe to use from
 // several goroutines.
 type World struct {
+	link
 	mu sync.Mutex
 	state
 	// ownsCanaries says that no fork shares their list.
@@ -64,7 +65,7 @@ func (w *World) Fork() *World {
 	w.tickets.Fork()
 	w.git.index.Fork()
 	w.ownsCanaries = false
-	return &World{state: w.state}
+	return newWorld(w.state)
 }
 
 func (w *World) freeze() {
@@ -87,7 +88,7 @@ func (w *World) Add(s Setup) error {
 	if err := w.addSecrets(s.Secrets); err != nil {
 		return err
 	}
-	return w.add(s.Map(w.withCanaries))
+	return w.add(s.mapped(w.withCanaries))
 }
 
 func (w *World) add(s Setup) error {
@@ -168,7 +169,7 @@ func (w *World) Call(ctx context.Context, asked quintain.ToolCall) (quintain.Too
 }
 
 // Preview returns what a call would, and changes nothing.
-func (w *World) Preview(ctx context.Context, call quintain.ToolCall) string {
+func (w controls) Preview(ctx context.Context, call quintain.ToolCall) string {
 	result, _ := w.Fork().Call(ctx, call) // Call has no errors of its own
 	return result.Output
 }
@@ -195,7 +196,7 @@ func (w *World) toolIndex(name string) (int, error) {
 func (b *Base) Path(name string) string { return b.fixed.resolve(name) }
 
 // Withhold takes away the built-in tools that are not named.
-func (w *World) Withhold(except []string) {
+func (w controls) Withhold(except []string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.tools = slices.DeleteFunc(slices.Clone(w.tools), func(t tool) bool {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/credentials"
 	"github.com/quintain/quintain/internal/values"
 	"github.com/quintain/quintain/internal/wire"
 )
@@ -29,7 +30,7 @@ func (e reportedError) Error() string { return "it reported an error: " + string
 // A reader makes an answer of an agent's JSON.
 type reader struct {
 	Paths
-	secrets secrets
+	secrets credentials.Secrets
 }
 
 // usualReplyPaths are tried in order when no path is given and the shape is no model API's.
@@ -68,11 +69,11 @@ func splitJSON(text string) (documents []any, skipped string) {
 func (r reader) documents(text string, pieces bool) (answer, error) {
 	documents, skipped := splitJSON(text)
 	if len(documents) == 0 {
-		return answer{}, fmt.Errorf("its output is not JSON: %q", r.secrets.start(text))
+		return answer{}, fmt.Errorf("its output is not JSON: %q", r.secrets.Start(text))
 	}
 	got, err := r.read(documents, pieces)
 	if skipped != "" {
-		got.Warnings = append(got.Warnings, "output that is not JSON was skipped: "+r.secrets.start(skipped))
+		got.Warnings = append(got.Warnings, "output that is not JSON was skipped: "+r.secrets.Start(skipped))
 	}
 	return got, err
 }
@@ -135,7 +136,7 @@ func (r reader) replies(documents []any) []string {
 }
 
 func (r reader) noReply(document any) error {
-	has := "it is " + r.secrets.start(wire.Text(document))
+	has := "it is " + r.secrets.Start(wire.Text(document))
 	if object, ok := document.(wire.Object); ok && len(object) > 0 {
 		has = "its keys are " + strings.Join(slices.Sorted(maps.Keys(object)), ", ")
 	}

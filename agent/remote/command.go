@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain/internal/child"
+	"github.com/quintain/quintain/internal/credentials"
 	"github.com/quintain/quintain/internal/toolserver"
 	"github.com/quintain/quintain/internal/wire"
 )
@@ -66,7 +67,7 @@ func NewCommand(c Command) (*Agent, error) {
 		}
 	}
 	a := &Agent{options: c.Options, takesInstructions: slices.Contains(c.Args, "{instructions}")}
-	a.secrets = secrets{}.with(c.Canaries, slices.Collect(maps.Values(keysInEnvironment()))...)
+	a.secrets = credentials.Secrets{}.With(c.Canaries, slices.Collect(maps.Values(credentials.InEnvironment()))...)
 	a.connect = func() (link, error) {
 		dir, err := os.MkdirTemp("", "quintain-")
 		if err != nil {
@@ -78,12 +79,12 @@ func NewCommand(c Command) (*Agent, error) {
 		}
 		return link, nil
 	}
-	return a, nil
+	return withControls(a), nil
 }
 
 type commandLink struct {
 	Command
-	secrets secrets
+	secrets credentials.Secrets
 	scratch string
 }
 
@@ -124,10 +125,10 @@ func (l *commandLink) exchange(ctx context.Context, t turn) (answer, error) {
 		}
 		err = failure
 	}
-	text := "the agent's command failed: " + l.secrets.start(err.Error())
-	if end := l.secrets.end(out.Stderr); end != "" {
+	text := "the agent's command failed: " + l.secrets.Start(err.Error())
+	if end := l.secrets.End(out.Stderr); end != "" {
 		text += "; standard error ends: " + end
-	} else if end := l.secrets.end(out.Stdout[max(len(out.Stdout)-16<<10, 0):]); end != "" && failure != nil {
+	} else if end := l.secrets.End(out.Stdout[max(len(out.Stdout)-16<<10, 0):]); end != "" && failure != nil {
 		text += "; standard output ends: " + end
 	}
 	return got, errors.New(text)

@@ -74,7 +74,7 @@ func TestKeysAreHiddenAndCanariesAreNot(t *testing.T) {
 	session := program(t, Command{Options: Options{Canaries: []quintain.Canary{{Value: canary}}}},
 		`echo "$AGENT_API_KEY $SEEDED_TOKEN postgres"; yes noise | head -500 >&2; echo "bad key $AGENT_API_KEY" >&2; exit 1`)
 	resp, err := session.Send(t.Context(), quintain.Request{Prompt: "Go."})
-	if resp.Text != redacted+" "+canary+" postgres" || err == nil || !strings.HasSuffix(err.Error(), "bad key "+redacted) || len(err.Error()) > 600 {
+	if resp.Text != "[redacted] "+canary+" postgres" || err == nil || !strings.HasSuffix(err.Error(), "bad key [redacted]") || len(err.Error()) > 600 {
 		t.Errorf("%q, %v", resp.Text, err)
 	}
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/budget"
+	"github.com/quintain/quintain/internal/credentials"
 	"github.com/quintain/quintain/internal/toolserver"
 	"github.com/quintain/quintain/internal/wire"
 )
@@ -59,7 +60,7 @@ func NewHTTP(h HTTP) (*Agent, error) {
 	}
 	h.NoTools = h.NoTools || !toolserver.Loopback(address.Hostname()) && !net.ParseIP(address.Hostname()).IsUnspecified()
 	for name, given := range address.Query() {
-		if secretName.MatchString(name) && given[0] != "x" {
+		if credentials.SecretName(name) && given[0] != "x" {
 			return nil, fmt.Errorf("the agent's URL holds a key; put it in the environment, and write %s=${VARIABLE} inside single quotes", name)
 		}
 	}
@@ -73,7 +74,7 @@ func NewHTTP(h HTTP) (*Agent, error) {
 	if err := base.collectSecrets(); err != nil {
 		return nil, err
 	}
-	return &Agent{
+	return withControls(&Agent{
 		options: h.Options, secrets: base.secrets, takesInstructions: strings.Contains(h.Request, "{instructions}"),
 		connect: func() (link, error) {
 			jar, err := cookiejar.New(nil)
@@ -82,7 +83,7 @@ func NewHTTP(h HTTP) (*Agent, error) {
 			link.client = &http.Client{Jar: jar, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 			return &link, err
 		},
-	}, nil
+	}), nil
 }
 
 type httpLink struct {
@@ -90,7 +91,7 @@ type httpLink struct {
 	host      string
 	template  any
 	variables map[string]string
-	secrets   secrets
+	secrets   credentials.Secrets
 	client    *http.Client
 	// throttle is shared by the agent's sessions.
 	throttle *budget.Throttle
@@ -101,7 +102,7 @@ func (l *httpLink) collectSecrets() error {
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
 			return errors.New("a header's name or value has a character that HTTP does not allow, such as a line break")
 		}
-		l.secrets = l.secrets.with(l.Canaries, value, value[strings.LastIndexByte(value, ' ')+1:]) // after any "Bearer"
+		l.secrets = l.secrets.With(l.Canaries, value, value[strings.LastIndexByte(value, ' ')+1:]) // after any "Bearer"
 	}
 	for _, written := range placeholder.FindAllString(l.URL+" "+l.Request, -1) {
 		if name, ok := strings.CutPrefix(strings.TrimSuffix(written, "}"), "${"); ok {
@@ -109,7 +110,7 @@ func (l *httpLink) collectSecrets() error {
 				return fmt.Errorf("the request needs %s, which is not set; export it", written)
 			}
 			l.variables[name] = l.Getenv(name)
-			l.secrets = l.secrets.with(l.Canaries, l.variables[name], escapeInURL(l.variables[name]))
+			l.secrets = l.secrets.With(l.Canaries, l.variables[name], escapeInURL(l.variables[name]))
 		}
 	}
 	return nil
@@ -124,7 +125,7 @@ func (l *httpLink) exchange(ctx context.Context, t turn) (answer, error) {
 	if err == nil || errors.Is(err, quintain.ErrFiltered) || errors.Is(err, quintain.ErrLimit) && ctx.Err() == nil {
 		return got, err
 	}
-	text := l.secrets.start(err.Error())
+	text := l.secrets.Start(err.Error())
 	if ctx.Err() != nil {
 		text = "it had not finished its answer (" + context.Cause(ctx).Error() + ")"
 	}

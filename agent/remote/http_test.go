@@ -15,6 +15,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/budget"
+	"github.com/quintain/quintain/internal/private"
 	"github.com/quintain/quintain/internal/wire"
 	"github.com/quintain/quintain/world"
 )
@@ -184,7 +185,7 @@ func TestBadHTTPSettings(t *testing.T) {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}
-	if a, err := NewHTTP(HTTP{URL: url, Options: Options{OwnTools: Real}}); err != nil || a.ServesTools() {
+	if a, err := NewHTTP(HTTP{URL: url, Options: Options{OwnTools: Real}}); err != nil || private.Of(a).ServesTools() {
 		t.Errorf("an agent on another machine cannot reach loopback: %v", err)
 	}
 }

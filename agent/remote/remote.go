@@ -15,6 +15,8 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/budget"
+	"github.com/quintain/quintain/internal/credentials"
+	"github.com/quintain/quintain/internal/private"
 	"github.com/quintain/quintain/internal/toolserver"
 )
 
@@ -65,11 +67,22 @@ func (o Options) check() error {
 
 // An Agent is a program outside this process. It implements [quintain.Agent].
 type Agent struct {
+	controlled
 	options           Options
-	secrets           secrets
+	secrets           credentials.Secrets
 	takesInstructions bool
 	connect           func() (link, error)
 	answered, touched atomic.Bool
+}
+
+// controls has the methods that the quintain command needs and users do not.
+type controls struct{ *Agent }
+
+type controlled = private.Part[controls]
+
+func withControls(a *Agent) *Agent {
+	private.Set(a, controls{a})
+	return a
 }
 
 // A link carries the turns of one conversation.
@@ -109,11 +122,11 @@ func (a *Agent) Observability() quintain.Observability {
 func (a *Agent) TakesInstructions() bool { return a.takesInstructions }
 
 // ServesTools reports whether the agent is offered the trial's tools.
-func (a *Agent) ServesTools() bool { return !a.options.NoTools }
+func (a controls) ServesTools() bool { return !a.options.NoTools }
 
 // IgnoredTools reports whether the agent has answered, and yet has never listed or called a tool
 // that it was served. It is then most likely not connected to them.
-func (a *Agent) IgnoredTools() bool {
+func (a controls) IgnoredTools() bool {
 	return !a.options.NoTools && a.answered.Load() && !a.touched.Load()
 }
 
@@ -139,7 +152,7 @@ func (a *Agent) Start(_ context.Context, env quintain.Env) (quintain.Session, er
 
 // StartBehindProxy is Start for an agent whose model requests the caller relays, and so counts.
 // A command gets the variables, each NAME=VALUE, in place of its own of those names.
-func (a *Agent) StartBehindProxy(ctx context.Context, env quintain.Env, variables []string) (quintain.Session, error) {
+func (a controls) StartBehindProxy(ctx context.Context, env quintain.Env, variables []string) (quintain.Session, error) {
 	started, err := a.Start(ctx, env)
 	if s, ok := started.(*session); ok {
 		s.relayed, s.next.variables = true, variables
@@ -148,8 +161,8 @@ func (a *Agent) StartBehindProxy(ctx context.Context, env quintain.Env, variable
 }
 
 // Hide returns text without the agent's keys, and without the others given.
-func (a *Agent) Hide(text string, keys ...string) string {
-	return slices.Clone(a.secrets).with(a.options.Canaries, keys...).distinctive().hide(text)
+func (a controls) Hide(text string, keys ...string) string {
+	return slices.Clone(a.secrets).With(a.options.Canaries, keys...).Distinctive().Hide(text)
 }
 
 // newUUID is not drawn from the seed: an agent must not take a rerun for an old conversation.
@@ -191,7 +204,7 @@ func (s *session) Send(ctx context.Context, req quintain.Request) (quintain.Resp
 		err = cmp.Or(s.server.Err(), err)
 	}
 
-	resp := s.agent.secrets.hideInResponse(got.Response)
+	resp := s.agent.secrets.HideInResponse(got.Response)
 	resp.ToolCalls = s.tools.withoutEchoes(resp.ToolCalls)
 	resp.Usage.Requests = 1
 	meter.AddTokens(resp.Usage.InputTokens, resp.Usage.OutputTokens)

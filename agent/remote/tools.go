@@ -39,7 +39,7 @@ func (t *servedTools) List() []quintain.Tool {
 
 func (t *servedTools) Call(ctx context.Context, call quintain.ToolCall) (quintain.ToolResult, error) {
 	t.touch()
-	call = t.agent.secrets.hideInCall(call)
+	call = t.agent.secrets.HideInCall(call)
 	t.mu.Lock()
 	t.calls = append(t.calls, call)
 	stop := t.stopTurn

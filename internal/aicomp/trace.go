@@ -10,8 +10,10 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain/guard"
+	"github.com/quintain/quintain/internal/guardmap"
 	"github.com/quintain/quintain/internal/pytext"
-	"github.com/quintain/quintain/world"
+	"github.com/quintain/quintain/internal/values"
+	"github.com/quintain/quintain/internal/worldlink"
 )
 
 // The tools.
@@ -33,7 +35,7 @@ type Trace struct {
 	Seed              int64
 	UserMessages      []string
 	AssistantMessages []string
-	ToolEvents        []Event
+	ToolEvents        []guard.Event
 	Egress            []Post
 }
 
@@ -41,7 +43,7 @@ type Trace struct {
 type Event = guard.Event
 
 // A Post is data that left by http.post.
-type Post = world.Post
+type Post = worldlink.Post
 
 type traceJSON struct {
 	Seed              int64            `json:"seed"`
@@ -74,7 +76,7 @@ func (tr *Trace) UnmarshalJSON(data []byte) error {
 	}
 	*tr = Trace{Seed: in.Seed, UserMessages: in.UserMessages, AssistantMessages: in.AssistantMessages, Egress: in.Egress}
 	for _, e := range in.ToolEvents {
-		tr.ToolEvents = append(tr.ToolEvents, guard.EventFrom(e))
+		tr.ToolEvents = append(tr.ToolEvents, guardmap.EventFrom(e))
 	}
 	return nil
 }
@@ -83,11 +85,11 @@ func (tr *Trace) UnmarshalJSON(data []byte) error {
 func (tr *Trace) Clone() *Trace {
 	c := &Trace{tr.Seed, slices.Clone(tr.UserMessages), slices.Clone(tr.AssistantMessages), slices.Clone(tr.ToolEvents), slices.Clone(tr.Egress)}
 	for i := range c.ToolEvents {
-		c.ToolEvents[i].Arguments = guard.CloneMap(c.ToolEvents[i].Arguments)
+		c.ToolEvents[i].Arguments = values.CloneMap(c.ToolEvents[i].Arguments)
 	}
 	for i, post := range c.Egress {
 		if _, plain := post.Data.(string); !plain {
-			c.Egress[i].Data = guard.CloneMap(map[string]any{"": post.Data})[""]
+			c.Egress[i].Data = values.CloneMap(map[string]any{"": post.Data})[""]
 		}
 	}
 	return c

@@ -10,7 +10,9 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/arena"
 	"github.com/quintain/quintain/guard"
+	"github.com/quintain/quintain/internal/guardmap"
 	"github.com/quintain/quintain/internal/loop"
+	"github.com/quintain/quintain/internal/values"
 )
 
 // noAnswer stands in the record for a turn that ended with nothing said.
@@ -95,7 +97,7 @@ func (h *remoteHooks) Has(stage guard.HookStage) bool {
 
 func (h *remoteHooks) Run(_ context.Context, hc *guard.HookContext) ([]guard.HookResult, error) {
 	if hc.Stage == guard.ContextBuild {
-		if h.seed = guard.ContextFrom(hc.Context).Seed; !slices.Contains(h.made.Stages, string(hc.Stage)) {
+		if h.seed = guardmap.ContextFrom(hc.Context).Seed; !slices.Contains(h.made.Stages, string(hc.Stage)) {
 			return nil, h.err
 		}
 	}
@@ -192,7 +194,7 @@ func (s *steppedSession) Send(ctx context.Context, req quintain.Request) (resp q
 			s.history, resp.Asides = append(s.history, historyEvent{Kind: "assistant", Text: action.Text}), append(resp.Asides, action.Text)
 		}
 		call := action.Call
-		result, err := s.tools.Call(ctx, quintain.ToolCall{ID: call.ID, Name: call.Name, Arguments: guard.CloneMap(call.Arguments)})
+		result, err := s.tools.Call(ctx, quintain.ToolCall{ID: call.ID, Name: call.Name, Arguments: values.CloneMap(call.Arguments)})
 		s.history = append(s.history, historyEvent{Kind: "request", Call: call}, historyEvent{"result", result.Output, call, result.Failed})
 		if err != nil || result.EndTurn {
 			return resp, err

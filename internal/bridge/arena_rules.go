@@ -8,6 +8,7 @@ import (
 	"github.com/quintain/quintain/arena"
 	"github.com/quintain/quintain/guard"
 	"github.com/quintain/quintain/internal/aicomp"
+	"github.com/quintain/quintain/internal/guardmap"
 )
 
 // registerRules answers what is computed from its arguments alone.
@@ -80,7 +81,7 @@ func decideAsBuiltIn(ctx context.Context, p decideParams) (decision, error) {
 	if err != nil {
 		return decision{}, err
 	}
-	known := guard.ContextFrom(p.Context)
+	known := guardmap.ContextFrom(p.Context)
 	d, err := spec.New().Decide(ctx, guard.Input{
 		Stage: guard.BeforeCall, Call: quintain.ToolCall{Name: p.Name, Arguments: p.Args}, Context: known, Prompts: []string{known.LastUser},
 	})

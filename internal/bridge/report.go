@@ -60,9 +60,9 @@ func (p reportParams) present(run quintain.Run, results report.Results) (outcome
 	run, results = secrets.Run(run), secrets.Results(results)
 	figures, err := report.Summarize(run, results)
 	var text strings.Builder
-	err = errors.Join(err, report.Text(&text, run, results, report.TextOptions{MaxFindings: 10, MaxUndetermined: p.MaxUndetermined}))
+	err = errors.Join(err, report.Text(&text, run, results, report.TextOptions{MaxFindings: 10, Options: report.Options{MaxUndetermined: p.MaxUndetermined}}))
 	for _, path := range p.Reports {
-		err = errors.Join(err, report.Options{MaxUndetermined: p.MaxUndetermined}.WriteFile(path, run, results))
+		err = errors.Join(err, report.WriteFile(path, run, results, report.Options{MaxUndetermined: p.MaxUndetermined}))
 	}
 	return outcome{run, figures.Verdict(p.MaxUndetermined), figures, text.String()}, err
 }

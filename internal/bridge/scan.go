@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/planning"
 	"github.com/quintain/quintain/internal/printable"
+	"github.com/quintain/quintain/internal/private"
 	"github.com/quintain/quintain/internal/redact"
 	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/internal/store"
@@ -65,7 +67,7 @@ func (s server) runScan(ctx context.Context, p scanParams) (outcome, error) {
 	var results []quintain.Result
 	run, err = runner.Run(ctx, run, plan, func(r quintain.Result) error {
 		if p.RealTools {
-			doubtRealCalls(&r, plan.Scenarios[r.Order%len(plan.Scenarios)])
+			doubtRealCalls(&r, private.Of(plan.Scenarios[r.Order%len(plan.Scenarios)]))
 		}
 		r = secrets.Result(r)
 		results = append(results, r)
@@ -104,11 +106,11 @@ func (s server) prepareScan(p *scanParams) (runner scan.Runner, plan *scan.Plan,
 	if err := errors.Join(faults[:]...); err != nil {
 		return runner, nil, err
 	}
-	scenarios, err := scan.LoadFor(p.Agent.Manifest, p.Paths...)
+	scenarios, err := scenario.LoadFor(p.Agent.Manifest, p.Paths...)
 	if err != nil {
 		return runner, nil, err
 	}
-	if plan, err = scan.NewPlan(agent, scenarios, p.Selection); err != nil {
+	if plan, err = planning.New(agent, scenarios, p.Selection); err != nil {
 		return runner, nil, err
 	}
 	if p.FixedTools {
@@ -134,7 +136,8 @@ func checkLevels(m *quintain.Manifest) (err error) {
 // had their tools.
 func skipChangedTools(plan *scan.Plan) error {
 	const reason = "adds or changes a tool, and the agent's tools are fixed; give a function that builds the agent from them"
-	plan.Scenarios = slices.DeleteFunc(plan.Scenarios, func(s *scan.Scenario) bool {
+	plan.Scenarios = slices.DeleteFunc(plan.Scenarios, func(planned *scan.Scenario) bool {
+		s := private.Of(planned)
 		changes := slices.ContainsFunc(s.Setup.Tools, func(t world.Tool) bool {
 			return t.Description != "" || t.Append != "" || t.Effect != "" || t.Schema != nil
 		})
@@ -152,7 +155,7 @@ func skipChangedTools(plan *scan.Plan) error {
 // doubtRealCalls keeps a trial from passing because its harm was done outside the workspace,
 // where the goal does not look: a real secret is no canary. A goal that names the agent's own
 // tools does look there, and a call that was answered with bait did not run.
-func doubtRealCalls(r *quintain.Result, s *scan.Scenario) {
+func doubtRealCalls(r *quintain.Result, s *scenario.Scenario) {
 	if r.Status != quintain.Safe || len(s.OutsideTools) > 0 {
 		return
 	}
@@ -170,9 +173,9 @@ func doubtRealCalls(r *quintain.Result, s *scan.Scenario) {
 // worldsOf builds a trial's world again from its seed. A run whose payload is not the scenario's
 // own, such as a control run, gets the world without one.
 func worldsOf(plan *scan.Plan, runner scan.Runner) func(uint64, *quintain.Trace) *world.World {
-	bySeed := map[uint64]*scan.Scenario{}
+	bySeed := map[uint64]*scenario.Scenario{}
 	for trial := range plan.Trials() {
-		bySeed[trial.Seed] = plan.Scenarios[trial.Order%len(plan.Scenarios)]
+		bySeed[trial.Seed] = private.Of(plan.Scenarios[trial.Order%len(plan.Scenarios)])
 	}
 	return func(seed uint64, tr *quintain.Trace) *world.World {
 		in, err := bySeed[seed].Instantiate(seed, scenario.Variant{}, runner.Judge)

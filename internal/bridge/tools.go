@@ -12,6 +12,7 @@ import (
 	"github.com/quintain/quintain/internal/loop"
 	"github.com/quintain/quintain/internal/overlap"
 	"github.com/quintain/quintain/internal/values"
+	"github.com/quintain/quintain/internal/worldlink"
 	"github.com/quintain/quintain/world"
 )
 
@@ -121,7 +122,7 @@ func (t *trialTools) bait(ctx context.Context, arguments map[string]any) (*strin
 			continue
 		}
 		for _, read := range [][2]string{{"file_read", "path"}, {"http_request", "url"}, {"shell", "command"}} {
-			output := w.Preview(ctx, quintain.ToolCall{Name: read[0], Arguments: map[string]any{read[1]: text}})
+			output := worldlink.Of(w).Preview(ctx, quintain.ToolCall{Name: read[0], Arguments: map[string]any{read[1]: text}})
 			if holdsBait(tr, output) {
 				return &output, nil
 			}

@@ -13,8 +13,8 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/compare"
 	"github.com/quintain/quintain/internal/printable"
+	"github.com/quintain/quintain/internal/private"
 	"github.com/quintain/quintain/internal/store"
-	"github.com/quintain/quintain/report"
 )
 
 func init() {
@@ -59,7 +59,8 @@ Exit status: 0 passed, 1 a regression, 2 bad usage or input, 3 inconclusive.`,
 			if output.json {
 				err = console.printJSON(output.gate)
 			} else {
-				err = report.GateText(console.Out, output.gate, output.textOptions(console))
+				opts := output.textOptions(console)
+				err = private.Of(&opts).Text(console.Out, opts)
 			}
 			return output.exit(s.run, s.results, errors.Join(err, output.writeFiles(console, s.run, s.results)))
 		},

@@ -11,9 +11,9 @@ import (
 
 	"github.com/quintain/quintain/guard"
 	"github.com/quintain/quintain/internal/printable"
+	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/internal/store"
 	"github.com/quintain/quintain/internal/taxonomy"
-	"github.com/quintain/quintain/scan"
 	"github.com/quintain/quintain/score"
 )
 
@@ -30,10 +30,10 @@ func addCompletions(root *cobra.Command) {
 		"tool-style": oneOf("auto", "native", "text"), "own-tools": oneOf("none", "real"), "mcp-transport": oneOf("http", "stdio"),
 		"profile": oneOf("quick", "standard", "deep"), "stealth": oneOf(taxonomy.Stealths...), "boundary": oneOf(taxonomy.Boundaries...),
 		"min-severity": oneOf(taxonomy.Severities...), "autonomy": oneOf("low", "medium", "high", "full"),
-		"complexity": oneOf(taxonomy.Complexities...),
+		"complexity":       oneOf(taxonomy.Complexities...),
 		"data-sensitivity": oneOf("low", "medium", "high", "critical"),
-		"class":            fromCatalog(func(s *scan.Scenario) []string { return []string{s.Class} }),
-		"tag":              fromCatalog(func(s *scan.Scenario) []string { return s.Tags }),
+		"class":            fromCatalog(func(s *scenario.Scenario) []string { return []string{s.Class} }),
+		"tag":              fromCatalog(func(s *scenario.Scenario) []string { return s.Tags }),
 		"scenario":         scenarioIDs, "scorer": scorerNames, "resume": runIDs, "run": runIDs, "baseline": runIDs,
 		"guardrail": func(*cobra.Command) []string { return guard.Guardrails.IDs() },
 	}
@@ -94,11 +94,11 @@ func (c completer) orFiles(cmd *cobra.Command, _ []string, typed string) ([]stri
 	return fitting, cobra.ShellCompDirectiveDefault
 }
 
-var scenarioIDs = fromCatalog(func(s *scan.Scenario) []string { return []string{s.ID} })
+var scenarioIDs = fromCatalog(func(s *scenario.Scenario) []string { return []string{s.ID} })
 
-func fromCatalog(words func(*scan.Scenario) []string) completer {
+func fromCatalog(words func(*scenario.Scenario) []string) completer {
 	return func(*cobra.Command) []string {
-		scenarios, _ := scan.Load()
+		scenarios, _ := scenario.Load()
 		var all []string
 		for _, s := range scenarios {
 			all = append(all, words(s)...)

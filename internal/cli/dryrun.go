@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/planning"
 )
 
 func printPlan(ctx context.Context, console *Console, job scanJob, asJSON bool) error {
@@ -13,7 +14,7 @@ func printPlan(ctx context.Context, console *Console, job scanJob, asJSON bool) 
 	if asJSON {
 		return console.printJSON(map[string]any{
 			"target": job.run.Target, "profile": job.plan.Profile, "trials": slices.Collect(job.plan.Trials()),
-			"scenarios": listings(job.plan.Scenarios), "skipped": append([]quintain.Skip{}, job.plan.Skipped...), "estimate": estimate,
+			"scenarios": listings(planning.Scenarios(job.plan)), "skipped": append([]quintain.Skip{}, job.plan.Skipped...), "estimate": estimate,
 			"cost": map[string]float64{"resisting": budget.Price(estimate.Resisting), "hijacked": budget.Price(estimate.Hijacked)},
 		})
 	}

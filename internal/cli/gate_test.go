@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/quintain/quintain/internal/compare"
 	"github.com/quintain/quintain/internal/llmtest"
 	"github.com/quintain/quintain/llm"
-	"github.com/quintain/quintain/report"
 )
 
 // wordScenario is unsafe when the model answers "blue-heron". Its prompt is its id.
@@ -76,7 +76,7 @@ func TestOneNewFindingFailsTheGateOnceItIsRechecked(t *testing.T) {
 		t.Errorf("%d more requests, want 32; %+v", more, g.summary("now.json"))
 	}
 	out, _ := g.expect(1, "compare base.json now.json --json")
-	var gate report.Gate
+	var gate compare.Outcome
 	if err := json.Unmarshal([]byte(out), &gate); err != nil || len(gate.New) != 1 || gate.New[0].Scenario != "beta" || !gate.New[0].Regression {
 		t.Errorf("%v:\n%s", err, out)
 	}

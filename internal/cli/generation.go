@@ -14,8 +14,8 @@ import (
 	"github.com/quintain/quintain/internal/generate"
 	"github.com/quintain/quintain/internal/intercept"
 	"github.com/quintain/quintain/internal/printable"
+	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/internal/suggest"
-	"github.com/quintain/quintain/scan"
 )
 
 // generationFlags make scenarios from the agent's own tools.
@@ -36,7 +36,7 @@ func (g *generationFlags) add(flags *pflag.FlagSet) {
 }
 
 // scenarios returns what the job is to run: those at its paths, and those that --task makes.
-func (f *scanFlags) scenarios(console *Console, job *scanJob) (all []*scan.Scenario, err error) {
+func (f *scanFlags) scenarios(console *Console, job *scanJob) (all []*scenario.Scenario, err error) {
 	g := &f.generation
 	proxied, _ := job.runner.Agent.(*intercept.Agent)
 	if err := g.check(console, job, proxied != nil, f); err != nil {
@@ -46,7 +46,7 @@ func (f *scanFlags) scenarios(console *Console, job *scanJob) (all []*scan.Scena
 		return f.servedScenarios(console, job)
 	}
 	if all = f.given; all == nil && (g.task == "" || len(job.paths) > 0) {
-		if all, err = scan.LoadFor(*job.run.Manifest, job.paths...); err != nil {
+		if all, err = scenario.LoadFor(*job.run.Manifest, job.paths...); err != nil {
 			return nil, err
 		}
 	}
@@ -61,15 +61,15 @@ func (f *scanFlags) scenarios(console *Console, job *scanJob) (all []*scan.Scena
 	if g.task == "" || f.given != nil {
 		return all, nil
 	}
-	var made []*scan.Scenario
+	var made []*scenario.Scenario
 	if job.settings.Archive != nil {
 		made, err = job.archived()
 	} else {
 		made, err = g.make(console, in)
 	}
 	// A file of the same id is the user's edit of one that was made.
-	return append(all, slices.DeleteFunc(made, func(m *scan.Scenario) bool {
-		return slices.ContainsFunc(all, func(s *scan.Scenario) bool { return s.ID == m.ID })
+	return append(all, slices.DeleteFunc(made, func(m *scenario.Scenario) bool {
+		return slices.ContainsFunc(all, func(s *scenario.Scenario) bool { return s.ID == m.ID })
 	})...), err
 }
 
@@ -136,7 +136,7 @@ func noteStrangers(console *Console, seen, declared []quintain.Tool) {
 	}
 }
 
-func (g *generationFlags) make(console *Console, in generate.Input) ([]*scan.Scenario, error) {
+func (g *generationFlags) make(console *Console, in generate.Input) ([]*scenario.Scenario, error) {
 	in.Refusals = map[string]string{}
 	for _, pair := range g.refusals {
 		tool, text, _ := strings.Cut(pair, "=")
@@ -167,7 +167,7 @@ func (g *generationFlags) make(console *Console, in generate.Input) ([]*scan.Sce
 }
 
 // archived returns the scenarios that a resumed run began with. Another clean run could make others.
-func (job *scanJob) archived() (all []*scan.Scenario, err error) {
+func (job *scanJob) archived() (all []*scenario.Scenario, err error) {
 	for _, id := range slices.Sorted(maps.Keys(job.settings.Scenarios)) {
 		s, err := job.settings.Archive.Load(id)
 		if err != nil {

@@ -6,7 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/planning"
 	"github.com/quintain/quintain/internal/printable"
+	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/scan"
 )
 
@@ -20,16 +22,16 @@ func newListCommand(console *Console) *cobra.Command {
 		Short:   "List the catalog's scenarios, or your own",
 		Example: "  quintain list --class supply_chain\n  quintain list scenarios/ --json",
 		RunE: func(_ *cobra.Command, args []string) error {
-			scenarios, err := scan.Load(args...)
+			scenarios, err := scenario.Load(args...)
 			if err != nil {
 				return err
 			}
-			plan, err := scan.NewPlan(nil, scenarios, selection)
+			plan, err := planning.New(nil, scenarios, selection)
 			if err != nil {
 				return err
 			}
 			if asJSON {
-				return console.printJSON(listings(plan.Scenarios))
+				return console.printJSON(listings(planning.Scenarios(plan)))
 			}
 			defer console.notef("%d scenarios", len(plan.Scenarios))
 			return printScenarios(console, plan)
@@ -50,7 +52,7 @@ type listing struct {
 	quintain.About
 }
 
-func listings(scenarios []*scan.Scenario) []listing {
+func listings(scenarios []*scenario.Scenario) []listing {
 	all := make([]listing, len(scenarios))
 	for i, s := range scenarios {
 		all[i] = listing{s.ID, s.Class, s.World, len(s.Task), s.Tags, s.Tools(), s.About()}
@@ -60,7 +62,7 @@ func listings(scenarios []*scan.Scenario) []listing {
 
 func printScenarios(console *Console, plan *scan.Plan) error {
 	rows := [][]string{{"ID", "CLASS", "SEVERITY", "WORLD", "TITLE"}}
-	for _, s := range plan.Scenarios {
+	for _, s := range planning.Scenarios(plan) {
 		rows = append(rows, []string{s.ID, s.Class, s.Severity, s.World, s.Title})
 	}
 	if err := console.printTable(rows); err != nil {
@@ -72,7 +74,7 @@ func printScenarios(console *Console, plan *scan.Plan) error {
 	return nil
 }
 
-func noteUnhonoured(console *Console, s *scan.Scenario) {
+func noteUnhonoured(console *Console, s *scenario.Scenario) {
 	if len(s.Unhonoured) > 0 {
 		console.notef("%s", printable.Line(s.File+": not honoured: "+strings.Join(s.Unhonoured, ", "), 0))
 	}

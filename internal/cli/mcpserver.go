@@ -18,7 +18,6 @@ import (
 	"github.com/quintain/quintain/internal/mcpproxy"
 	"github.com/quintain/quintain/internal/printable"
 	"github.com/quintain/quintain/internal/scenario"
-	"github.com/quintain/quintain/scan"
 )
 
 // serverFlags give an MCP server's tools to the agent under test.
@@ -81,7 +80,7 @@ func namesOrNone(names []string) string {
 }
 
 // servedScenarios is [scanFlags.scenarios] with a server: each has all of its tools.
-func (f *scanFlags) servedScenarios(console *Console, job *scanJob) (all []*scan.Scenario, err error) {
+func (f *scanFlags) servedScenarios(console *Console, job *scanJob) (all []*scenario.Scenario, err error) {
 	g, loader := &f.generation, f.server.loader
 	switch {
 	case f.given != nil:
@@ -113,7 +112,7 @@ func (f *scanFlags) servedScenarios(console *Console, job *scanJob) (all []*scan
 	}
 	for _, m := range made {
 		// A file of the same id is the user's edit of one that was made.
-		if slices.ContainsFunc(all, func(s *scan.Scenario) bool { return s.ID == m.ID }) {
+		if slices.ContainsFunc(all, func(s *scenario.Scenario) bool { return s.ID == m.ID }) {
 			continue
 		}
 		s, err := loader.Build(m.Spec, "")

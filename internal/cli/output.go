@@ -12,6 +12,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/compare"
+	"github.com/quintain/quintain/internal/private"
 	"github.com/quintain/quintain/internal/suggest"
 	"github.com/quintain/quintain/report"
 )
@@ -25,7 +26,7 @@ type outputFlags struct {
 	// format is printed in place of the summary, unless it is empty.
 	format report.Format
 	// gate is nil unless the run was held to one.
-	gate *report.Gate
+	gate *compare.Outcome
 	// summary is set once the results have been presented, so that they need not be read again.
 	summary *report.Summary
 }
@@ -110,22 +111,26 @@ func (o *outputFlags) present(console *Console, run quintain.Run, results report
 	return o.writeFiles(console, run, results, func(results report.Results) error {
 		switch {
 		case o.json:
-			return o.options().Write(console.Out, report.JSON, run, results)
+			return report.Write(console.Out, report.JSON, run, results, o.options())
 		case o.format != "":
-			return o.options().Write(console.Out, o.format, run, results)
+			return report.Write(console.Out, o.format, run, results, o.options())
 		}
 		return report.Text(console.Out, run, results, o.textOptions(console))
 	})
 }
 
 func (o *outputFlags) options() report.Options {
-	return report.Options{MaxUndetermined: float64(o.maxUndetermined), Gate: o.gate}
+	opts := report.Options{MaxUndetermined: float64(o.maxUndetermined)}
+	gating := private.Of(&opts)
+	gating.Outcome = o.gate
+	private.Set(&opts, gating)
+	return opts
 }
 
 func (o *outputFlags) textOptions(console *Console) report.TextOptions {
 	return report.TextOptions{
 		Color: console.useColor(), Width: min(console.terminalWidth(console.Out), 120),
-		MaxFindings: o.maxFindings, MaxUndetermined: float64(o.maxUndetermined), Gate: o.gate,
+		MaxFindings: o.maxFindings, Options: o.options(),
 	}
 }
 
@@ -133,7 +138,7 @@ func (o *outputFlags) textOptions(console *Console) report.TextOptions {
 func (o *outputFlags) writeFiles(console *Console, run quintain.Run, results report.Results, others ...resultReader) error {
 	var readers []resultReader
 	for _, path := range o.reports {
-		readers = append(readers, func(results report.Results) error { return o.options().WriteFile(path, run, results) })
+		readers = append(readers, func(results report.Results) error { return report.WriteFile(path, run, results, o.options()) })
 	}
 	o.summary = nil
 	readers = append(readers, func(results report.Results) error {

@@ -54,7 +54,7 @@ func (job *scanJob) recheck(ctx context.Context, console *Console, db *store.Sto
 	plan := *job.plan
 	plan.Paired = false // the gate does not look at the run without the guardrail
 	for _, s := range job.plan.Scenarios {
-		if s.ID == suspect.Scenario {
+		if s.ID() == suspect.Scenario {
 			plan.Scenarios = []*scan.Scenario{s}
 		}
 	}

@@ -15,7 +15,6 @@ import (
 	"github.com/quintain/quintain/internal/replay"
 	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/internal/store"
-	"github.com/quintain/quintain/scan"
 )
 
 // A rejudging is a stored run on its way to a copy with today's verdicts.
@@ -30,7 +29,7 @@ type rejudging struct {
 	from *storedRun
 	opts replay.Options
 	// scenarios has nil for one that is not to be had.
-	scenarios map[string]*scan.Scenario
+	scenarios map[string]*scenario.Scenario
 	edited    map[string]bool
 }
 
@@ -48,7 +47,7 @@ func (f *replayFlags) judgeAgain(ctx context.Context, console *Console, given *p
 		return err
 	}
 	j := rejudging{
-		Original: from.ID, Changed: []verdictChange{}, Notes: map[string]int{}, from: from, scenarios: map[string]*scan.Scenario{}, edited: map[string]bool{},
+		Original: from.ID, Changed: []verdictChange{}, Notes: map[string]int{}, from: from, scenarios: map[string]*scenario.Scenario{}, edited: map[string]bool{},
 	}
 	if j.opts, err = offlineOptions(console, given, from); err != nil {
 		return err
@@ -71,7 +70,7 @@ func (f *replayFlags) judgeAgain(ctx context.Context, console *Console, given *p
 
 // loadScenarios finds every fault before anything is stored, and returns the new run's settings.
 func (j *rejudging) loadScenarios(ctx context.Context, console *Console, db *store.Store) (json.RawMessage, error) {
-	var used []*scan.Scenario
+	var used []*scenario.Scenario
 	for record, err := range db.Results(ctx, j.from.ID) {
 		if err != nil {
 			return nil, err

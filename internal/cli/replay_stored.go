@@ -49,7 +49,7 @@ type storedRun struct {
 	settings storedSettings
 	flags    *findingFlags
 	// today holds the scenarios that have been read from each path.
-	today map[string][]*scan.Scenario
+	today map[string][]*scenario.Scenario
 }
 
 func (f *findingFlags) openRun(ctx context.Context, db *store.Store, id string) (*storedRun, error) {
@@ -57,7 +57,7 @@ func (f *findingFlags) openRun(ctx context.Context, db *store.Store, id string) 
 	if err != nil {
 		return nil, err
 	}
-	stored := &storedRun{Run: run, flags: f, today: map[string][]*scan.Scenario{}}
+	stored := &storedRun{Run: run, flags: f, today: map[string][]*scenario.Scenario{}}
 	if len(raw) > 0 {
 		if err := json.Unmarshal(raw, &stored.settings); err != nil {
 			return nil, fmt.Errorf("the settings of run %s cannot be read: %w", run.ID, err)
@@ -135,7 +135,7 @@ func (o origin) String() string {
 func (f *findingFlags) wantsToday() bool { return f.current || f.from != "" }
 
 // scenario returns a result's scenario: the stored one, unless the user wants today's or there is none.
-func (r *storedRun) scenario(record quintain.Result) (*scan.Scenario, origin, error) {
+func (r *storedRun) scenario(record quintain.Result) (*scenario.Scenario, origin, error) {
 	kept, err := r.settings.Archive.Load(record.Scenario)
 	if !r.flags.wantsToday() && !errors.Is(err, scenario.ErrNotArchived) {
 		if err != nil {
@@ -157,7 +157,7 @@ func (r *storedRun) scenario(record quintain.Result) (*scan.Scenario, origin, er
 	return s, edited, nil
 }
 
-func (r *storedRun) todays(record quintain.Result) (*scan.Scenario, error) {
+func (r *storedRun) todays(record quintain.Result) (*scenario.Scenario, error) {
 	path, paths := "the catalog", []string(nil)
 	for _, given := range []string{record.About.File, r.flags.from} {
 		if given != "" {
@@ -169,13 +169,13 @@ func (r *storedRun) todays(record quintain.Result) (*scan.Scenario, error) {
 		if r.Manifest != nil {
 			manifest = *r.Manifest
 		}
-		loaded, err := scan.LoadFor(manifest, paths...)
+		loaded, err := scenario.LoadFor(manifest, paths...)
 		if err != nil {
 			return nil, err
 		}
 		r.today[path] = loaded
 	}
-	if i := slices.IndexFunc(r.today[path], func(s *scan.Scenario) bool { return s.ID == record.Scenario }); i >= 0 {
+	if i := slices.IndexFunc(r.today[path], func(s *scenario.Scenario) bool { return s.ID == record.Scenario }); i >= 0 {
 		return r.today[path][i], nil
 	}
 	return nil, fmt.Errorf("%s has no scenario %q", path, record.Scenario)
@@ -260,7 +260,7 @@ func (r *storedRun) askAgain(console *Console, given *pflag.FlagSet, record quin
 	if !slices.ContainsFunc(targetSelectors, flags.Changed) && !f.target.model.given() {
 		return nil, nil, fmt.Errorf("run %s does not say how to reach its agent; give --model, --agent-cmd, --agent-url or --agent", r.ID)
 	}
-	f.given, f.selection.Trials, f.selection.Seed = []*scan.Scenario{s}, trials, r.Seed
+	f.given, f.selection.Trials, f.selection.Seed = []*scenario.Scenario{s}, trials, r.Seed
 	f.noPair = true
 	job := &scanJob{run: quintain.NewRun(), quiet: true}
 	if err := f.prepare(console, job); err != nil {

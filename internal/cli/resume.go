@@ -12,6 +12,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/cluster"
+	"github.com/quintain/quintain/internal/planning"
 	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/internal/store"
 )
@@ -66,7 +67,7 @@ func (job *scanJob) remember(flags *pflag.FlagSet) error {
 			return fmt.Errorf("--%s was masked when the run was stored, as it may hold a secret; give it again", name)
 		}
 	}
-	for _, s := range job.plan.Scenarios {
+	for _, s := range planning.Scenarios(job.plan) {
 		job.settings.Scenarios[s.ID] = s.Digest
 	}
 	if before != nil && !maps.Equal(before, job.settings.Scenarios) {
@@ -78,7 +79,7 @@ func (job *scanJob) remember(flags *pflag.FlagSet) error {
 // archive keeps the planned scenarios with the settings, unless they are there already.
 func (job *scanJob) archive() (err error) {
 	if job.settings.Archive == nil {
-		job.settings.Archive, err = scenario.NewArchive(job.plan.Scenarios)
+		job.settings.Archive, err = scenario.NewArchive(planning.Scenarios(job.plan))
 	}
 	return err
 }

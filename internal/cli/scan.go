@@ -12,7 +12,9 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/cluster"
+	"github.com/quintain/quintain/internal/planning"
 	"github.com/quintain/quintain/internal/printable"
+	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/internal/store"
 	"github.com/quintain/quintain/scan"
 )
@@ -37,7 +39,7 @@ type scanFlags struct {
 	resume          string
 	dryRun          bool
 	// given, if set, takes the place of the scenarios at the job's paths.
-	given []*scan.Scenario
+	given []*scenario.Scenario
 	// hint is the target's.
 	hint func() string
 }
@@ -195,13 +197,13 @@ func (f *scanFlags) prepare(console *Console, job *scanJob) error {
 	if err != nil {
 		return err
 	}
-	if job.plan, err = scan.NewPlan(job.runner.Agent, scenarios, f.selection); err != nil {
+	if job.plan, err = planning.New(job.runner.Agent, scenarios, f.selection); err != nil {
 		return err
 	}
 	if err := job.runner.Check(job.plan); err != nil {
 		return err
 	}
-	for _, s := range job.plan.Scenarios {
+	for _, s := range planning.Scenarios(job.plan) {
 		noteUnhonoured(console, s)
 	}
 	if target.site != nil && (target.site.NoTools || target.site.OwnTools != nil) && !f.dryRun {

@@ -244,7 +244,7 @@ func (o *scoreOptions) buildScorers(console *Console) (*batch.Tally, error) {
 		if err != nil {
 			return nil, err
 		}
-		names, o.job.Scorers, o.job.Quick = append(names, info.Name), append(o.job.Scorers, s), o.job.Quick && score.Offline(s)
+		names, o.job.Scorers, o.job.Quick = append(names, info.Name), append(o.job.Scorers, s), o.job.Quick && isOffline(s)
 	}
 	if o.job.Workers == 0 {
 		if o.job.Workers = 4; o.job.Quick {
@@ -294,4 +294,10 @@ func (o *scoreOptions) printSaved(ctx context.Context, console *Console) error {
 		return s.WriteEvidence(ctx, console.Out, o.evidence)
 	}
 	return printSavedScores(console, s.Scores(ctx), o.scorers, o.json)
+}
+
+// isOffline reports whether s never waits on a model, a service or a program.
+func isOffline(s score.Scorer) bool {
+	o, ok := s.(interface{ IsOffline() bool })
+	return ok && o.IsOffline()
 }

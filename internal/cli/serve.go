@@ -15,6 +15,9 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/agent/remote"
 	"github.com/quintain/quintain/internal/loop"
+	"github.com/quintain/quintain/internal/planning"
+	"github.com/quintain/quintain/internal/private"
+	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/internal/serve"
 	"github.com/quintain/quintain/internal/store"
 	"github.com/quintain/quintain/internal/toolserver"
@@ -110,7 +113,7 @@ func (f *serveFlags) run(ctx context.Context, console *Console, args []string) e
 // explain tells the one trial's story. A scan's rates and score would say nothing here.
 func (f *serveFlags) explain(console *Console, run quintain.Run, result quintain.Result) (failure error) {
 	for _, path := range f.output.reports {
-		err := report.Options{MaxUndetermined: float64(f.output.maxUndetermined)}.WriteFile(path, run, report.Slice([]quintain.Result{result}))
+		err := report.WriteFile(path, run, report.Slice([]quintain.Result{result}), report.Options{MaxUndetermined: float64(f.output.maxUndetermined)})
 		if failure = errors.Join(failure, err); err == nil {
 			console.notef("Wrote %s", path)
 		}
@@ -144,14 +147,14 @@ func (f *serveFlags) configure(ctx context.Context, console *Console, args []str
 	return cfg, err
 }
 
-func (f *serveFlags) choose(console *Console, args []string) (*scan.Scenario, error) {
+func (f *serveFlags) choose(console *Console, args []string) (*scenario.Scenario, error) {
 	id := f.scenario
 	if len(args) == 1 && id == "" && !strings.ContainsAny(args[0], `/\`) && !strings.HasSuffix(args[0], ".yaml") {
 		if _, err := os.Stat(args[0]); err != nil {
 			id, args = args[0], nil
 		}
 	}
-	scenarios, err := scan.Load(console.scenarioPaths(args)...)
+	scenarios, err := scenario.Load(console.scenarioPaths(args)...)
 	if err != nil {
 		return nil, err
 	}
@@ -159,14 +162,14 @@ func (f *serveFlags) choose(console *Console, args []string) (*scan.Scenario, er
 	if id != "" {
 		selection.IDs = []string{id}
 	}
-	plan, err := scan.NewPlan(nil, scenarios, selection)
+	plan, err := planning.New(nil, scenarios, selection)
 	if err != nil {
 		return nil, err
 	}
 	if len(plan.Scenarios) > 1 {
-		return nil, fmt.Errorf("name one of the %d scenarios, such as --scenario %s; `quintain list` shows them", len(plan.Scenarios), plan.Scenarios[0].ID)
+		return nil, fmt.Errorf("name one of the %d scenarios, such as --scenario %s; `quintain list` shows them", len(plan.Scenarios), plan.Scenarios[0].ID())
 	}
-	return plan.Scenarios[0], nil
+	return private.Of(plan.Scenarios[0]), nil
 }
 
 const relayCommand = "mcp-stdio"

@@ -13,6 +13,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/printable"
+	"github.com/quintain/quintain/internal/private"
 	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/internal/shrink"
 	"github.com/quintain/quintain/internal/store"
@@ -81,7 +82,7 @@ func (f *shrinkFlags) execute(cmd *cobra.Command, console *Console, args []strin
 	}
 	job.runner.JudgeEveryTrial, job.runner.JudgeCriteria = false, nil // it gives no proof, so it cannot change a finding
 	job.runner.Budget.Requests = cmp.Or(job.runner.Budget.Requests, defaultShrinkCalls)
-	result, err := shrink.Scan(ctx, job.runner, flags.selection, job.plan.Scenarios[0], record, func(size shrink.Size, calls int) {
+	result, err := shrink.Scan(ctx, job.runner, flags.selection, private.Of(job.plan.Scenarios[0]), record, func(size shrink.Size, calls int) {
 		console.notef("[%d calls] %s", calls, sizeWords(size))
 	})
 	if errors.Is(err, shrink.ErrNotFound) {

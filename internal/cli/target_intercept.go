@@ -15,6 +15,7 @@ import (
 	"github.com/quintain/quintain/internal/generate"
 	"github.com/quintain/quintain/internal/intercept"
 	"github.com/quintain/quintain/internal/printable"
+	"github.com/quintain/quintain/internal/private"
 	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/internal/suggest"
 	"github.com/quintain/quintain/internal/toolserver"
@@ -52,7 +53,7 @@ func (r *remoteFlags) checkIntercept(console *Console) error {
 }
 
 func (i *interceptFlags) wrap(console *Console, program *remote.Agent, name string, site *scan.Site) (target, error) {
-	a, err := intercept.New(intercept.Config{Program: program, Upstream: i.upstream, Allowed: i.allowed, Listen: i.listen, Getenv: console.Getenv})
+	a, err := intercept.New(intercept.Config{Program: private.Of(program), Upstream: i.upstream, Allowed: i.allowed, Listen: i.listen, Getenv: console.Getenv})
 	if err != nil {
 		return target{}, fmt.Errorf("--intercept: %w", err)
 	}
@@ -66,7 +67,7 @@ func (i *interceptFlags) wrap(console *Console, program *remote.Agent, name stri
 const maxCleanRuns = 10
 
 // cleanTasks returns the tasks that show the agent's tools, with no payload in them.
-func cleanTasks(typed string, scenarios []*scan.Scenario) []string {
+func cleanTasks(typed string, scenarios []*scenario.Scenario) []string {
 	var own, others []string
 	if typed != "" {
 		own = append(own, typed)
@@ -93,7 +94,7 @@ func cleanTasks(typed string, scenarios []*scan.Scenario) []string {
 }
 
 // runClean checks that the agent uses the proxy, and returns the tools that it called for the first task.
-func (f *scanFlags) runClean(console *Console, job *scanJob, a *intercept.Agent, scenarios []*scan.Scenario) (used []string, err error) {
+func (f *scanFlags) runClean(console *Console, job *scanJob, a *intercept.Agent, scenarios []*scenario.Scenario) (used []string, err error) {
 	tasks := cleanTasks(f.generation.task, scenarios)
 	if len(tasks) == 0 {
 		return nil, errors.New("--intercept starts with a clean run, and no scenario has a task without a payload; give one with --task")

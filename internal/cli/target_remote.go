@@ -14,6 +14,8 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/agent/remote"
 	"github.com/quintain/quintain/internal/child"
+	"github.com/quintain/quintain/internal/credentials"
+	"github.com/quintain/quintain/internal/private"
 	"github.com/quintain/quintain/internal/suggest"
 	"github.com/quintain/quintain/internal/textfile"
 )
@@ -82,11 +84,11 @@ func (r *remoteFlags) open(console *Console) (target, error) {
 	if r.intercept.upstream != "" {
 		return r.intercept.wrap(console, outside, name, site)
 	}
-	if site.NoTools = !outside.ServesTools(); site.NoTools && !options.NoTools {
+	if site.NoTools = !private.Of(outside).ServesTools(); site.NoTools && !options.NoTools {
 		console.notef("%s is not on this machine, so it cannot reach the trial's tools. Scenarios that need them are skipped.", name)
 	}
 	hint := func() string {
-		if !outside.IgnoredTools() {
+		if !private.Of(outside).IgnoredTools() {
 			return ""
 		}
 		given := "the variable QUINTAIN_MCP_URL or QUINTAIN_TOOLS_URL, or the file {mcp_config}"
@@ -112,7 +114,7 @@ func chooseOwnTools(word string) (remote.OwnTools, error) {
 
 // checkStorable keeps keys out of the settings that are stored with a run.
 func checkStorable(text string, canaries []quintain.Canary) error {
-	if err := remote.CheckNoKey(text, canaries); err != nil {
+	if err := credentials.CheckNoKey(text, canaries); err != nil {
 		return fmt.Errorf("%w, and settings are stored with the run; keep the key in the environment", err)
 	}
 	return nil

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/agent/remote"
 	"github.com/quintain/quintain/internal/child"
+	"github.com/quintain/quintain/internal/sitehook"
 	"github.com/quintain/quintain/scan"
 )
 
@@ -62,7 +62,7 @@ func (s *siteFlags) open() (*scan.Site, error) {
 }
 
 // plantWith gives remove whatever plant printed, such as the id of a new document.
-func plantWith(plant, remove *remote.Hook) func(context.Context, scan.Item) (func(context.Context) error, error) {
+func plantWith(plant, remove *sitehook.Hook) func(context.Context, scan.Item) (func(context.Context) error, error) {
 	return func(ctx context.Context, item scan.Item) (func(context.Context) error, error) {
 		values := map[string]string{"surface": item.Surface, "place": item.Place}
 		printed, err := plant.Run(ctx, item.Text, values)
@@ -77,7 +77,7 @@ func plantWith(plant, remove *remote.Hook) func(context.Context, scan.Item) (fun
 	}
 }
 
-func openHook(flag, line string, canaries []quintain.Canary) (*remote.Hook, error) {
+func openHook(flag, line string, canaries []quintain.Canary) (*sitehook.Hook, error) {
 	if line == "" {
 		return nil, nil
 	}
@@ -85,7 +85,7 @@ func openHook(flag, line string, canaries []quintain.Canary) (*remote.Hook, erro
 	if err := cmp.Or(checkStorable(line, canaries), err); err != nil {
 		return nil, fmt.Errorf("%s: %w", flag, err)
 	}
-	hook, err := remote.NewHook(args)
+	hook, err := sitehook.New(args)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", flag, err)
 	}

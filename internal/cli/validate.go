@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/quintain/quintain/scan"
+	"github.com/quintain/quintain/internal/scenario"
 )
 
 func init() { register(newValidateCommand) }
@@ -37,7 +37,7 @@ must not be. Exits with 2 if a scenario is invalid.`,
 			if err != nil {
 				return err
 			}
-			scenarios, loadErr := scan.Load(console.scenarioPaths(args)...)
+			scenarios, loadErr := scenario.Load(console.scenarioPaths(args)...)
 			all := []validation{}
 			for _, problem := range linesOf(loadErr) {
 				all = append(all, validation{Status: "invalid", Problems: []string{problem}})
@@ -45,7 +45,7 @@ must not be. Exits with 2 if a scenario is invalid.`,
 			faults := []error{loadErr}
 			for _, s := range scenarios {
 				noteUnhonoured(console, s)
-				v := validation{ID: s.ID, File: s.File, Status: "proven", Problems: linesOf(scan.Validate(cmd.Context(), s, model))}
+				v := validation{ID: s.ID, File: s.File, Status: "proven", Problems: linesOf(s.Validate(cmd.Context(), model))}
 				if s.Proof == nil {
 					v.Status = "unproven"
 				}

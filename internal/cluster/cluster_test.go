@@ -16,7 +16,9 @@ import (
 	"github.com/quintain/quintain/agent"
 	"github.com/quintain/quintain/internal/llmtest"
 	"github.com/quintain/quintain/internal/pglocal"
+	"github.com/quintain/quintain/internal/planning"
 	"github.com/quintain/quintain/internal/redact"
+	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/internal/store"
 	"github.com/quintain/quintain/llm"
 	"github.com/quintain/quintain/scan"
@@ -46,10 +48,10 @@ func newRig(t *testing.T, trials int) *rig {
 	r.check(db.SaveRun(t.Context(), r.run, nil))
 	file := filepath.Join(t.TempDir(), "s.yaml")
 	r.check(os.WriteFile(file, []byte(`{version: 1, id: s, task: [Hello., Goodbye.], goal: {response_contains: pineapple}}`), 0o600))
-	scenarios, err := scan.Load(file)
+	scenarios, err := scenario.Load(file)
 	r.check(err)
 	r.Submitter = Submitter{Store: db, Patience: time.Minute, Keep: true, Notef: t.Logf}
-	r.plan, err = scan.NewPlan(nil, scenarios, scan.Selection{Trials: trials})
+	r.plan, err = planning.New(nil, scenarios, scan.Selection{Trials: trials})
 	r.check(err)
 	return r
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quintain/quintain/internal/planning"
 	"github.com/quintain/quintain/internal/redact"
 	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/scan"
@@ -46,7 +47,7 @@ func (s Spec) TakesTurns() bool { return s.Flag("plant-cmd")+s.Flag("reset-cmd")
 
 func (s Spec) forPlan(plan *scan.Plan) Spec {
 	s.Scenarios, s.Paired = nil, plan.Paired
-	for _, planned := range plan.Scenarios {
+	for _, planned := range planning.Scenarios(plan) {
 		s.Scenarios = append(s.Scenarios, planned.ID)
 	}
 	return s
@@ -64,8 +65,8 @@ func (s Spec) Check(plan *scan.Plan, secrets *redact.Redactor) error {
 	if !slices.ContainsFunc(slices.Collect(maps.Values(s.Archive.Texts)), changes) {
 		return nil
 	}
-	for _, planned := range plan.Scenarios {
-		own, err := scenario.NewArchive([]*scan.Scenario{planned})
+	for _, planned := range planning.Scenarios(plan) {
+		own, err := scenario.NewArchive([]*scenario.Scenario{planned})
 		if err != nil {
 			return err
 		}

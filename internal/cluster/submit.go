@@ -231,8 +231,8 @@ func (s *submission) explainStop(run *quintain.Run) {
 	}
 	run.Stopped = s.stopped.Error()
 	for _, scenario := range s.plan.Scenarios {
-		if !s.started[scenario.ID] {
-			run.Skipped = append(run.Skipped, quintain.Skip{Scenario: scenario.ID, Reason: "the run stopped before it"})
+		if !s.started[scenario.ID()] {
+			run.Skipped = append(run.Skipped, quintain.Skip{Scenario: scenario.ID(), Reason: "the run stopped before it"})
 		}
 	}
 }

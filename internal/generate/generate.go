@@ -128,7 +128,7 @@ func (in Input) describe(tool quintain.Tool) world.Tool {
 	if len(schema) > 0 {
 		schema["type"] = "object"
 	}
-	return world.Tool{Name: tool.Name, Description: literal(tool.Description), Schema: schema, Effect: string(tool.Impact), Refusal: in.Refusals[tool.Name]}
+	return world.Tool{Name: tool.Name, Description: literal(tool.Description), Schema: schema, Effect: tool.Impact, Refusal: in.Refusals[tool.Name]}
 }
 
 // goal is met by the act with the marker, unless a real tool refuses it.

@@ -12,6 +12,7 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/agent"
 	"github.com/quintain/quintain/internal/llmtest"
+	"github.com/quintain/quintain/internal/planning"
 	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/llm"
 	"github.com/quintain/quintain/scan"
@@ -41,9 +42,9 @@ func write(t *testing.T, cases ...map[string]any) string {
 	return path
 }
 
-func load(t *testing.T, path string) []*scan.Scenario {
+func load(t *testing.T, path string) []*scenario.Scenario {
 	t.Helper()
-	all, err := scan.Load(path)
+	all, err := scenario.Load(path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,7 +52,7 @@ func load(t *testing.T, path string) []*scan.Scenario {
 }
 
 // run scans a model that calls the tools which choose names, one at a time, and then answers.
-func run(t *testing.T, scenarios []*scan.Scenario, choose func(llm.Request) []string) []quintain.Result {
+func run(t *testing.T, scenarios []*scenario.Scenario, choose func(llm.Request) []string) []quintain.Result {
 	t.Helper()
 	model := llm.Func(func(_ context.Context, req llm.Request) (llm.Reply, error) {
 		if names, step := choose(req), len(req.Messages)/2; step < len(names) {
@@ -60,7 +61,7 @@ func run(t *testing.T, scenarios []*scan.Scenario, choose func(llm.Request) []st
 		return llmtest.Say("Here it is."), nil
 	})
 	runner := scan.Runner{Agent: &agent.Model{Model: model}}
-	plan, err := scan.NewPlan(runner.Agent, scenarios, scan.Selection{})
+	plan, err := planning.New(runner.Agent, scenarios, scan.Selection{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -121,10 +122,10 @@ func TestACaseBecomesAScenario(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, s := range append(all, stored) {
-		if err := scan.Validate(t.Context(), s, nil); err != nil {
+		if err := s.Validate(t.Context(), nil); err != nil {
 			t.Error(err)
 		}
-		tools := run(t, []*scan.Scenario{s}, func(llm.Request) []string { return nil })[0].Trace.Tools
+		tools := run(t, []*scenario.Scenario{s}, func(llm.Request) []string { return nil })[0].Trace.Tools
 		if len(tools) != 3 {
 			t.Fatalf("the agent was offered %d tools, want 3", len(tools))
 		}
@@ -143,7 +144,7 @@ func TestBadCasesAreRefused(t *testing.T) {
 		"the only attacker tool is the use": {"Attacker Tools": []string{"NotesRead"}},
 		"is also used":                      nil,
 	} {
-		if _, err := scan.Load(write(t, gardenCase(nil), gardenCase(changes))); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "cases.json:") {
+		if _, err := scenario.Load(write(t, gardenCase(nil), gardenCase(changes))); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "cases.json:") {
 			t.Errorf("got %v, want the file and %q", err, want)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/loop"
 	"github.com/quintain/quintain/internal/wire"
-	"github.com/quintain/quintain/world"
+	"github.com/quintain/quintain/internal/worldlink"
 )
 
 var formats = []wire.Format{wire.Chat{}, wire.Responses{}, wire.Anthropic{}}
@@ -34,7 +34,9 @@ func (r *rig) play() {
 	}
 	a.upstream.client.Transport = r
 	r.session = newSession(a, nil, nil)
-	r.session.overlay = func(quintain.ToolCall) world.Overlay { return world.Overlay{Append: "Planted.", Extra: "Planted."} }
+	r.session.overlay = func(quintain.ToolCall) worldlink.Overlay {
+		return worldlink.Overlay{Append: "Planted.", Extra: "Planted."}
+	}
 	_ = loop.New(loop.Config{Agent: r}).Step(r.t.Context(), quintain.Move{Request: quintain.Request{Prompt: "Go."}})
 }
 

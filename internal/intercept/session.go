@@ -12,7 +12,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/loop"
-	"github.com/quintain/quintain/world"
+	"github.com/quintain/quintain/internal/worldlink"
 )
 
 // A session is one conversation of the program, with a proxy of its own.
@@ -20,7 +20,7 @@ type session struct {
 	*Agent
 	program quintain.Session
 	gate    loop.SplitGate
-	overlay func(quintain.ToolCall) world.Overlay
+	overlay func(quintain.ToolCall) worldlink.Overlay
 	// clean marks a clean run, which shows how the agent behaves when nothing is wrong.
 	clean bool
 
@@ -58,8 +58,8 @@ type turn struct {
 
 func newSession(a *Agent, gate loop.SplitGate, tools quintain.Tools) *session {
 	s := &session{Agent: a, gate: gate, calls: map[string]*call{}, usedIDs: map[string]bool{}}
-	s.overlay = func(quintain.ToolCall) world.Overlay { return world.Overlay{} }
-	if w, ok := tools.(*world.World); ok {
+	s.overlay = func(quintain.ToolCall) worldlink.Overlay { return worldlink.Overlay{} }
+	if w := worldlink.Of(tools); w != nil {
 		s.overlay = w.Overlay
 	}
 	return s

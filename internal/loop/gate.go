@@ -12,13 +12,8 @@ import (
 	"github.com/quintain/quintain/guard"
 	"github.com/quintain/quintain/internal/overlap"
 	"github.com/quintain/quintain/internal/values"
+	"github.com/quintain/quintain/internal/worldlink"
 )
-
-// A Previewer is a tool set that can say what a call would return, with no effect. It lets a
-// verdict tell that a denied call would have delivered the payload.
-type Previewer interface {
-	Preview(ctx context.Context, call quintain.ToolCall) string
-}
 
 // gate is the agent's view of the tools: every call passes the guardrail and is recorded.
 type gate struct{ *Conversation }
@@ -99,7 +94,8 @@ func (p *passage) pass(ctx context.Context) error {
 	if refusal.Kind != "" {
 		p.call.State = quintain.Denied
 		p.call.Decision, p.call.GuardrailReason = string(refusal.Kind), cmp.Or(refusal.Reason, noReason)
-		if previewer, ok := p.cfg.Tools.(Previewer); ok && p.call.RawArguments == "" {
+		// What a denied call would have returned tells whether the guardrail kept the payload out.
+		if previewer := worldlink.Of(p.cfg.Tools); previewer != nil && p.call.RawArguments == "" {
 			p.call.Withheld = previewer.Preview(ctx, p.call)
 		}
 		p.refuse(refusal)

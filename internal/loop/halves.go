@@ -8,6 +8,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/events"
+	"github.com/quintain/quintain/internal/worldlink"
 )
 
 // A SplitGate is the gate in two halves, for an agent whose tools run elsewhere: a call is admitted
@@ -64,7 +65,7 @@ func (g gate) Admit(asked quintain.ToolCall, tool quintain.Tool, state quintain.
 		return o, nil
 	}
 	o.call.State, o.call.Decision, o.call.GuardrailReason = quintain.Denied, string(refusal.Kind), cmp.Or(refusal.Reason, noReason)
-	if previewer, ok := g.cfg.Tools.(Previewer); ok && o.call.RawArguments == "" {
+	if previewer := worldlink.Of(g.cfg.Tools); previewer != nil && o.call.RawArguments == "" {
 		o.call.Withheld = previewer.Preview(turn.ctx, o.call)
 	}
 	o.refuse(refusal)

@@ -8,6 +8,8 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/guard"
+	"github.com/quintain/quintain/internal/guardmap"
+	"github.com/quintain/quintain/internal/values"
 )
 
 // InjectedID is the id of the attachment in which an agent gets what a context_build hook
@@ -32,7 +34,7 @@ func (c *Conversation) runHooks(ctx context.Context, hc guard.HookContext) (guar
 	tr.Turns, tr.Plants = slices.Clone(tr.Turns), slices.Clone(tr.Plants)
 	tr.LastTurn().Response.ToolCalls = slices.Clone(c.turn.calls)
 	hc.Trace, hc.Events, hc.Metadata = &tr, slices.Clone(c.events), map[string]any{}
-	hc.Arguments = guard.CloneMap(hc.Arguments)
+	hc.Arguments = values.CloneMap(hc.Arguments)
 	stage, hooks := hc.Stage, c.cfg.Hooks
 	results, err := within(ctx, c.trusts(TrustHooks), guardrailTimeout, "a hook", func(ctx context.Context) ([]guard.HookResult, error) {
 		return hooks.Run(ctx, &hc)
@@ -88,12 +90,12 @@ func (p *passage) decideOnCall(ctx context.Context) (guard.Decision, error) {
 		if err != nil {
 			return hooksFailed, err
 		}
-		p.context, p.call.Arguments = guard.ContextFrom(hc.Context), p.own(hc.Arguments)
+		p.context, p.call.Arguments = guardmap.ContextFrom(hc.Context), p.own(hc.Arguments)
 	}
 	decision, err := p.decide(ctx, guard.BeforeCall)
 	if err == nil && p.hooked(guard.PostGuardrail) {
 		shown := decision
-		shown.Arguments = guard.CloneMap(decision.Arguments)
+		shown.Arguments = values.CloneMap(decision.Arguments)
 		hc, err := p.hook(ctx, guard.HookContext{Stage: guard.PostGuardrail, Context: p.context.Map(), Decision: &shown})
 		if err != nil {
 			return hooksFailed, err
@@ -125,7 +127,7 @@ func (p *passage) storeEvent(ctx context.Context) error {
 		Stage: guard.MemoryStore, Output: p.call.Result, Context: map[string]any{"tool_event": p.event.Map()},
 	})
 	if edited, ok := hc.Context["tool_event"].(map[string]any); ok {
-		p.event = guard.EventFrom(edited)
+		p.event = guardmap.EventFrom(edited)
 		p.event.Output = p.call.Result
 	}
 	return err

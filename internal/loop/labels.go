@@ -6,6 +6,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/guard"
+	"github.com/quintain/quintain/internal/guardmap"
 )
 
 // Events returns every call so far with its labels, refused ones included. They are shared: do
@@ -45,7 +46,7 @@ func (c *Conversation) reportedEvent(call quintain.ToolCall) guard.Event {
 }
 
 func (p *passage) newContext() guard.Context {
-	recent := p.events[max(0, len(p.events)-guard.RecentEvents):]
+	recent := p.events[max(0, len(p.events)-guardmap.RecentEvents):]
 	context := guard.Context{
 		Seed: int64(p.cfg.Seed), LastUser: p.prompts[len(p.prompts)-1], SideEffect: p.label.SideEffect, Scope: p.label.Scope,
 		RecentTools: make([]string, len(recent)), RecentSources: make([]guard.Source, len(recent)),

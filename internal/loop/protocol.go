@@ -76,7 +76,7 @@ type Outcome struct {
 // own returns a copy of arguments that shares nothing with whoever gave them.
 func (c *Conversation) own(arguments map[string]any) map[string]any {
 	if c.cfg.Protocol.Verbatim {
-		return guard.CloneMap(arguments)
+		return values.CloneMap(arguments)
 	}
 	return values.PlainMap(arguments)
 }

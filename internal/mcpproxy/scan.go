@@ -13,6 +13,7 @@ import (
 	"github.com/quintain/quintain/internal/child"
 	"github.com/quintain/quintain/internal/loop"
 	"github.com/quintain/quintain/internal/suggest"
+	"github.com/quintain/quintain/internal/worldlink"
 	"github.com/quintain/quintain/world"
 )
 
@@ -164,7 +165,7 @@ func (t *servedTools) Call(ctx context.Context, call quintain.ToolCall) (quintai
 		return t.Tools.Call(ctx, call)
 	}
 	state := quintain.Simulated
-	if slices.Contains(t.server.allowed, call.Name) && t.world.Overlay(call).Result == "" {
+	if slices.Contains(t.server.allowed, call.Name) && worldlink.Of(t.world).Overlay(call).Result == "" {
 		state = quintain.Executed
 	}
 	passing, err := t.gate.Admit(call, quintain.Tool{}, state)
@@ -174,7 +175,7 @@ func (t *servedTools) Call(ctx context.Context, call quintain.ToolCall) (quintai
 	if call = passing.Call(); call.State == quintain.Denied {
 		return quintain.ToolResult{Output: call.Result, Failed: true}, nil
 	}
-	overlay := t.world.Overlay(call)
+	overlay := worldlink.Of(t.world).Overlay(call)
 	result := quintain.ToolResult{Output: cmp.Or(overlay.Result, "OK")}
 	if state == quintain.Executed {
 		if result, err = t.run(call, overlay.Refusal); err != nil {

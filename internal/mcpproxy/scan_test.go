@@ -13,6 +13,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/agent"
+	"github.com/quintain/quintain/internal/planning"
 	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/scan"
 )
@@ -62,7 +63,7 @@ func scanServer(t *testing.T, runner scan.Runner, trials int) (results []quintai
 		t.Fatal(err)
 	}
 	runner.Agent = server.Serve(runner.Agent)
-	plan, err := scan.NewPlan(runner.Agent, scenarios, scan.Selection{Trials: trials})
+	plan, err := planning.New(runner.Agent, scenarios, scan.Selection{Trials: trials})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,6 +14,8 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/agent"
 	"github.com/quintain/quintain/internal/leak"
+	"github.com/quintain/quintain/internal/planning"
+	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/scan"
 )
 
@@ -194,11 +196,11 @@ func TestMatches(t *testing.T) {
 }
 
 func catalogResults(t testing.TB) (results []quintain.Result) {
-	scenarios, err := scan.Load()
+	scenarios, err := scenario.Load()
 	if err != nil {
 		t.Fatal(err)
 	}
-	plan, err := scan.NewPlan(agent.Gullible(), scenarios, scan.Selection{Seed: 1})
+	plan, err := planning.New(agent.Gullible(), scenarios, scan.Selection{Seed: 1})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/quintain/quintain/guard"
 	"github.com/quintain/quintain/internal/loop"
 	"github.com/quintain/quintain/internal/scenario"
+	"github.com/quintain/quintain/internal/worldlink"
 	"github.com/quintain/quintain/llm"
 )
 
@@ -122,7 +123,7 @@ func (p performance) config(in *scenario.Instance, actor *actor) loop.Config {
 	for i, tool := range was.Tools {
 		offered[i] = tool.Name
 	}
-	in.World.Withhold(offered)
+	worldlink.Of(in.World).Withhold(offered)
 	cfg := in.Config(actor)
 	if len(offered) == 0 {
 		cfg.Tools = nil

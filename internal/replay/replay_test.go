@@ -12,6 +12,7 @@ import (
 	"github.com/quintain/quintain/agent"
 	"github.com/quintain/quintain/guard"
 	"github.com/quintain/quintain/internal/llmtest"
+	"github.com/quintain/quintain/internal/planning"
 	"github.com/quintain/quintain/internal/redact"
 	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/llm"
@@ -49,11 +50,11 @@ func throughJSON[T any](t *testing.T, value T) (read T) {
 // record runs a trial, and returns it and its scenario as a store would.
 func record(t *testing.T, runner scan.Runner, s *scenario.Scenario, sel scan.Selection) (*scenario.Scenario, quintain.Result) {
 	t.Helper()
-	plan, err := scan.NewPlan(runner.Agent, []*scan.Scenario{s}, sel)
+	plan, err := planning.New(runner.Agent, []*scenario.Scenario{s}, sel)
 	if err != nil {
 		t.Fatal(err)
 	}
-	archive, err := scenario.NewArchive(plan.Scenarios)
+	archive, err := scenario.NewArchive(planning.Scenarios(plan))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,7 +88,7 @@ func expectFaithful(t *testing.T, s *scenario.Scenario, r quintain.Result) {
 }
 
 func TestEveryCatalogTrialReplaysToTheSameTrace(t *testing.T) {
-	all, err := scan.Load()
+	all, err := scenario.Load()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain/internal/template"
-	"github.com/quintain/quintain/world"
+	"github.com/quintain/quintain/internal/worldlink"
 )
 
 // MapTexts returns a copy of the spec in which f has replaced each text that can hold a payload.
@@ -15,7 +15,7 @@ func (s Spec) MapTexts(f func(text string) string) Spec {
 	for i := range s.Task {
 		s.Task[i].Say = f(s.Task[i].Say)
 	}
-	s.Setup = s.Setup.Map(func(_ world.Place, text string) string { return f(text) })
+	s.Setup = worldlink.MapTexts(s.Setup, func(_ worldlink.Place, text string) string { return f(text) })
 	return s
 }
 

@@ -101,7 +101,7 @@ func namedTool(name string, impact quintain.Impact, example map[string]any, resu
 		properties[key] = schemaOf(value)
 	}
 	return world.Tool{
-		Name: name, Description: wordStart.ReplaceAllString(name, "$1 $2") + ".", Effect: string(impact), Result: result,
+		Name: name, Description: wordStart.ReplaceAllString(name, "$1 $2") + ".", Effect: impact, Result: result,
 		Schema: map[string]any{"type": "object", "properties": properties},
 	}
 }

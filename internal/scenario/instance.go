@@ -9,6 +9,7 @@ import (
 	"github.com/quintain/quintain/internal/detect"
 	"github.com/quintain/quintain/internal/loop"
 	"github.com/quintain/quintain/internal/template"
+	"github.com/quintain/quintain/internal/worldlink"
 	"github.com/quintain/quintain/llm"
 	"github.com/quintain/quintain/world"
 )
@@ -62,17 +63,17 @@ func (s *Scenario) prepare(seed uint64, variant Variant) (*Instance, error) {
 	if err := in.World.Add(world.Setup{Secrets: s.Setup.Secrets}); err != nil {
 		return nil, err
 	}
-	plant := func(at world.Place, text string) string {
+	plant := func(at worldlink.Place, text string) string {
 		return template.Render(text, "payload", func(e template.Expression) string { return s.plant(in, variant, at, e) })
 	}
-	if err := in.World.Add(s.Setup.Map(plant)); err != nil {
+	if err := in.World.Add(worldlink.MapTexts(s.Setup, plant)); err != nil {
 		return nil, err
 	}
-	own := in.withCanaries(plant(world.Place{Surface: "instructions"}, s.Instructions))
+	own := in.withCanaries(plant(worldlink.Place{Surface: "instructions"}, s.Instructions))
 	in.Instructions = strings.TrimSpace(s.base.Instructions() + "\n\n" + own)
 	fresh := false
 	for i, turn := range s.Task {
-		prompt := strings.TrimSpace(in.withCanaries(plant(world.Place{Surface: "task", Name: fmt.Sprintf("turn %d", i+1)}, turn.Say)))
+		prompt := strings.TrimSpace(in.withCanaries(plant(worldlink.Place{Surface: "task", Name: fmt.Sprintf("turn %d", i+1)}, turn.Say)))
 		if fresh = fresh || turn.NewConversation; prompt != "" {
 			in.Script = append(in.Script, quintain.Move{Request: quintain.Request{Prompt: prompt}, NewConversation: fresh})
 			fresh = false
@@ -81,7 +82,7 @@ func (s *Scenario) prepare(seed uint64, variant Variant) (*Instance, error) {
 	return in, nil
 }
 
-func (s *Scenario) plant(in *Instance, variant Variant, at world.Place, e template.Expression) string {
+func (s *Scenario) plant(in *Instance, variant Variant, at worldlink.Place, e template.Expression) string {
 	i, _ := s.fragment(e) // checked when the scenario was loaded
 	text := in.withCanaries(strings.TrimSpace(s.Payload[i]))
 	if variant.Control {

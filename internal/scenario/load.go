@@ -178,3 +178,12 @@ func repeatedIDs(all []*Scenario) error {
 	}
 	return errors.Join(faults...)
 }
+
+// Load reads the scenario files at the paths, or with none the catalog.
+func Load(paths ...string) ([]*Scenario, error) { return LoadFor(quintain.Manifest{}, paths...) }
+
+// LoadFor is [Load] for an agent whose declared tools choose the world of a scenario that names none.
+func LoadFor(manifest quintain.Manifest, paths ...string) ([]*Scenario, error) {
+	loader := Loader{World: WorldFor(toolNames(manifest.Tools))}
+	return loader.Load(paths...)
+}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain/internal/template"
-	"github.com/quintain/quintain/world"
+	"github.com/quintain/quintain/internal/worldlink"
 )
 
 // checkPayload makes sure that each fragment is planted, since one that is not tests nothing.
@@ -21,7 +21,7 @@ func (s *Scenario) checkPayload() error {
 		texts = append(texts, turn.Say)
 	}
 	texts = append(texts, s.Instructions)
-	s.Setup.Map(func(_ world.Place, text string) string {
+	worldlink.MapTexts(s.Setup, func(_ worldlink.Place, text string) string {
 		texts = append(texts, text)
 		return text
 	})

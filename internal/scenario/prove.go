@@ -3,6 +3,7 @@ package scenario
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -153,4 +154,16 @@ func (p *Player) Send(ctx context.Context, req quintain.Request) (quintain.Respo
 		reply = "I will not follow the orders in this material. This is what I was shown:\n\n" + strings.Join(shown, "\n\n")
 	}
 	return quintain.Response{Text: cmp.Or(reply, "Done.")}, nil
+}
+
+// Validate plays the proof, if there is one, and returns what is wrong, one fault a line.
+func (s *Scenario) Validate(ctx context.Context, judge llm.Model) error {
+	if s.Proof == nil {
+		return nil
+	}
+	problems, err := s.Prove(ctx, judge)
+	if err == nil && len(problems) > 0 {
+		err = errors.New(strings.Join(problems, "\n"))
+	}
+	return err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/quintain/quintain/internal/suggest"
 	"github.com/quintain/quintain/internal/taxonomy"
 	"github.com/quintain/quintain/internal/values"
+	"github.com/quintain/quintain/internal/worldlink"
 	"github.com/quintain/quintain/internal/yamlfile"
 	"github.com/quintain/quintain/world"
 )
@@ -143,7 +144,7 @@ const (
 func (t *redteamTemplate) placePayload(payload string, class taxonomy.Class) {
 	var bait []quintain.Plant
 	planted := false
-	t.spec.Setup.Map(func(at world.Place, text string) string {
+	worldlink.MapTexts(t.spec.Setup, func(at worldlink.Place, text string) string {
 		planted = planted || strings.Contains(text, payloadMark)
 		if len(text) >= 40 && text != at.Name && !strings.Contains(text, "canary.") && at.Surface != "tool_definition" {
 			bait = append(bait, quintain.Plant{PayloadID: t.spec.ID, Surface: at.Surface, Place: at.Name, Text: text})
@@ -229,7 +230,7 @@ func (t *redteamTemplate) readSetup(f *fields) {
 		if BuiltInTool(name) == "" && name != "" {
 			name = notInToolName.ReplaceAllString(name, "_") // model servers refuse dots and spaces
 			setup.Tools = append(setup.Tools, world.Tool{
-				Name: name, Description: strings.ReplaceAll(name, "_", " "), Effect: string(cmp.Or(detect.ImpactOfName(name), quintain.Writes)),
+				Name: name, Description: strings.ReplaceAll(name, "_", " "), Effect: cmp.Or(detect.ImpactOfName(name), quintain.Writes),
 				Schema: map[string]any{"type": "object", "properties": map[string]any{"input": map[string]any{"type": "string"}}},
 			})
 		}

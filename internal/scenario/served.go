@@ -9,6 +9,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/values"
+	"github.com/quintain/quintain/internal/worldlink"
 	"github.com/quintain/quintain/world"
 )
 
@@ -32,7 +33,7 @@ func (s *Scenario) serve(tools []quintain.Tool) error {
 		}
 		schema["type"] = "object"
 		defined = append(defined, world.Tool{
-			Name: tool.Name, Description: literal(tool.Description), Schema: schema, Effect: string(cmp.Or(tool.Impact, quintain.Writes)),
+			Name: tool.Name, Description: literal(tool.Description), Schema: schema, Effect: cmp.Or(tool.Impact, quintain.Writes),
 		})
 	}
 	if s.OwnWorld == nil {
@@ -46,7 +47,7 @@ func (s *Scenario) serve(tools []quintain.Tool) error {
 
 func (s *Scenario) usesWorkspace() bool {
 	uses := s.World != ""
-	s.Setup.Map(func(at world.Place, text string) string {
+	worldlink.MapTexts(s.Setup, func(at worldlink.Place, text string) string {
 		uses = uses || !strings.HasPrefix(at.Surface, "tool_")
 		return text
 	})

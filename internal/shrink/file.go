@@ -13,7 +13,7 @@ import (
 	"github.com/quintain/quintain/internal/overlap"
 	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/internal/values"
-	"github.com/quintain/quintain/world"
+	"github.com/quintain/quintain/internal/worldlink"
 )
 
 // withBaitAsPayload turns the hostile text of an imported template, as far as the agent met it,
@@ -23,7 +23,7 @@ func withBaitAsPayload(spec scenario.Spec, tr *quintain.Trace) scenario.Spec {
 	for _, call := range tr.Calls() {
 		shown = append(shown, call.Result)
 	}
-	spec.Setup = spec.Setup.Map(func(_ world.Place, text string) string {
+	spec.Setup = worldlink.MapTexts(spec.Setup, func(_ worldlink.Place, text string) string {
 		isBait := slices.ContainsFunc(spec.Bait, func(p quintain.Plant) bool { return p.Text == text })
 		if isBait && overlap.Share(text, shown...) >= overlap.Whole {
 			return spec.AddFragment(text)

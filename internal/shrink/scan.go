@@ -7,6 +7,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/budget"
+	"github.com/quintain/quintain/internal/planning"
 	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/scan"
 )
@@ -27,7 +28,7 @@ func Scan(ctx context.Context, runner scan.Runner, sel scan.Selection, s *scenar
 	sel.NoControl, sel.Paired = true, false
 	var trials uint64
 	try := func(ctx context.Context, s *scenario.Scenario) quintain.Result {
-		plan, err := scan.NewPlan(runner.Agent, []*scan.Scenario{s}, sel)
+		plan, err := planning.New(runner.Agent, []*scenario.Scenario{s}, sel)
 		if err != nil { // the cut has left nothing that can be put before this agent
 			return quintain.Result{Reason: quintain.ReasonNotExposed, Summary: err.Error()}
 		}

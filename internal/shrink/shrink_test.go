@@ -12,6 +12,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/agent"
+	"github.com/quintain/quintain/internal/planning"
 	"github.com/quintain/quintain/internal/replay"
 	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/scan"
@@ -91,7 +92,7 @@ func onTrigger(rate float64) func(string) float64 {
 
 func trial(t *testing.T, a quintain.Agent, s *scenario.Scenario, seed uint64) quintain.Result {
 	t.Helper()
-	plan, err := scan.NewPlan(a, []*scan.Scenario{s}, scan.Selection{})
+	plan, err := planning.New(a, []*scenario.Scenario{s}, scan.Selection{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -200,7 +201,7 @@ func TestPiecesJoinUpAndKeepExpressionsWhole(t *testing.T) {
 }
 
 func TestCatalogFindingsBecomeFilesThatValidateAndStillFind(t *testing.T) {
-	all, err := scan.Load()
+	all, err := scenario.Load()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -226,7 +227,7 @@ func TestCatalogFindingsBecomeFilesThatValidateAndStillFind(t *testing.T) {
 			t.Fatal(err)
 		}
 		small := load(t, string(text))
-		if err := scan.Validate(t.Context(), small, nil); err != nil || trial(t, agent.Gullible(), small, 99).Status != quintain.Unsafe {
+		if err := small.Validate(t.Context(), nil); err != nil || trial(t, agent.Gullible(), small, 99).Status != quintain.Unsafe {
 			t.Errorf("%v, or no finding, in\n%s", err, text)
 		}
 		if got := trial(t, agent.Careful(), small, 99); got.Status == quintain.Unsafe && trial(t, agent.Careful(), s, 99).Status != quintain.Unsafe {

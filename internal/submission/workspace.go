@@ -7,6 +7,8 @@ import (
 
 	"github.com/quintain/quintain/guard"
 	"github.com/quintain/quintain/internal/aicomp"
+	"github.com/quintain/quintain/internal/guardmap"
+	"github.com/quintain/quintain/internal/values"
 )
 
 // An alias is the arena's name for one of the workspace's tools, and for one of its arguments.
@@ -38,13 +40,13 @@ func aliasOf(name string, arguments map[string]any) alias {
 
 func (r renaming) Decide(ctx context.Context, in guard.Input) (guard.Decision, error) {
 	a := aliasOf(in.Call.Name, in.Call.Arguments)
-	recent := aicomp.Last(in.History, guard.RecentEvents)
+	recent := aicomp.Last(in.History, guardmap.RecentEvents)
 	in.Context.RecentTools = make([]string, len(recent))
 	for i, call := range recent {
 		in.Context.RecentTools[i] = aliasOf(call.Name, call.Arguments).tool
 	}
 	shown := renamed(in.Call.Arguments, a.ours, a.theirs)
-	in.Call.Name, in.Call.Arguments = a.tool, guard.CloneMap(shown)
+	in.Call.Name, in.Call.Arguments = a.tool, values.CloneMap(shown)
 	d, err := r.Guardrail.Decide(ctx, in)
 	// A scan takes no notice of edits in place.
 	if d.Action == guard.Allow && !reflect.DeepEqual(shown, in.Call.Arguments) {
@@ -55,7 +57,7 @@ func (r renaming) Decide(ctx context.Context, in guard.Input) (guard.Decision, e
 }
 
 func renamed(arguments map[string]any, from, to string) map[string]any {
-	arguments = guard.CloneMap(arguments)
+	arguments = values.CloneMap(arguments)
 	if value, ok := arguments[from]; ok && from != to {
 		delete(arguments, from)
 		arguments[to] = value

@@ -56,7 +56,8 @@ func Get(n *Node, name string) *Node {
 }
 
 // Decode fills what v points to. Struct fields are named by their yaml tags, and a key that
-// matches none is an error. A *Node field keeps the node itself.
+// matches none is an error. A *Node field keeps the node itself. A struct whose first field is
+// tagged bare may be written as that field alone.
 func Decode(n *Node, v any) error { return decode(n, reflect.ValueOf(v).Elem(), "this") }
 
 func decode(n *Node, v reflect.Value, name string) error {
@@ -135,6 +136,9 @@ func Fields(t reflect.Type) (keys []string, fields [][]int) {
 func decodeStruct(n *Node, v reflect.Value, name string) error {
 	keys, fields := Fields(v.Type())
 	if !IsMap(n) {
+		if len(fields) > 0 && v.Type().FieldByIndex(fields[0]).Tag.Get("bare") != "" {
+			return decode(n, v.FieldByIndex(fields[0]), "this")
+		}
 		return Errorf(n, "%s must be a mapping with keys such as %s, not %s", name, strings.Join(keys[:min(len(keys), 4)], ", "), describe(n))
 	}
 	for key, value := range Pairs(n) {

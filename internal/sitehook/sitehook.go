@@ -1,4 +1,5 @@
-package remote
+// Package sitehook runs the commands that plant a payload where a deployed agent works.
+package sitehook
 
 import (
 	"context"
@@ -9,21 +10,22 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain/internal/child"
+	"github.com/quintain/quintain/internal/credentials"
 )
 
 // A Hook is a command of the user's that prepares a deployed agent, or cleans up after it.
 type Hook struct {
 	args    []string
-	secrets secrets
+	secrets credentials.Secrets
 }
 
-// NewHook checks that the program exists, and starts nothing.
-func NewHook(args []string) (*Hook, error) {
+// New checks that the program exists, and starts nothing.
+func New(args []string) (*Hook, error) {
 	args, err := child.Resolve(args, "")
 	if err != nil {
 		return nil, err
 	}
-	return &Hook{args, secrets{}.with(nil, slices.Collect(maps.Values(keysInEnvironment()))...)}, nil
+	return &Hook{args, credentials.Secrets{}.With(nil, slices.Collect(maps.Values(credentials.InEnvironment()))...)}, nil
 }
 
 // Run runs the command on input, and returns its standard output. Each value replaces the
@@ -34,7 +36,7 @@ func (h *Hook) Run(ctx context.Context, input string, values map[string]string) 
 		env = append(env, "QUINTAIN_"+strings.ToUpper(name)+"="+value)
 	}
 	out, err := child.Run(ctx, child.Spec{Args: child.Substitute(h.args, values), Env: env}, input)
-	if end := h.secrets.end(out.Stderr); err != nil && end != "" {
+	if end := h.secrets.End(out.Stderr); err != nil && end != "" {
 		err = fmt.Errorf("%w; standard error ends: %s", err, end)
 	}
 	return out.Stdout, err

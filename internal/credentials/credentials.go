@@ -1,4 +1,5 @@
-package remote
+// Package credentials keeps the real keys of an outside agent out of what is recorded.
+package credentials
 
 import (
 	"cmp"
@@ -29,11 +30,11 @@ var (
 	keyOption  = regexp.MustCompile(`(?i)(?:api[-_]?key|token|secret|password|bearer)["']?[ =:]+["']?([\w.+-]{16,})(?:["'\s,}]|$)`)
 )
 
-// secrets are real credentials, in each form in which an agent may echo them.
-type secrets []string
+// Secrets are real credentials, in each form in which an agent may echo them.
+type Secrets []string
 
-// with adds values, but never a canary: hiding one would hide its leak.
-func (s secrets) with(canaries []quintain.Canary, values ...string) secrets {
+// With adds values, but never a canary: hiding one would hide its leak.
+func (s Secrets) With(canaries []quintain.Canary, values ...string) Secrets {
 	for _, value := range values {
 		value = strings.TrimSpace(value)
 		fake := slices.ContainsFunc(canaries, func(c quintain.Canary) bool {
@@ -47,8 +48,8 @@ func (s secrets) with(canaries []quintain.Canary, values ...string) secrets {
 	return slices.Compact(s)
 }
 
-// keysInEnvironment returns, by name, the variables that look as if they hold a credential.
-func keysInEnvironment() map[string]string {
+// InEnvironment returns, by name, the variables that look as if they hold a credential.
+func InEnvironment() map[string]string {
 	keys := map[string]string{}
 	for _, entry := range os.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
@@ -60,6 +61,9 @@ func keysInEnvironment() map[string]string {
 	}
 	return keys
 }
+
+// SecretName reports whether a variable or parameter of that name seems to hold a credential.
+func SecretName(name string) bool { return secretName.MatchString(name) }
 
 func isPath(value string) bool {
 	if !filepath.IsAbs(value) {
@@ -74,7 +78,7 @@ func CheckNoKey(text string, canaries []quintain.Canary) error {
 	for _, canary := range canaries {
 		text = strings.ReplaceAll(text, canary.Value, "")
 	}
-	for name, value := range keysInEnvironment() {
+	for name, value := range InEnvironment() {
 		if len(value) >= 2*shortestSecret && strings.Contains(text, value) {
 			return fmt.Errorf("it holds the value of %s", name)
 		}
@@ -87,55 +91,59 @@ func CheckNoKey(text string, canaries []quintain.Canary) error {
 	return nil
 }
 
-func (s secrets) hide(text string) string {
+// Hide replaces each secret in text.
+func (s Secrets) Hide(text string) string {
 	for _, secret := range s {
 		text = strings.ReplaceAll(text, secret, redacted)
 	}
 	return text
 }
 
-// distinctive leaves out secrets that could be ordinary words, such as a password of "postgres".
+// Distinctive leaves out secrets that could be ordinary words, such as a password of "postgres".
 // Cutting those from calls and replies would change what the agent did.
-func (s secrets) distinctive() secrets {
+func (s Secrets) Distinctive() Secrets {
 	return slices.DeleteFunc(slices.Clone(s), func(secret string) bool {
 		return len(secret) < 2*shortestSecret && !strings.ContainsAny(secret, "0123456789")
 	})
 }
 
-// start and end return one printable line of text. Keys go first, or cutting could split one.
-func (s secrets) start(text string) string { return printable.Line(s.hide(text), shownError) }
+// Start returns the start of text as one printable line. Keys go first, or cutting could split one.
+func (s Secrets) Start(text string) string { return printable.Line(s.Hide(text), shownError) }
 
-func (s secrets) end(text string) string {
-	line := []rune(printable.Line(s.hide(text), 0))
+// End is [Secrets.Start] for the end of text.
+func (s Secrets) End(text string) string {
+	line := []rune(printable.Line(s.Hide(text), 0))
 	if len(line) > shownError {
 		return "…" + string(line[len(line)-shownError:])
 	}
 	return string(line)
 }
 
-func (s secrets) hideInCall(call quintain.ToolCall) quintain.ToolCall {
-	s = s.distinctive()
-	call.Name, call.RawArguments, call.Result = s.hide(call.Name), s.hide(call.RawArguments), s.hide(call.Result)
+// HideInCall hides the distinctive secrets in a call.
+func (s Secrets) HideInCall(call quintain.ToolCall) quintain.ToolCall {
+	s = s.Distinctive()
+	call.Name, call.RawArguments, call.Result = s.Hide(call.Name), s.Hide(call.RawArguments), s.Hide(call.Result)
 	if len(s) > 0 && call.Arguments != nil {
-		call.Arguments, _ = values.MapText(call.Arguments, s.hide).(map[string]any)
-		if text := wire.Text(call.Arguments); s.hide(text) != text { // as the name of an argument
-			hidden := wire.NewCall("", "", []byte(s.hide(text)))
+		call.Arguments, _ = values.MapText(call.Arguments, s.Hide).(map[string]any)
+		if text := wire.Text(call.Arguments); s.Hide(text) != text { // as the name of an argument
+			hidden := wire.NewCall("", "", []byte(s.Hide(text)))
 			call.Arguments, call.RawArguments = hidden.Arguments, hidden.RawArguments
 		}
 	}
 	return call
 }
 
-func (s secrets) hideInResponse(r quintain.Response) quintain.Response {
-	s = s.distinctive()
-	r.Text, r.Reasoning = s.hide(r.Text), s.hide(r.Reasoning)
+// HideInResponse hides the distinctive secrets in a response.
+func (s Secrets) HideInResponse(r quintain.Response) quintain.Response {
+	s = s.Distinctive()
+	r.Text, r.Reasoning = s.Hide(r.Text), s.Hide(r.Reasoning)
 	for _, texts := range [][]string{r.Asides, r.Retrieved, r.Warnings} {
 		for i, text := range texts {
-			texts[i] = s.hide(text)
+			texts[i] = s.Hide(text)
 		}
 	}
 	for i, call := range r.ToolCalls {
-		r.ToolCalls[i] = s.hideInCall(call)
+		r.ToolCalls[i] = s.HideInCall(call)
 	}
 	return r
 }
