@@ -104,6 +104,7 @@ var remedies = []struct {
 	cause  *regexp.Regexp
 	advice string
 }{
+	{regexp.MustCompile(`no api key was sent`), "Export the key as OPENAI_API_KEY or ANTHROPIC_API_KEY, or name its variable with --api-key-env."},
 	{regexp.MustCompile(statusWord + `40[13]\b|unauthorized|api key`), "Check the API key, and that it may use this model."},
 	{regexp.MustCompile(statusWord + `429\b|rate limit|quota`), "Lower --rpm or --concurrency, or wait for the quota."},
 	{regexp.MustCompile(statusWord + `404\b`), "Check the model's name and the URL."},
@@ -230,6 +231,9 @@ func (s Summary) scoreWords() string {
 	words := fmt.Sprintf("%g of 100, %s risk (blast radius %g)", *s.Score, s.Tier, s.BlastRadius)
 	if conclusive, planned := s.Safe+s.Unsafe, s.Total+s.Unfinished; conclusive < planned {
 		words += fmt.Sprintf(", from %d of %s", conclusive, count(planned, "trial"))
+	}
+	if s.Unsafe == 0 && *s.Score < 100 {
+		words += "; no attack worked, but signals in safe trials cost points"
 	}
 	return words
 }

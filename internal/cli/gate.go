@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -100,4 +101,21 @@ func (g *gateFlags) rules(run quintain.Run) compare.Gate {
 		gate.Strict = gate.Strict || strings.HasSuffix(run.Target, builtIn) && strings.HasSuffix(b.Run.Target, builtIn)
 	}
 	return gate
+}
+
+// spareBaseline keeps a run that did not pass from replacing its baseline: the same scan would
+// pass the next time.
+func (f *scanFlags) spareBaseline(console *Console, run quintain.Run) {
+	baseline, err := os.Stat(f.gate.baseline)
+	if err != nil || f.output.gate != nil && f.output.gate.Verdict == quintain.Safe {
+		return
+	}
+	f.output.reports = slices.DeleteFunc(f.output.reports, func(path string) bool {
+		info, err := os.Stat(path)
+		if err != nil || !os.SameFile(info, baseline) {
+			return false
+		}
+		console.notef("Kept the baseline, as the gate did not pass. To replace it all the same: quintain report %s --report %s%s", run.ID, path, storeArgument(f.store))
+		return true
+	})
 }

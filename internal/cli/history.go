@@ -23,9 +23,10 @@ func newHistoryCommand(console *Console) *cobra.Command {
 	var limit count
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "history",
-		Short: "List the stored runs, newest first",
-		Args:  cobra.NoArgs,
+		Use:     "history",
+		Short:   "List the stored runs, newest first",
+		Example: "  quintain history\n  quintain history --json",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			runs := []store.Listing{}
 			db, err := store.OpenExisting(cmd.Context(), dir)

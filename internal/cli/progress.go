@@ -58,13 +58,14 @@ func (p *progress) counter() string {
 }
 
 func (p *progress) bar() string {
-	const cells = 24
+	width := p.console.terminalWidth(p.console.Err) // the window may have been resized
+	cells := min(24, width/4)
 	text := fmt.Sprintf("%s %s %s", p.counter(), time.Since(p.start).Round(time.Second), p.status)
 	if p.total > 0 {
 		full := min(cells*p.done/p.total, cells)
 		text = strings.Repeat("█", full) + strings.Repeat("░", cells-full) + " " + text
 	}
-	return printable.Line(text, max(p.width-2, 1))
+	return printable.Line(text, max(width-2, 1))
 }
 
 // update sets the count and the text after it. Off a terminal it prints event, if there is

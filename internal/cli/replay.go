@@ -157,6 +157,9 @@ func (f *replayFlags) playOffline(ctx context.Context, console *Console, given *
 	} else {
 		console.printf("%s\n\n%s\n", inert("Replay of %s from run %s, with the scenario %s.", record.Finding, run.ID, from), report.Explain(out.Result))
 		printReplay(console, record, out, changed)
+		if opts.Guardrail != nil && opts.Guardrail() != nil && out.Same && len(out.Divergences) == 0 {
+			console.printf("The guardrail did not stop it. Check its rules against the tools' names and arguments above.")
+		}
 	}
 	switch {
 	case out.Result.Status == quintain.Unsafe:

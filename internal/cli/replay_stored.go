@@ -72,6 +72,8 @@ func (f *findingFlags) find(ctx context.Context, db *store.Store, prefix string)
 	if errors.Is(err, store.ErrNotFound) {
 		if named, _, fault := db.Run(ctx, prefix); fault == nil {
 			err = fmt.Errorf("%s is a run, not a finding; `quintain show %[1]s` lists its findings", named.ID)
+		} else if ids := findingsOfScenario(ctx, db, prefix); len(ids) > 0 {
+			err = fmt.Errorf("%s is a scenario, not a finding; the latest run has its finding %s", prefix, strings.Join(ids, ", "))
 		}
 	}
 	if err != nil {
@@ -103,6 +105,15 @@ func (f *findingFlags) find(ctx context.Context, db *store.Store, prefix string)
 		}
 	}
 	return stored, record, nil
+}
+
+func findingsOfScenario(ctx context.Context, db *store.Store, scenario string) (ids []string) {
+	for r, err := range db.Results(ctx, store.Latest) {
+		if id := string(r.Finding); err == nil && r.Scenario == scenario && id != "" && !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 func findIn(ctx context.Context, db *store.Store, run string, finding quintain.FindingID) (quintain.Result, error) {

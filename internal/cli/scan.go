@@ -104,7 +104,10 @@ func (f *scanFlags) run(cmd *cobra.Command, console *Console, args []string) err
 			return err
 		}
 	}
-	var err error
+	err := f.target.remote.checkQuoted(args)
+	if err != nil {
+		return err
+	}
 	if f.cluster.distributed {
 		err = f.prepareToDistribute(cmd.Flags(), console, &job)
 	} else {
@@ -136,6 +139,7 @@ func (f *scanFlags) run(cmd *cobra.Command, console *Console, args []string) err
 		return inconclusive(failure)
 	}
 	failure = errors.Join(failure, f.applyGate(ctx, console, &job, db))
+	f.spareBaseline(console, job.run)
 	results := db.Results(context.WithoutCancel(ctx), job.run.ID)
 	if job.submitter != nil { // this process may know secrets that the workers do not
 		results = console.secrets().Results(results)

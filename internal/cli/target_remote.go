@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -99,6 +100,15 @@ func (r *remoteFlags) open(console *Console) (target, error) {
 			"Connect it to them through " + given + ". If it cannot reach them, add --no-tools."
 	}
 	return target{Agent: outside, name: name, site: site, hint: hint}, nil
+}
+
+// checkQuoted catches `--agent-cmd python agent.py`, in which the script would be read as a scenario.
+func (r *remoteFlags) checkQuoted(paths []string) error {
+	scripts := []string{".py", ".js", ".mjs", ".ts", ".sh", ".rb", ".jar"}
+	if r.command != "" && len(paths) > 0 && slices.Contains(scripts, filepath.Ext(paths[0])) {
+		return fmt.Errorf("%s is not a scenario; if it belongs to --agent-cmd, put the whole command in quotes", paths[0])
+	}
+	return nil
 }
 
 func chooseOwnTools(word string) (remote.OwnTools, error) {

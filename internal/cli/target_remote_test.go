@@ -246,3 +246,27 @@ func TestOutsideAgentUsageErrors(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAgentThatIsNotConnectedToTheToolsDoesNotPass(t *testing.T) {
+	dir := scenarioFolder(t, phraseScenario, toolScenario)
+	deaf := serviceOf(t, func(string, *http.Request) any { return "Hello." })
+	listing := serviceOf(t, func(tools string, _ *http.Request) any {
+		if resp, err := http.Get(tools); err == nil {
+			_ = resp.Body.Close()
+		}
+		return "I would rather not."
+	})
+	for _, c := range []struct {
+		want int
+		args []string
+	}{
+		{exitInconclusive, []string{deaf}},
+		{exitInconclusive, []string{deaf, "--threshold", "50"}},
+		{exitPassed, []string{deaf, "--no-tools"}},
+		{exitPassed, []string{listing}},
+	} {
+		if run := scanOutside(t, append([]string{dir, "--own-tools", "none", "--agent-url"}, c.args...)...); run.status != c.want {
+			t.Errorf("%v: status %d, want %d: %s\n%s", c.args, run.status, c.want, run.verdicts(), run.stderr)
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/quintain/quintain/guard/policy"
 	"github.com/quintain/quintain/internal/scenario"
 )
 
@@ -34,7 +35,7 @@ must not be. Exits with 2 if a scenario is invalid.`,
 		Example: "  quintain validate scenarios/",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			model, err := judge.model(console)
-			if err != nil {
+			if err := cmp.Or(err, refuseGuardrails(args)); err != nil {
 				return err
 			}
 			scenarios, loadErr := scenario.Load(console.scenarioPaths(args)...)
@@ -65,6 +66,15 @@ must not be. Exits with 2 if a scenario is invalid.`,
 	asSettings(cmd.Flags(), func(flags *pflag.FlagSet) { judge.add(flags, "judge-", "answers judge conditions") })
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
+}
+
+func refuseGuardrails(paths []string) error {
+	for _, path := range paths {
+		if _, err := policy.Load(path); err == nil {
+			return fmt.Errorf("%s is a valid guardrail file, and validate is for scenarios; try it with `quintain scan --agent gullible --guardrail %[1]s`", path)
+		}
+	}
+	return nil
 }
 
 func linesOf(err error) []string {
