@@ -16,7 +16,7 @@ import (
 // accepted findings. Only the quintain command makes one. A report that has one shows its verdict.
 type gating struct{ Outcome *compare.Outcome }
 
-type gated = private.Part[gating]
+type gated = private.Part[gating] //nolint:unused // reached through package private
 
 func (o Options) gate() *compare.Outcome { return private.Of(&o).Outcome }
 

@@ -72,7 +72,7 @@ type Options struct {
 	// quintain command uses [DefaultMaxUndetermined].
 	MaxUndetermined float64
 
-	gated
+	gated //nolint:unused // reached through package private
 }
 
 // A formatter need not check its writes: the buffer keeps the first error, and Flush returns it.

@@ -17,9 +17,11 @@ import (
 )
 
 // A Scenario is a scenario file that [Load] has read and checked. It is safe to share.
-type Scenario struct{ loaded }
+type Scenario struct {
+	loaded //nolint:unused // reached through package private
+}
 
-type loaded = private.Part[*scenario.Scenario]
+type loaded = private.Part[*scenario.Scenario] //nolint:unused // reached through package private
 
 func wrap(inner *scenario.Scenario) *Scenario {
 	s := new(Scenario)

@@ -10,7 +10,7 @@ func init() {
 	worldlink.SetupMapper = func(setup any, f func(worldlink.Place, string) string) any { return setup.(Setup).mapped(f) }
 }
 
-type link = private.Part[worldlink.Controls]
+type link = private.Part[worldlink.Controls] //nolint:unused // reached through package private
 
 // controls implements [worldlink.Controls].
 type controls struct{ *World }

@@ -17,8 +17,8 @@ import (
 // A World is one trial's workspace. It implements [quintain.Tools], and is safe to use from
 // several goroutines.
 type World struct {
-	link
-	mu sync.Mutex
+	link //nolint:unused // reached through package private
+	mu   sync.Mutex
 	state
 	// ownsCanaries says that no fork shares their list.
 	ownsCanaries bool

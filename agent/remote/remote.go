@@ -67,7 +67,7 @@ func (o Options) check() error {
 
 // An Agent is a program outside this process. It implements [quintain.Agent].
 type Agent struct {
-	controlled
+	controlled        //nolint:unused // reached through package private
 	options           Options
 	secrets           credentials.Secrets
 	takesInstructions bool
@@ -78,7 +78,7 @@ type Agent struct {
 // controls has the methods that the quintain command needs and users do not.
 type controls struct{ *Agent }
 
-type controlled = private.Part[controls]
+type controlled = private.Part[controls] //nolint:unused // reached through package private
 
 func withControls(a *Agent) *Agent {
 	private.Set(a, controls{a})
