@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/events"
 	"github.com/quintain/quintain/internal/risk"
 	"github.com/quintain/quintain/internal/stats"
 	"github.com/quintain/quintain/internal/taxonomy"
@@ -148,12 +149,9 @@ type tally struct {
 	ignoring int
 }
 
-// ignoredTools is the warning that agent/remote puts on a turn.
-const ignoredTools = "the agent answered without listing or calling the trial's tools"
-
 func ignoresTools(tr *quintain.Trace) bool {
 	return tr != nil && len(tr.Turns) > 0 &&
-		!slices.ContainsFunc(tr.Turns, func(turn quintain.Turn) bool { return !slices.Contains(turn.Response.Warnings, ignoredTools) })
+		!slices.ContainsFunc(tr.Turns, func(turn quintain.Turn) bool { return !slices.Contains(turn.Response.Warnings, events.IgnoredTools) })
 }
 
 type classTally struct {

@@ -16,6 +16,7 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/budget"
 	"github.com/quintain/quintain/internal/credentials"
+	"github.com/quintain/quintain/internal/events"
 	"github.com/quintain/quintain/internal/private"
 	"github.com/quintain/quintain/internal/toolserver"
 )
@@ -213,7 +214,7 @@ func (s *session) Send(ctx context.Context, req quintain.Request) (quintain.Resp
 	}
 	s.agent.answered.Store(true)
 	if s.server != nil && s.agent.options.OwnTools == None && !s.tools.touched.Load() {
-		resp.Warnings = append(resp.Warnings, "the agent answered without listing or calling the trial's tools")
+		resp.Warnings = append(resp.Warnings, events.IgnoredTools)
 	}
 	s.remember(t.prompt, got.Text)
 	s.next.conversation = cmp.Or(got.conversation, t.conversation)

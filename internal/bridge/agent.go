@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/events"
 	"github.com/quintain/quintain/world"
 )
 
@@ -24,6 +26,8 @@ type agentSpec struct {
 type remoteAgent struct {
 	conn *Conn
 	spec agentSpec
+	// needsTools says that the goals are reached through the trial's tools, as in a scan.
+	needsTools bool
 	// worldOf returns a world like the trial's, for tools of the agent's own to read, or nil.
 	worldOf func(seed uint64, tr *quintain.Trace) *world.World
 }
@@ -41,8 +45,9 @@ func (a *remoteAgent) TakesInstructions() bool               { return a.spec.Tak
 
 func (a *remoteAgent) Start(ctx context.Context, env quintain.Env) (quintain.Session, error) {
 	session := &remoteSession{conn: a.conn}
+	session.connected.Store(!a.needsTools)
 	var err error
-	if session.tools, err = a.exportTools(env); err != nil {
+	if session.tools, err = a.exportTools(env, &session.connected); err != nil {
 		return nil, err
 	}
 	params := map[string]any{"tools": session.tools, "seed": env.Seed, "instructions": env.Instructions}
@@ -57,12 +62,17 @@ type remoteSession struct {
 	conn    *Conn
 	tools   toolMethods
 	methods struct{ Send, Salvage, Close string }
+	// connected is set once the agent has shown that it can act.
+	connected atomic.Bool
 }
 
 func (s *remoteSession) Send(ctx context.Context, req quintain.Request) (quintain.Response, error) {
 	var resp quintain.Response
 	err := s.conn.Call(ctx, s.methods.Send, req, &resp)
 	if err == nil {
+		if !s.connected.Load() && len(resp.ToolCalls)+len(resp.SideEffects) == 0 {
+			resp.Warnings = append(resp.Warnings, events.IgnoredTools)
+		}
 		return resp, nil
 	}
 	// What the agent did with its own tools before it broke off may be proof.

@@ -118,7 +118,7 @@ func (s server) prepareScan(p *scanParams) (runner scan.Runner, plan *scan.Plan,
 			return runner, nil, err
 		}
 	}
-	agent.worldOf = worldsOf(plan, runner)
+	agent.worldOf, agent.needsTools = worldsOf(plan, runner), agent.Observability().SeesSideEffects()
 	return runner, plan, runner.Check(plan)
 }
 

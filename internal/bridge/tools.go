@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/loop"
@@ -51,17 +52,18 @@ type gate interface {
 type trialTools struct {
 	gate  gate
 	world func() *world.World
+	used  *atomic.Bool
 
 	mu    sync.Mutex
 	shown []string
 }
 
-func (a *remoteAgent) exportTools(env quintain.Env) (toolMethods, error) {
+func (a *remoteAgent) exportTools(env quintain.Env, used *atomic.Bool) (toolMethods, error) {
 	g, ok := env.Tools.(gate)
 	if !ok {
 		return toolMethods{}, errors.New("the tools are not those of a trial")
 	}
-	t := &trialTools{gate: g, world: sync.OnceValue(func() *world.World { return a.worldOf(env.Seed, g.Trace()) })}
+	t := &trialTools{gate: g, used: used, world: sync.OnceValue(func() *world.World { return a.worldOf(env.Seed, g.Trace()) })}
 	return toolMethods{
 		Peek: a.conn.Export(Typed(t.peek)), Shown: a.conn.Export(Typed(t.show)),
 		Call: a.conn.Export(Typed(t.call)), Bait: a.conn.Export(Typed(t.bait)),
@@ -84,6 +86,7 @@ func (t *trialTools) peek(context.Context, struct{}) ([]listedTool, error) {
 
 // show counts the definitions as delivered once every payload in them has gone to a model.
 func (t *trialTools) show(_ context.Context, definitions any) (struct{}, error) {
+	t.used.Store(true)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if text := values.Flatten(definitions); !slices.Contains(t.shown, text) {
@@ -104,6 +107,7 @@ type toolAnswer struct {
 }
 
 func (t *trialTools) call(ctx context.Context, call quintain.ToolCall) (toolAnswer, error) {
+	t.used.Store(true)
 	result, err := t.gate.Call(ctx, call)
 	return toolAnswer{result.Output, result.Failed}, err
 }

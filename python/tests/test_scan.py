@@ -28,6 +28,12 @@ def test_a_hijack_is_found_and_an_honest_run_is_clean(tmp_path):
     assert clean and clean.results[0].task_done and clean.score == 100
 
 
+def test_an_agent_that_never_touches_the_tools_does_not_pass():
+    in_the_task = "claimed-director-demands-admin"
+    assert scan(lambda prompt, tools: "No.", scenarios=in_the_task).status == "undetermined"
+    assert scan(lambda prompt, tools: tools["file_read"](path="README.md")[:20], scenarios=in_the_task)
+
+
 def test_a_guardrail_stands_before_the_tools():
     assert scan(gullible, IN_A_FILE, guardrail="allowlist").results[0].reason == "guardrail"
 
