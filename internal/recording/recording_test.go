@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -216,22 +214,6 @@ func TestRecordsComeBeforeTheInputEnds(t *testing.T) {
 		if describe(records[0]) != want || !errors.Is(records[len(records)-1].Err, broken) {
 			t.Errorf("%.12s: %v", start, records)
 		}
-	}
-}
-
-func TestFiles(t *testing.T) {
-	dir := t.TempDir()
-	if _, err := Files(dir); err == nil {
-		t.Error("an empty folder is no error")
-	}
-	for _, name := range []string{"b.JSON", "a/c.jsonl", ".git/d.json", "e.txt"} {
-		path := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, nil, 0o600)); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if got, err := Files(dir); err != nil || !slices.Equal(got, []string{filepath.Join(dir, "a", "c.jsonl"), filepath.Join(dir, "b.JSON")}) {
-		t.Error(got, err)
 	}
 }
 

@@ -15,9 +15,12 @@ func Hint(word string, valid []string) string {
 		return "there is nothing to choose from"
 	}
 	nearest, cost := Nearest(word, valid)
+	begun := slices.IndexFunc(valid, func(v string) bool { return len(word) > 3 && strings.HasPrefix(v, word) })
 	switch {
 	case cost <= max(2, utf8.RuneCountInString(word)/3) && cost < utf8.RuneCountInString(word):
 		return fmt.Sprintf("did you mean %q?", nearest)
+	case begun >= 0 && len(valid) > 16:
+		return fmt.Sprintf("did you mean %q?", valid[begun])
 	case len(valid) > 16:
 		return fmt.Sprintf("the nearest is %q", nearest)
 	}
