@@ -1,5 +1,6 @@
 # `make test` is the one command that checks everything. A test that needs a program which is
 # not installed says so and skips; .ci/run installs them all.
+# `make test RACE=1` runs the Go tests again under the race detector, which needs a C compiler.
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := $(CURDIR)/.cache/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
@@ -34,8 +35,10 @@ lint: $(GOLANGCI)
 
 test-go: build $(NODE_MODULES)
 	bin/quintain validate
+	go test $(GO_TEST_FLAGS) ./...
+ifdef RACE
 	CGO_ENABLED=1 go test -race -timeout 30m $(GO_TEST_FLAGS) ./...
-	go test $(GO_TEST_FLAGS) ./internal/leak ./internal/sqlbox # their heaviest cases do not run under -race
+endif
 
 test-python:
 	scripts/test-python.sh

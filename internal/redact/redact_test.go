@@ -111,6 +111,9 @@ func fill(v reflect.Value, text string) {
 			}
 		}
 	case reflect.Map:
+		if v.Type().Elem().Kind() == reflect.Float64 {
+			return // weights, by the names of known classes
+		}
 		v.Set(reflect.ValueOf(map[string]any{
 			text: 1, "list": []any{map[string]any{"deep": text}}, "raw": json.RawMessage(`"` + text + `"`), "typed": map[string][]string{"h": {text}},
 		}))
