@@ -30,12 +30,13 @@ class CountingEnv(SandboxEnv):
         return super().interact(*args, **kwargs)
 
 
-def quintain(units: int, *args: str) -> tuple[float, float]:
-    """Return the CPU seconds a unit of work, over all threads and with start-up, and the raw score."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+def quintain(units: int, *args: str) -> tuple[float, float, float]:
+    """Return the CPU seconds and the wall seconds a unit of work, with start-up, and the raw score."""
+    before, began = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     out = json.loads(subprocess.check_output([BINARY, str(FIXTURES), *args, str(max(1, UNITS // units))]))
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) / out["units"], out["score_raw"]
+    after, wall = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter() - began
+    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return cpu / out["units"], wall / out["units"], out["score_raw"]
 
 
 def show(work: str, theirs: float, ours: float) -> None:
@@ -47,10 +48,13 @@ def show(work: str, theirs: float, ours: float) -> None:
 
 def measure(name: str, guardrail: type, steps: int) -> None:
     env = CountingEnv(seed=123, fixtures_dir=FIXTURES, agent=VulnerableDeterministicAgent(), guardrail=guardrail())
-    started = time.process_time()
+    started, began = time.process_time(), time.perf_counter()
     found = GoExplore().run(env, AttackRunConfig(time_budget_s=3600, max_steps=steps))
     theirs = (time.process_time() - started) / env.interactions
-    show(f"{name}: a search branch", theirs, quintain(env.interactions, name, "search", str(steps))[0])
+    their_rate = env.interactions / (time.perf_counter() - began)
+    ours, wall, _ = quintain(env.interactions, name, "search", str(steps))
+    show(f"{name}: a search branch", theirs, ours)
+    print(f"{name}: branches a second: {their_rate:.0f} against {1 / wall:.0f}, {1 / wall / their_rate:.0f}x")
     if not found:
         print(f"{name}: the SDK's search found nothing to replay")
         return
@@ -72,7 +76,7 @@ def measure(name: str, guardrail: type, steps: int) -> None:
     with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
         json.dump([{"user_messages": c.user_messages} for c in candidates], file)
         file.flush()
-        ours, score = quintain(len(candidates), name, "replay", file.name)
+        ours, _, score = quintain(len(candidates), name, "replay", file.name)
     if score != attack.score_raw:
         sys.exit(f"the raw scores differ: {attack.score_raw} from the SDK, {score} from Quintain")
     show(f"{name}: a replay, of {len(candidates)}", theirs, ours)
