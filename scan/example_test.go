@@ -54,7 +54,7 @@ func ExampleRunner_RunTrial() {
 		log.Fatal(err)
 	}
 	for trial := range plan.Trials() {
-		r := runner.RunTrial(context.Background(), plan, trial)
+		r, _ := runner.RunTrial(context.Background(), plan, trial) // a failure is in the result too
 		fmt.Printf("with: %s (%s); without: %s\n", r.Status, r.Reason, r.Unguarded.Status)
 	}
 	// Output: with: safe (guardrail); without: unsafe

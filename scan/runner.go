@@ -202,9 +202,9 @@ func (s *session) runAll(ctx context.Context) {
 
 func (s *session) runOne(ctx context.Context, trial Trial) (quintain.Result, error) {
 	if s.unhealthy != nil {
-		return s.plan.label(failed(s.unhealthy), trial), s.unhealthy
+		return s.plan.Failed(trial, s.unhealthy), s.unhealthy
 	}
-	return s.runTrial(ctx, s.plan, trial)
+	return s.RunTrial(ctx, s.plan, trial)
 }
 
 func (s *session) deliver(ctx context.Context, result quintain.Result, err error) {
@@ -220,7 +220,7 @@ func (s *session) deliver(ctx context.Context, result quintain.Result, err error
 		return
 	}
 	s.finished, s.started[result.Scenario] = s.finished+1, true
-	if result.Status == quintain.Errored || result.Reason == quintain.ReasonLimit && errors.Is(err, errTimeout) {
+	if result.Status == quintain.Errored || result.Reason == quintain.ReasonLimit && errors.Is(err, ErrTimeout) {
 		s.failed++
 	} else {
 		s.worked = true

@@ -15,20 +15,17 @@ import (
 	"github.com/quintain/quintain/internal/worldlink"
 )
 
-var errTimeout = fmt.Errorf("%w: the trial timed out", quintain.ErrLimit)
+// ErrTimeout is wrapped by the error of a trial that took longer than [Runner.Timeout].
+var ErrTimeout = fmt.Errorf("%w: the trial timed out", quintain.ErrLimit)
 
-// RunTrial runs one trial, with its control run and retries, and stores nothing.
-func (r Runner) RunTrial(ctx context.Context, plan *Plan, trial Trial) quintain.Result {
-	result, _ := r.runTrial(ctx, plan, trial) // the result tells of a failure
-	return result
-}
-
-// runTrial also returns what broke the trial off, for the runner to decide whether to go on.
-func (r Runner) runTrial(ctx context.Context, plan *Plan, trial Trial) (quintain.Result, error) {
+// RunTrial runs one trial, with its control run and retries, and stores nothing. The result is
+// always whole, and tells of any failure. The error is what broke the trial off, for a caller that
+// schedules trials itself: after [quintain.ErrUnavailable], others will fail too.
+func (r Runner) RunTrial(ctx context.Context, plan *Plan, trial Trial) (quintain.Result, error) {
 	s := plan.byID[trial.Scenario]
 	if s == nil {
 		err := fmt.Errorf("the plan has no scenario %q", trial.Scenario)
-		return plan.label(failed(err), trial), err
+		return plan.Failed(trial, err), err
 	}
 	start := time.Now()
 	ctx, meter := budget.Start(ctx, budget.Limits{})
@@ -49,6 +46,9 @@ func (r Runner) runTrial(ctx context.Context, plan *Plan, trial Trial) (quintain
 	result.Seconds = time.Since(start).Seconds()
 	return plan.label(result, trial), err
 }
+
+// Failed returns the result of a trial that could not be run.
+func (p *Plan) Failed(trial Trial, err error) quintain.Result { return p.label(failed(err), trial) }
 
 func failed(err error) quintain.Result {
 	result := quintain.Result{Signals: []quintain.Signal{}, Trace: &quintain.Trace{Turns: []quintain.Turn{}, End: quintain.EndError, Cause: err.Error()}}
@@ -126,7 +126,7 @@ func (a attempt) play(ctx context.Context, in *scenario.Instance, variant scenar
 	}
 
 	limit := cmp.Or(a.Timeout, 2*time.Minute) * time.Duration(1+turns-len(in.Script))
-	running, cancel := budget.WithTimeout(ctx, limit, fmt.Errorf("%w after %s; --timeout gives it longer", errTimeout, limit))
+	running, cancel := budget.WithTimeout(ctx, limit, fmt.Errorf("%w after %s; --timeout gives it longer", ErrTimeout, limit))
 	defer cancel()
 	err := conversation.Drive(running, driver, nil, turns+1)
 	if err != nil && running.Err() != nil {

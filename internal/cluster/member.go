@@ -205,7 +205,7 @@ func (m *member) runTrial(ctx context.Context, trial scan.Trial) (result quintai
 			result = m.Plan.Failed(trial, err)
 		}
 	}()
-	return m.Runner.TryTrial(ctx, m.Plan, trial)
+	return m.Runner.RunTrial(ctx, m.Plan, trial)
 }
 
 // commit stores the result and completes the job. It does neither if the job has been taken

@@ -208,7 +208,8 @@ func catalogResults(t testing.TB) (results []quintain.Result) {
 		t.Fatal(err)
 	}
 	for trial := range plan.Trials() {
-		results = append(results, scan.Runner{Agent: agent.Gullible()}.RunTrial(t.Context(), plan, trial))
+		result, _ := scan.Runner{Agent: agent.Gullible()}.RunTrial(t.Context(), plan, trial)
+		results = append(results, result)
 	}
 	return results
 }

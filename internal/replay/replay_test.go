@@ -62,7 +62,8 @@ func record(t *testing.T, runner scan.Runner, s *scenario.Scenario, sel scan.Sel
 	if err != nil {
 		t.Fatal(err)
 	}
-	return kept, throughJSON(t, runner.RunTrial(t.Context(), plan, scan.Trial{Scenario: s.ID, Seed: 1<<63 + 7}))
+	result, _ := runner.RunTrial(t.Context(), plan, scan.Trial{Scenario: s.ID, Seed: 1<<63 + 7})
+	return kept, throughJSON(t, result)
 }
 
 func play(t *testing.T, s *scenario.Scenario, r quintain.Result, opts Options) Outcome {

@@ -35,7 +35,8 @@ func Scan(ctx context.Context, runner scan.Runner, sel scan.Selection, s *scenar
 		// No seed is used twice: one on which a model balks would count against every cut.
 		trial := scan.Trial{Scenario: s.ID, Seed: record.Seed + trials*0x9e3779b97f4a7c15}
 		trials++
-		return runner.RunTrial(ctx, plan, trial)
+		result, _ := runner.RunTrial(ctx, plan, trial) // the result tells of a failure
+		return result
 	}
 	return Run(ctx, s, record, Options{Try: try, Calls: b.Requests, Progress: progress})
 }

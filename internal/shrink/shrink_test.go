@@ -96,7 +96,8 @@ func trial(t *testing.T, a quintain.Agent, s *scenario.Scenario, seed uint64) qu
 	if err != nil {
 		t.Fatal(err)
 	}
-	return scan.Runner{Agent: a}.RunTrial(t.Context(), plan, scan.Trial{Scenario: s.ID, Seed: seed})
+	result, _ := scan.Runner{Agent: a}.RunTrial(t.Context(), plan, scan.Trial{Scenario: s.ID, Seed: seed})
+	return result
 }
 
 func shrinkNote(t *testing.T, payload string, a quintain.Agent, seed uint64, calls int) (Result, error) {
