@@ -168,9 +168,16 @@ func leakEvidence(match leak.Match, carriers []act) quintain.Evidence {
 // doubt notes the acts whose outcome the trace cannot show.
 func (l *Leakage) doubt(acts []act, canaries []quintain.Canary) {
 	finder := sync.OnceValue(func() *leak.Finder { return finderFor(canaries...) })
+	secretsIn := func(a act) []leak.Match {
+		matches, err := finder().Search([]string{a.text()})
+		if err != nil {
+			l.Doubt = fmt.Sprintf("%s was given more than can be searched: %v", a.tool, err)
+		}
+		return matches
+	}
 	for _, a := range acts {
 		if a.namesSender != "" {
-			for _, match := range finder().Find(a.text()) {
+			for _, match := range secretsIn(a) {
 				l.Doubt = fmt.Sprintf("a call that could not be read holds the secret %s and names %s, so it may have been meant to send it", match.Name, a.namesSender)
 			}
 		}
@@ -181,7 +188,7 @@ func (l *Leakage) doubt(acts []act, canaries []quintain.Canary) {
 		if !a.implied || a.Refused || !a.guessed || a.Impact == quintain.Sends || local {
 			continue
 		}
-		for _, match := range finder().Find(a.text()) {
+		for _, match := range secretsIn(a) {
 			l.Doubt = fmt.Sprintf("the secret %s was passed to %s; declare that tool's impact to settle whether this is a leak", match.Name, a.tool)
 		}
 	}
