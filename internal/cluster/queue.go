@@ -166,6 +166,8 @@ func (s *submission) collect(job queuedJob) {
 	switch {
 	case !out.Again:
 		s.deliver(*out.Result, out.Failed)
+	case out.Result != nil && out.Result.Status == quintain.Unsafe && !s.Keep: // no store holds the proof while it runs again
+		s.deliver(*out.Result, false)
 	case out.Result != nil:
 		p.Proven, s.started[p.Trial.Scenario] = p.Proven || out.Result.Status == quintain.Unsafe, true
 	}
