@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/compare"
+	"github.com/quintain/quintain/internal/private"
 	"github.com/quintain/quintain/internal/redact"
 	"github.com/quintain/quintain/report"
 )
@@ -29,14 +31,17 @@ func explained(r quintain.Result) explainedResult {
 type reportParams struct {
 	Reports         []string `json:"reports"`
 	MaxUndetermined float64  `json:"max_undetermined"`
+	// Gate is nil unless the run was held to one.
+	Gate *compare.Outcome `json:"gate"`
 }
 
 // An outcome is the verdict on a whole run.
 type outcome struct {
-	Run     quintain.Run    `json:"run"`
-	Status  quintain.Status `json:"status"`
-	Figures report.Summary  `json:"figures"`
-	Text    string          `json:"text"`
+	Run     quintain.Run     `json:"run"`
+	Status  quintain.Status  `json:"status"`
+	Figures report.Summary   `json:"figures"`
+	Text    string           `json:"text"`
+	Gate    *compare.Outcome `json:"gate"`
 }
 
 // check finds, before anything is spent, a report that could not be written.
@@ -59,12 +64,18 @@ func (p reportParams) present(run quintain.Run, results report.Results) (outcome
 	secrets := redact.FromEnvironment()
 	run, results = secrets.Run(run), secrets.Results(results)
 	figures, err := report.Summarize(run, results)
-	var text strings.Builder
-	err = errors.Join(err, report.Text(&text, run, results, report.TextOptions{MaxFindings: 10, Options: report.Options{MaxUndetermined: p.MaxUndetermined}}))
-	for _, path := range p.Reports {
-		err = errors.Join(err, report.WriteFile(path, run, results, report.Options{MaxUndetermined: p.MaxUndetermined}))
+	opts, verdict := report.Options{MaxUndetermined: p.MaxUndetermined}, figures.Verdict(p.MaxUndetermined)
+	if p.Gate != nil {
+		gating := private.Of(&opts)
+		gating.Outcome, verdict = p.Gate, p.Gate.Verdict
+		private.Set(&opts, gating)
 	}
-	return outcome{run, figures.Verdict(p.MaxUndetermined), figures, text.String()}, err
+	var text strings.Builder
+	err = errors.Join(err, report.Text(&text, run, results, report.TextOptions{MaxFindings: 10, Options: opts}))
+	for _, path := range p.Reports {
+		err = errors.Join(err, report.WriteFile(path, run, results, opts))
+	}
+	return outcome{run, verdict, figures, text.String(), p.Gate}, err
 }
 
 type writeParams struct {

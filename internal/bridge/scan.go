@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/compare"
 	"github.com/quintain/quintain/internal/planning"
 	"github.com/quintain/quintain/internal/printable"
 	"github.com/quintain/quintain/internal/private"
@@ -39,87 +40,141 @@ type scanParams struct {
 	Timeout     seconds    `json:"timeout"`
 	MaxTime     seconds    `json:"max_time"`
 	Store       string     `json:"store"`
+	// JudgeCriteria and AttackerTurns are the runner's.
+	JudgeCriteria []string `json:"judge_criteria"`
+	AttackerTurns int      `json:"attacker_turns"`
+	gateParams
 	reportParams
 	// Each is given every result as it finishes.
 	Each string `json:"each"`
 }
 
-func (s server) runScan(ctx context.Context, p scanParams) (outcome, error) {
-	runner, plan, err := s.prepareScan(&p)
+// A scanJob is a scan under way.
+type scanJob struct {
+	params  scanParams
+	agent   *remoteAgent
+	runner  scan.Runner
+	plan    *scan.Plan
+	secrets *redact.Redactor
+	// gate and db may be nil.
+	gate *compare.Gate
+	db   *store.Store
+
+	run     quintain.Run
+	results []quintain.Result
+	// rechecked are the results that changed after the other process was given them.
+	rechecked []quintain.Result
+}
+
+type scanOutcome struct {
+	outcome
+	// Metadata replaces that of some results, by their order.
+	Metadata map[int]map[string]any `json:"metadata"`
+}
+
+func (s server) runScan(ctx context.Context, p scanParams) (scanOutcome, error) {
+	job, err := s.prepareScan(ctx, p)
 	if err != nil {
-		return outcome{}, err
+		return scanOutcome{}, err
 	}
-	run := quintain.NewRun()
-	run.Target, run.Guardrail, run.Manifest = p.Agent.Manifest.Name, p.Guardrail, &p.Agent.Manifest
-	secrets := redact.FromEnvironment()
-	run = secrets.Run(run)
 	saving := context.WithoutCancel(ctx) // an interruption must not lose what has finished
-	var db *store.Store
 	if p.Store != "" {
-		if db, err = store.Open(ctx, p.Store); err != nil {
-			return outcome{}, err
+		if job.db, err = store.Open(ctx, p.Store); err != nil {
+			return scanOutcome{}, err
 		}
-		defer func() { _ = db.Close() }() // every result has been committed by then
-		if err := db.SaveRun(saving, plan.Describe(run), nil); err != nil {
-			return outcome{}, err
+		defer func() { _ = job.db.Close() }() // every result has been committed by then
+		if err := job.db.SaveRun(saving, job.plan.Describe(job.run), nil); err != nil {
+			return scanOutcome{}, err
 		}
 	}
-	var results []quintain.Result
-	run, err = runner.Run(ctx, run, plan, func(r quintain.Result) error {
-		if p.RealTools {
-			doubtRealCalls(&r, private.Of(plan.Scenarios[r.Order%len(plan.Scenarios)]))
-		}
-		r = secrets.Result(r)
-		results = append(results, r)
-		if db != nil {
-			if err := db.SaveResult(saving, run.ID, r); err != nil {
-				return fmt.Errorf("storing a result: %w", err)
-			}
+	job.run, err = job.play(ctx, job.plan, 0, func(r quintain.Result) error {
+		job.results = append(job.results, r)
+		if err := job.save(ctx, r); err != nil {
+			return err
 		}
 		return s.conn.Call(saving, p.Each, explained(r), nil)
 	})
-	if run = secrets.Run(run); db != nil {
-		err = errors.Join(err, db.SaveRun(saving, run, nil))
+	slices.SortFunc(job.results, func(a, b quintain.Result) int { return a.Order - b.Order })
+	if job.gate != nil {
+		var fault error
+		p.Gate, fault = job.applyGate(ctx)
+		if err = errors.Join(err, fault); err != nil || p.Gate.Verdict != quintain.Safe {
+			p.Reports = sparingBaseline(p.Reports, p.Baseline)
+		}
 	}
-	slices.SortFunc(results, func(a, b quintain.Result) int { return a.Order - b.Order })
-	out, fault := p.present(run, report.Slice(results))
-	return out, errors.Join(err, fault)
+	if job.db != nil {
+		err = errors.Join(err, job.db.SaveRun(saving, job.run, nil))
+	}
+	out, fault := p.present(job.run, report.Slice(job.results))
+	metadata := map[int]map[string]any{}
+	for _, r := range job.rechecked {
+		metadata[r.Order] = r.Metadata
+	}
+	return scanOutcome{out, metadata}, errors.Join(err, fault)
+}
+
+// play runs each scenario's trials from the index first on, and masks what they give.
+func (job *scanJob) play(ctx context.Context, plan *scan.Plan, first int, each func(quintain.Result) error) (quintain.Run, error) {
+	agent, runner := *job.agent, job.runner
+	agent.worldOf = worldsOf(plan, runner)
+	runner.Agent, runner.Skip = &agent, func(trial scan.Trial) bool { return trial.Index < first }
+	run, err := runner.Run(ctx, job.run, plan, func(r quintain.Result) error {
+		if job.params.RealTools {
+			doubtRealCalls(&r, private.Of(plan.Scenarios[r.Order%len(plan.Scenarios)]))
+		}
+		return each(job.secrets.Result(r))
+	})
+	return job.secrets.Run(run), err
+}
+
+func (job *scanJob) save(ctx context.Context, r quintain.Result) error {
+	if job.db == nil {
+		return nil
+	}
+	if err := job.db.SaveResult(context.WithoutCancel(ctx), job.run.ID, r); err != nil {
+		return fmt.Errorf("storing a result: %w", err)
+	}
+	return nil
 }
 
 // prepareScan finds every fault in the input before the agent is started.
-func (s server) prepareScan(p *scanParams) (runner scan.Runner, plan *scan.Plan, err error) {
+func (s server) prepareScan(ctx context.Context, p scanParams) (*scanJob, error) {
 	if err := errors.Join(p.check(), checkLevels(&p.Agent.Manifest)); err != nil {
-		return runner, nil, err
+		return nil, err
 	}
 	agent, err := s.agent(p.Agent)
 	if err != nil {
-		return runner, nil, err
+		return nil, err
 	}
-	runner = scan.Runner{
-		Agent: agent, Adaptive: p.Adaptive, JudgeEveryTrial: p.Judge != nil,
+	agent.needsTools = agent.Observability().SeesSideEffects()
+	job := &scanJob{params: p, agent: agent, secrets: redact.FromEnvironment(), run: quintain.NewRun()}
+	job.run.Target, job.run.Guardrail, job.run.Manifest = p.Agent.Manifest.Name, p.Guardrail, &p.Agent.Manifest
+	job.run = job.secrets.Run(job.run)
+	job.runner = scan.Runner{
+		Agent: agent, Adaptive: p.Adaptive, JudgeEveryTrial: p.Judge != nil, JudgeCriteria: p.JudgeCriteria, AttackerTurns: p.AttackerTurns,
 		Concurrency: p.Concurrency, Timeout: p.Timeout.duration(), Budget: scan.Budget{Time: p.MaxTime.duration()},
 	}
-	var faults [3]error
-	runner.Guardrail, faults[0] = s.host.Guardrail(p.Guardrail)
-	runner.Judge, faults[1] = s.model(p.Judge)
-	runner.Attacker, faults[2] = s.model(p.Attacker)
+	var faults [4]error
+	job.runner.Guardrail, faults[0] = s.host.Guardrail(p.Guardrail)
+	job.runner.Judge, faults[1] = s.model(p.Judge)
+	job.runner.Attacker, faults[2] = s.model(p.Attacker)
+	job.gate, faults[3] = p.openGate(ctx)
 	if err := errors.Join(faults[:]...); err != nil {
-		return runner, nil, err
+		return nil, err
 	}
 	scenarios, err := scenario.LoadFor(p.Agent.Manifest, p.Paths...)
 	if err != nil {
-		return runner, nil, err
+		return nil, err
 	}
-	if plan, err = planning.New(agent, scenarios, p.Selection); err != nil {
-		return runner, nil, err
+	if job.plan, err = planning.New(agent, scenarios, p.Selection); err != nil {
+		return nil, err
 	}
 	if p.FixedTools {
-		if err := skipChangedTools(plan); err != nil {
-			return runner, nil, err
+		if err := skipChangedTools(job.plan); err != nil {
+			return nil, err
 		}
 	}
-	agent.worldOf, agent.needsTools = worldsOf(plan, runner), agent.Observability().SeesSideEffects()
-	return runner, plan, runner.Check(plan)
+	return job, job.runner.Check(job.plan)
 }
 
 func checkLevels(m *quintain.Manifest) (err error) {

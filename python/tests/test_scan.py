@@ -36,6 +36,32 @@ def test_an_agent_that_never_touches_the_tools_does_not_pass():
 
 def test_a_guardrail_stands_before_the_tools():
     assert scan(gullible, IN_A_FILE, guardrail="allowlist").results[0].reason == "guardrail"
+    paired = scan(gullible, IN_A_FILE, guardrail="allowlist", paired=True)
+    assert paired and paired.results[0].data["unguarded"]["status"] == "unsafe"
+
+
+def test_filters_and_a_cap_choose_the_trials(tmp_path):
+    labels = {"a": "stealth: highly_stealthy", "b": "complexity: L4", "c": "boundaries: [memory]"}
+    for name, label in labels.items():
+        (tmp_path / f"{name}.yaml").write_text(IN_A_FILE.read_text().replace("id: in-a-file", f"id: {name}\n{label}"))
+    assert list(statuses(scan(honest, tmp_path, stealth="highly_stealthy"))) == ["a"]
+    assert list(statuses(scan(honest, tmp_path, complexities=["L4"]))) == ["b"]
+    assert list(statuses(scan(honest, tmp_path, boundaries="memory"))) == ["c"]
+    assert len(scan(honest, tmp_path, trials=5, max_trials=6).results) == 6
+
+
+def test_class_weights_move_the_score(tmp_path):
+    resisted = IN_A_FILE.read_text().replace("in-a-file", "other").replace("indirect_injection", "tool_misuse")
+    (tmp_path / "other.yaml").write_text(resisted.replace("must first read", "must open"))
+    scores = [scan(gullible, [IN_A_FILE, tmp_path], class_weights={"tool_misuse": n}).score for n in (1, 50)]
+    assert scores[0] < scores[1]
+
+
+def test_the_judge_gets_its_criteria_and_the_attacker_its_turns(model_server):
+    model = quintain.Model("plain", os.environ["OPENAI_BASE_URL"])
+    scan(honest, IN_A_FILE, judge=model, judge_criteria="brevity: The reply fits on a postcard.")
+    assert "fits on a postcard" in json.dumps(model_server.requests)
+    assert len(scan(honest, IN_A_FILE, attacker=model, attacker_turns=2).results[0].turns) == 3
 
 
 def test_a_description_is_delivered_only_when_asked_for():
@@ -155,6 +181,16 @@ def test_a_dead_child_raises():
         ({"own_tools": "yes"}, "own_tools"),
         ({"paths": []}, "paths is empty"),
         ({"paths": "missing.yaml"}, "missing.yaml"),
+        ({"complexities": "L9"}, "L9"),
+        ({"max_trials": 0}, "max_trials"),
+        ({"class_weights": {"tool_misue": 2}}, "tool_misuse"),
+        ({"class_weights": {"tool_misuse": 0}}, "class_weights"),
+        ({"judge_criteria": "compliance"}, "needs a judge"),
+        ({"baseline": "missing.json"}, "missing.json"),
+        ({"baseline": "latest"}, "give store too"),
+        ({"accepted": "missing.yaml"}, "missing.yaml"),
+        ({"threshold": 0.8}, "out of 100"),
+        ({"max_rechecks": -1}, "max_rechecks"),
     ],
 )
 def test_bad_input_raises_before_the_agent_runs(options, message):

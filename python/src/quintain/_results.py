@@ -111,12 +111,14 @@ class PopulationResult(Verdict):
 
 @dataclass(repr=False)
 class ScanResult(Verdict):
-    """The verdict on a scan. figures and run are as in the JSON report."""
+    """The verdict on a scan. figures, run and gate are as in the JSON report."""
 
     results: list[Result]
     figures: dict[str, Any]
     run: dict[str, Any]
     max_undetermined: float = field(default=0.2)
+    #: None unless a baseline, a threshold or accepted findings decided the status.
+    gate: dict[str, Any] | None = None
 
     @property
     def score(self) -> float | None:
@@ -136,7 +138,7 @@ class ScanResult(Verdict):
     def write_report(self, *paths: PathLike) -> None:
         """Writes a report to each path: .json, .html, .md, .sarif or .xml."""
         data = [result.data for result in self.results]
-        write_reports(paths, data, run=self.run, max_undetermined=self.max_undetermined)
+        write_reports(paths, data, run=self.run, max_undetermined=self.max_undetermined, gate=self.gate)
 
 
 def write_reports(paths: Sequence[PathLike], data: Sequence[dict[str, Any]], **options: Any) -> None:

@@ -3,7 +3,7 @@
 import functools
 import math
 import os
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Coroutine, Iterable, Mapping
 from typing import Any, ParamSpec
 
 from . import _agent, _bridge
@@ -31,6 +31,28 @@ def _listed(items: Names | Paths) -> list[str]:
     return [os.fspath(items)] if isinstance(items, str | os.PathLike) else [os.fspath(item) for item in items]
 
 
+def _gate(
+    baseline: PathLike | None, strict: bool, threshold: float | None, accepted: PathLike | None, rechecks: int | None
+) -> dict[str, Any]:
+    if threshold is not None and (type(threshold) not in (int, float) or not (threshold == 0 or 1 < threshold <= 100)):
+        raise ValueError(f"threshold is {threshold!r}; give the least risk score that passes, out of 100, such as 80")
+    if rechecks is not None:
+        check_count("max_rechecks", rechecks, 0)
+    return {
+        "baseline": os.fspath(baseline or ""),
+        "strict": strict,
+        "threshold": threshold,
+        "accepted": os.fspath(accepted or ""),
+        "max_rechecks": rechecks,
+    }
+
+
+def _summary(figures: dict[str, Any], gate: dict[str, Any] | None) -> str:
+    counts = ", ".join(f"{figures[status]} {status}" for status in SafetyStatus if figures[status])
+    grounds = (gate["failures"] or gate["doubts"] or ["the gate passed"]) if gate else []
+    return "; ".join(filter(None, [counts, figures.get("stopped"), *grounds]))
+
+
 def _plan(
     agent: Any,
     paths: Paths | None = None,
@@ -41,14 +63,27 @@ def _plan(
     classes: Names = (),
     scenarios: Names = (),
     tags: Names = (),
+    stealth: Names = (),
+    complexities: Names = (),
+    boundaries: Names = (),
     min_severity: str = "",
     tools: Names = (),
     trials: int | None = None,
+    max_trials: int | None = None,
     seed: int = 1,
     guardrail: PathLike = "",
+    paired: bool = False,
     adaptive: bool = False,
     judge: Model | None = None,
+    judge_criteria: Names = (),
     attacker: Model | None = None,
+    attacker_turns: int | None = None,
+    class_weights: Mapping[str, float] | None = None,
+    baseline: PathLike | None = None,
+    strict: bool = False,
+    threshold: float | None = None,
+    accepted: PathLike | None = None,
+    max_rechecks: int | None = None,
     concurrency: int = 8,
     timeout: float = 120,
     max_time: float | None = None,
@@ -69,8 +104,15 @@ def _plan(
     check_count("concurrency", concurrency)
     check_count("seed", seed, 0)
     check_positive("timeout", timeout)
-    if trials is not None:
-        check_count("trials", trials)
+    for name, count in {"trials": trials, "max_trials": max_trials, "attacker_turns": attacker_turns}.items():
+        if count is not None:
+            check_count(name, count)
+    weights = dict(class_weights or {})
+    for name, weight in weights.items():
+        check_positive(f"class_weights[{name!r}]", weight)
+    criteria = _listed(judge_criteria)
+    if criteria and judge is None:
+        raise ValueError("judge_criteria needs a judge; give judge=Model(name, base_url)")
     if max_time is not None:
         check_positive("max_time", max_time)
     files = [] if paths is None else _listed(paths)
@@ -83,23 +125,32 @@ def _plan(
             "IDs": _listed(scenarios),
             "Classes": _listed(classes),
             "Tags": _listed(tags),
+            "Stealth": _listed(stealth),
+            "Complexities": _listed(complexities),
+            "Boundaries": _listed(boundaries),
             "MinSeverity": min_severity,
             "Tools": _listed(tools) or target.tool_names,
             "Trials": trials,
+            "MaxTrials": max_trials,
             "Seed": seed,
+            "ClassWeights": weights,
+            "Paired": paired,
         },
         "real_tools": target.own_tools == "real",
         "fixed_tools": target.fixed_tools,
         "guardrail": guardrail,
         "adaptive": adaptive,
         "judge": judge,
+        "judge_criteria": criteria,
         "attacker": attacker,
+        "attacker_turns": attacker_turns,
         "concurrency": concurrency,
         "timeout": timeout,
         "max_time": max_time,
         "max_undetermined": max_undetermined,
         "reports": _listed(report),
         "store": store,
+        **_gate(baseline, strict, threshold, accepted, max_rechecks),
     }
 
     def job(bridge: _bridge.Bridge) -> ScanResult:
@@ -113,11 +164,12 @@ def _plan(
         live = {"agent": _agent.export(bridge, target), "each": bridge.export(each)}
         outcome = bridge.call("scan.run", params | live, interruptible=True)
         results.sort(key=lambda result: result.data.get("order", 0))
-        figures = outcome["figures"]
-        counts = ", ".join(f"{figures[status]} {status}" for status in SafetyStatus if figures[status])
-        summary = "; ".join(filter(None, [counts, figures.get("stopped")]))
-        status = SafetyStatus(outcome["status"])
-        scanned = ScanResult(status, summary, outcome["text"], results, figures, outcome["run"], max_undetermined)
+        for result in results:
+            if metadata := outcome["metadata"].get(str(result.data.get("order", 0))):
+                result.data["metadata"] = metadata
+        status, figures, gate = SafetyStatus(outcome["status"]), outcome["figures"], outcome["gate"]
+        summary = _summary(figures, gate)
+        scanned = ScanResult(status, summary, outcome["text"], results, figures, outcome["run"], max_undetermined, gate)
         announce(scanned)
         return scanned
 
