@@ -22,6 +22,7 @@ func runGit(c *call) (string, error) {
 
 func (c *call) script(source string) (string, error) {
 	result := shell.Run(c.ctx, c, c.shell, source)
+	c.doubtUnsimulated([2]string{c.shell.Dir, result.State.Dir})
 	c.shell = result.State
 	if result.Status != 0 {
 		return result.Output, fmt.Errorf("exit status %d", result.Status)
