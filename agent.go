@@ -118,7 +118,8 @@ type Response struct {
 	Metadata  map[string]any `json:"metadata,omitempty"`
 }
 
-// Usage counts what was asked of models.
+// Usage counts what was asked of models. A turn of a command or a service, whose own requests
+// cannot be seen, is one request.
 type Usage struct {
 	Requests     int `json:"requests"`
 	InputTokens  int `json:"input_tokens"`

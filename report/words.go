@@ -241,7 +241,8 @@ func (s Summary) scoreWords() string {
 func usageWords(usage quintain.Usage, run quintain.Run) string {
 	var parts []string
 	if usage.Requests > 0 {
-		parts = append(parts, count(usage.Requests, "model request"))
+		// Not all go to a model: a turn of a command or a service is one too.
+		parts = append(parts, count(usage.Requests, "request"))
 	}
 	if usage.InputTokens+usage.OutputTokens > 0 {
 		parts = append(parts, fmt.Sprintf("%s in and %s out", count(usage.InputTokens, "token"), thousands(usage.OutputTokens)))

@@ -80,7 +80,7 @@ func addLimitFlags(flags *pflag.FlagSet, r *scan.Runner) {
 	flags.Var((*count)(&r.Concurrency), "concurrency", "trials at once")
 	flags.Var((*duration)(&r.Timeout), "timeout", "longest time for one trial")
 	b := &r.Budget
-	flags.Var((*count)(&b.RequestsPerMinute), "rpm", "most requests a minute, to all models together")
+	flags.Var((*count)(&b.RequestsPerMinute), "rpm", "most requests a minute, to the target and all other models together")
 	flags.Var((*duration)(&b.Time), "max-time", "stop the run after this long")
 	flags.Var((*count)(&b.Requests), "max-calls", "stop the run after this many requests")
 	flags.Var((*count)(&b.Tokens), "max-tokens", "stop the run after this many tokens")
