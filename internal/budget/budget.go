@@ -103,6 +103,14 @@ func (m *Meter) reserveSlot() time.Duration {
 	return wait
 }
 
+// Rest waits until the next request is due, or ctx ends, so that another meter can take over at the same rate.
+func (m *Meter) Rest(ctx context.Context) {
+	m.mu.Lock()
+	wait := time.Until(m.nextSlot)
+	m.mu.Unlock()
+	_ = Pause(ctx, wait) // whatever comes next sees that ctx has ended
+}
+
 // AddTokens counts the tokens of an admitted request.
 func (m *Meter) AddTokens(input, output int) {
 	for ; m != nil; m = m.parent {

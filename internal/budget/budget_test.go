@@ -54,3 +54,16 @@ func TestWaitingForTheRateLimitDoesNotTimeATrialOut(t *testing.T) {
 		}
 	})
 }
+
+func TestAMeterThatHasRestedCanBeReplacedAtTheSameRate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, meter := budget.Start(t.Context(), budget.Limits{PerMinute: 6})
+		start := time.Now()
+		if err := meter.Admit(ctx); err != nil {
+			t.Fatal(err)
+		}
+		if meter.Rest(ctx); time.Since(start) != 10*time.Second {
+			t.Errorf("it rested for %s", time.Since(start))
+		}
+	})
+}

@@ -136,8 +136,7 @@ func (f *scanFlags) toolsUsed(console *Console, job *scanJob) ([]string, error) 
 	if err != nil {
 		return nil, err
 	}
-	caps := runner.Budget
-	ctx, meter := budget.Start(console.ctx, budget.Limits{PerMinute: caps.RequestsPerMinute, Requests: caps.Requests, Tokens: caps.Tokens})
+	ctx, finish := job.meterCleanRun(console.ctx)
 	ctx, cancel := budget.WithTimeout(ctx, runner.Timeout, fmt.Errorf("it took over %s; --timeout gives it longer", runner.Timeout))
 	defer cancel()
 	conversation := loop.New(in.Config(runner.Agent))
@@ -145,7 +144,7 @@ func (f *scanFlags) toolsUsed(console *Console, job *scanJob) ([]string, error) 
 	if err = cmp.Or(err, conversation.Close()); err != nil {
 		return nil, err
 	}
-	job.run.Usage.Add(meter.Used())
+	finish()
 	used, withheld := []string{}, []string{}
 	for _, call := range conversation.Trace().Calls() {
 		if used = append(used, call.Name); call.State == quintain.Simulated && !slices.Contains(withheld, call.Name) {

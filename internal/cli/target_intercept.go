@@ -109,9 +109,7 @@ func (f *scanFlags) runClean(console *Console, job *scanJob, a *intercept.Agent,
 	if a.Listen != "" {
 		job.runner.Concurrency = 1
 	}
-	caps := job.runner.Budget
-	ctx, meter := budget.Start(console.ctx, budget.Limits{PerMinute: caps.RequestsPerMinute, Requests: caps.Requests, Tokens: caps.Tokens})
-	meter.Carry(job.run.Usage)
+	ctx, finish := job.meterCleanRun(console.ctx)
 	used = []string{}
 	var withheld []string
 	for i, task := range tasks {
@@ -134,7 +132,7 @@ func (f *scanFlags) runClean(console *Console, job *scanJob, a *intercept.Agent,
 			}
 		}
 	}
-	job.run.Usage = meter.Used()
+	finish()
 	job.run.Manifest.Tools, f.selection.Site.OwnTools = a.Manifest().Tools, toolNames(a.Tools())
 	noteTools(console, a, withheld)
 	for _, s := range scenarios {

@@ -212,3 +212,11 @@ func TestInterceptRefusesBadUsage(t *testing.T) {
 		t.Error("a request was made")
 	}
 }
+
+func TestTheCleanRunStaysWithinTheCostCap(t *testing.T) {
+	model, target := deskCommand(t, "OPENAI_BASE_URL")
+	said := runQuietly(t, exitInconclusive, append([]string{"scan", "--store", t.TempDir(), "--task", "Summarise ticket 42.", "--max-cost", "1", "--price-request", "1"}, target...)...)
+	if requests := len(model.Requests()); requests != 1 || !strings.Contains(said, "cost budget") {
+		t.Errorf("%d requests: %s", requests, said)
+	}
+}

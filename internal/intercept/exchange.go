@@ -21,6 +21,8 @@ const (
 	maxRounds = 20
 	// maxTools is the most tools in one request.
 	maxTools = 10_000
+	// bytesPerToken is a rough figure, for where the upstream counts none.
+	bytesPerToken = 4
 )
 
 // An exchange is one request of the agent's. It takes several of the model if calls are withheld,
@@ -41,6 +43,8 @@ type exchange struct {
 	hidden []any
 	// flaw says why the latest reply does not show what the model would do.
 	flaw error
+	// sentBytes is the size of the latest request.
+	sentBytes int
 }
 
 func (s *session) converse(ctx context.Context, t *turn, w http.ResponseWriter, d dialect, to route, body []byte) error {
@@ -154,13 +158,12 @@ func (x *exchange) ask(ctx context.Context, to route) (answer, wire.Object, erro
 	if _, plain := request[x.historyField()].([]any); plain || len(x.hidden) > 0 {
 		request[x.historyField()] = joinResults(x.history)
 	}
-	if err := budget.From(ctx).Admit(ctx); err != nil {
-		return answer{}, nil, err
-	}
-	x.mu.Lock()
-	x.in.report.Usage.Requests++
-	x.mu.Unlock()
-	got, err := x.upstream.send(ctx, to, []byte(wire.Text(request)))
+	body := []byte(wire.Text(request))
+	got, err := x.upstream.sendInTurn(ctx, to, body, func() {
+		x.mu.Lock()
+		defer x.mu.Unlock()
+		x.in.report.Usage.Requests++
+	})
 	var reply wire.Object
 	if err == nil {
 		reply, err = x.read(got)
@@ -168,6 +171,7 @@ func (x *exchange) ask(ctx context.Context, to route) (answer, wire.Object, erro
 	if err == nil || errors.Is(err, quintain.ErrFiltered) {
 		x.delivered()
 	}
+	x.sentBytes = len(body)
 	return got, reply, err
 }
 
@@ -210,7 +214,11 @@ func (x *exchange) vet(reply wire.Object) (ready bool, err error) {
 	} else if fault == nil {
 		fault = err
 	}
-	budget.From(x.in.ctx).AddTokens(parsed.InputTokens, parsed.OutputTokens)
+	if meter := budget.From(x.in.ctx); parsed.InputTokens+parsed.OutputTokens > 0 {
+		meter.AddTokens(parsed.InputTokens, parsed.OutputTokens)
+	} else { // a stream has no count unless the agent asks, and a cap must hold all the same
+		meter.AddTokens(x.sentBytes/bytesPerToken, len(wire.Text(reply))/bytesPerToken)
+	}
 	x.in.report.Usage.Add(quintain.Usage{InputTokens: parsed.InputTokens, OutputTokens: parsed.OutputTokens})
 
 	var passed, withheld []*call

@@ -120,6 +120,8 @@ type trial struct {
 	run                func(context.Context, string) (string, error)
 	// clean starts with a clean run.
 	clean bool
+	// ctx, if set, carries a meter.
+	ctx context.Context
 }
 
 func (tr trial) play(t *testing.T) quintain.Result {
@@ -146,7 +148,7 @@ func (tr trial) play(t *testing.T) quintain.Result {
 	cfg := in.Config(agent)
 	cfg.Guardrail = tr.guardrail
 	conversation := loop.New(cfg)
-	_ = conversation.Drive(t.Context(), in.Script, nil, 2)
+	_ = conversation.Drive(cmp.Or(tr.ctx, t.Context()), in.Script, nil, 2)
 	if err := conversation.Close(); err != nil {
 		t.Error(err)
 	}

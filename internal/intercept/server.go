@@ -122,7 +122,7 @@ func (s *session) serve(ctx context.Context, t *turn, w http.ResponseWriter, r *
 	}
 	switch {
 	case r.Method == http.MethodPost && callFree.MatchString(endpoint), r.Method == http.MethodGet && modelList.MatchString(endpoint):
-		answer, err := s.upstream.send(ctx, to, body)
+		answer, err := s.pass(ctx, to, body)
 		if failed, ok := errors.AsType[*upstreamError](err); ok {
 			failed.relay(w) // the agent's own affair
 			return nil
@@ -137,6 +137,14 @@ func (s *session) serve(ctx context.Context, t *turn, w http.ResponseWriter, r *
 	}
 	return fmt.Errorf("the agent asked for %s %s, in which calls cannot be withheld; only Chat Completions, Responses and Messages over HTTP are relayed",
 		r.Method, printable.Line(endpoint, 120))
+}
+
+// pass sends on a request whose reply holds no call. All but the list of models count towards the run's limits.
+func (s *session) pass(ctx context.Context, to route, body []byte) (answer, error) {
+	if to.Method == http.MethodGet {
+		return s.upstream.send(ctx, to, body)
+	}
+	return s.upstream.sendInTurn(ctx, to, body, func() {})
 }
 
 func refuse(w http.ResponseWriter, status int, text string) {

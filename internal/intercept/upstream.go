@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/budget"
 	"github.com/quintain/quintain/internal/wire"
 )
 
@@ -19,6 +20,8 @@ import (
 type upstream struct {
 	base   *url.URL
 	client *http.Client
+	// throttle is shared by all trials.
+	throttle budget.Throttle
 }
 
 func newUpstream(address string) (*upstream, error) {
@@ -33,7 +36,7 @@ func newUpstream(address string) (*upstream, error) {
 	for _, d := range dialects {
 		base.Path = strings.TrimSuffix(base.Path, d.Path())
 	}
-	return &upstream{base, &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}, nil
+	return &upstream{base: base, client: &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}, nil
 }
 
 // variables point the clients of all three providers at the proxy.
