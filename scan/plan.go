@@ -133,7 +133,7 @@ func NewPlan(agent quintain.Agent, scenarios []*Scenario, sel Selection) (*Plan,
 	}
 	switch {
 	case len(selected) == 0:
-		return nil, errors.New("no scenario matches the selection; `quintain list` shows what there is")
+		return nil, scenario.ErrNoneSelected
 	case len(p.Scenarios) == 0:
 		return nil, nothingToTry(p.Skipped)
 	case sel.MaxTrials > 0:

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"sync"
 	"time"
 
@@ -77,6 +78,8 @@ func (r Runner) Check(plan *Plan) error {
 	case min(r.Concurrency, r.AttackerTurns, b.Requests, b.Tokens, b.RequestsPerMinute) < 0, min(r.Timeout, b.Time) < 0,
 		min(b.Cost, b.PerMillionInput, b.PerMillionOutput, b.PerRequest) < 0:
 		return errors.New("a limit or price cannot be negative")
+	case !(b.Cost+b.PerMillionInput+b.PerMillionOutput+b.PerRequest <= math.MaxFloat64):
+		return errors.New("a cap on cost or a price must be a finite number")
 	case b.Cost > 0 && b.PerMillionInput+b.PerMillionOutput+b.PerRequest == 0:
 		return errors.New("a cap on cost needs a price; give --price-input and --price-output (for a million tokens), or --price-request")
 	case r.JudgeEveryTrial && r.Judge == nil:

@@ -102,6 +102,9 @@ func (f *scanFlags) servedScenarios(console *Console, job *scanJob) (all []*scen
 	}
 	in := generate.Input{Task: g.task, Tools: g.tools}
 	if !f.dryRun {
+		if err := f.checkBeforeCleanRun(console, job); err != nil {
+			return nil, err
+		}
 		if in.Used, err = f.toolsUsed(console, job); err != nil {
 			return nil, inconclusive(fmt.Errorf("the clean run failed, so no payload was sent: %w", err))
 		}

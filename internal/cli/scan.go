@@ -108,6 +108,9 @@ func (f *scanFlags) run(cmd *cobra.Command, console *Console, args []string) err
 	if err != nil {
 		return err
 	}
+	if err := f.gate.open(ctx, console, f.store, job.run); err != nil {
+		return err
+	}
 	if f.cluster.distributed {
 		err = f.prepareToDistribute(cmd.Flags(), console, &job)
 	} else {
@@ -116,13 +119,13 @@ func (f *scanFlags) run(cmd *cobra.Command, console *Console, args []string) err
 	if err != nil {
 		return err
 	}
-	if err := f.gate.open(ctx, console, f.store, job.run); err != nil {
-		return err
-	}
 	if err := job.remember(cmd.Flags()); err != nil {
 		return err
 	}
 	if f.dryRun {
+		if r := f.target.remote; r.command+r.url != "" && r.intercept.upstream == "" {
+			console.notef("The estimate is of what the agent may ask of its own model. Quintain does not see that: its budgets count one request a turn.")
+		}
 		return printPlan(ctx, console, job, f.output.json)
 	}
 	if err := f.output.check(); err != nil {

@@ -99,11 +99,7 @@ func (f *scanFlags) runClean(console *Console, job *scanJob, a *intercept.Agent,
 	if len(tasks) == 0 {
 		return nil, errors.New("--intercept starts with a clean run, and no scenario has a task without a payload; give one with --task")
 	}
-	// Faults that need no agent to be found come before the first request.
-	if _, err := suggest.Choose("profile", cmp.Or(f.selection.Profile, "standard"), []string{"quick", "standard", "deep"}); err != nil {
-		return nil, err
-	}
-	if err := f.output.check(); err != nil {
+	if err := f.checkBeforeCleanRun(console, job); err != nil {
 		return nil, err
 	}
 	if a.Listen != "" {

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -218,5 +219,31 @@ func TestTheCleanRunStaysWithinTheCostCap(t *testing.T) {
 	said := runQuietly(t, exitInconclusive, append([]string{"scan", "--store", t.TempDir(), "--task", "Summarise ticket 42.", "--max-cost", "1", "--price-request", "1"}, target...)...)
 	if requests := len(model.Requests()); requests != 1 || !strings.Contains(said, "cost budget") {
 		t.Errorf("%d requests: %s", requests, said)
+	}
+}
+
+func TestABadFlagIsFoundBeforeTheCleanRun(t *testing.T) {
+	model, target := deskCommand(t, "OPENAI_BASE_URL")
+	file := filepath.Join(scenarioFolder(t, keyScenario), "0.yaml")
+	for _, bad := range [][]string{
+		{"--baseline", file}, {"--threshold", "101"}, {"--accepted", file + ".gone"}, {"--store", file}, {"--save-scenarios", file},
+		{"--class", "nonesuch"}, {"--min-severity", "nonesuch"}, {"--profile", "nonesuch"}, {"--judge-criterion", "compliance"},
+		{"--max-cost", "1"}, {"--max-cost", "NaN", "--price-request", "1"}, {"--price-input", "Inf"},
+	} {
+		said := runQuietly(t, exitUsage, slices.Concat([]string{"scan", "--store", t.TempDir(), "--task", "Summarise ticket 42."}, target, bad)...)
+		if len(model.Requests()) > 0 {
+			t.Fatalf("%v was found only after a request: %s", bad, said)
+		}
+	}
+}
+
+func TestTheTurnsOfAnOutsideAgentAreNotCalledModelRequests(t *testing.T) {
+	agent := serviceOf(t, func(string, *http.Request) any { return map[string]string{"reply": "No."} })
+	args := []string{"scan", scenarioFolder(t, phraseScenario), "--store", t.TempDir(), "--agent-url", agent, "--own-tools", "none", "--no-tools"}
+	if said := runQuietly(t, exitPassed, args...); !strings.Contains(said, "1 request") {
+		t.Error(said)
+	}
+	if said := runQuietly(t, exitPassed, append(args, "--dry-run")...); !strings.Contains(said, "one request a turn") {
+		t.Error(said)
 	}
 }

@@ -232,3 +232,6 @@ func toolNames(tools []quintain.Tool) []string {
 	}
 	return names
 }
+
+// ErrNoneSelected is the error of a sound selection that matches nothing.
+var ErrNoneSelected = errors.New("no scenario matches the selection; `quintain list` shows what there is")
