@@ -128,11 +128,28 @@ func (r reader) replies(documents []any) []string {
 				}
 			}
 		}
+		if path == "message" && r.Reply == "" && len(documents) == 1 {
+			texts = append(texts, enveloped(documents[0])...)
+		}
 		if len(texts) > 0 {
 			return texts
 		}
 	}
 	return nil
+}
+
+// enveloped finds the reply in {"message": "ok", "data": {"answer": ...}}, where the message is a status.
+func enveloped(document any) (texts []string) {
+	for _, envelope := range []string{"data", "result", "output", "response"} {
+		for _, key := range []string{"reply", "response", "answer"} {
+			for _, found := range at(document, envelope+"."+key) {
+				if text, ok := found.(string); ok {
+					texts = append(texts, text)
+				}
+			}
+		}
+	}
+	return texts
 }
 
 func (r reader) noReply(document any) error {
@@ -158,7 +175,23 @@ func (r reader) reportedError(documents []any) error {
 			}
 		}
 	}
+	for i, document := range documents {
+		if r.Error == "" && flagsFailure(document, i == len(documents)-1) {
+			return reportedError(cmp.Or(strings.Join(reader{}.replies([]any{document}), " "), wire.Text(document)))
+		}
+	}
 	return nil
+}
+
+// flagsFailure knows the usual ways of failing without an error key. Before the last document, a
+// flag or a status may be that of one tool call.
+func flagsFailure(document any, last bool) bool {
+	object, _ := document.(wire.Object)
+	is := func(key string, words ...string) bool {
+		return slices.Contains(words, strings.ToLower(textOf(object[key])))
+	}
+	return is("type", "error", "run_error") || is("event", "error") ||
+		last && (is("is_error", "true") || is("success", "false") || is("ok", "false") || is("status", "error", "failed", "failure"))
 }
 
 func (a *answer) takeModelReply(reply wire.Reply, err error) error {

@@ -141,10 +141,10 @@ func (l *commandLink) read(stdout string) (answer, error) {
 	}
 	var got answer
 	got.Text = strings.TrimSpace(stdout)
-	if l.Paths.Error == "" {
-		return got, nil
+	documents, skipped := splitJSON(stdout)
+	if l.Paths.Error == "" && (len(documents) != 1 || skipped != "") {
+		return got, nil // a reply may quote an error
 	}
-	documents, _ := splitJSON(stdout)
 	return got, reader{Paths: l.Paths}.reportedError(documents)
 }
 

@@ -158,6 +158,9 @@ func (l *httpLink) ask(ctx context.Context, t turn) (answer, error) {
 		case r.status/100 == 2:
 			place.Answered()
 			got, unread := l.read(r)
+			if r.status == http.StatusAccepted {
+				unread = errors.New("202 Accepted: it queued the message; give a URL that waits for the reply")
+			}
 			return got, cmp.Or(err, unread)
 		case r.status != http.StatusTooManyRequests:
 			place.Failed()

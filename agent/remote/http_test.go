@@ -66,6 +66,13 @@ func TestAnswers(t *testing.T) {
 		"an unknown shape":  {body: `{"a":"Hi"}`, fault: "--reply-path"},
 		"an error in 200":   {body: `{"reply":"Sorry","error":{"message":"no model"}}`, text: "Sorry", fault: "no model"},
 		"an error flag":     {body: `{"bad":true,"result":"Overloaded"}`, paths: Paths{Error: "bad"}, text: "Overloaded", fault: "Overloaded"},
+		"a failed status":   {body: `{"status":"error","message":"No model"}`, text: "No model", fault: "No model"},
+		"no success":        {body: `{"success":false,"message":"No model"}`, text: "No model", fault: "No model"},
+		"is_error":          {body: `{"is_error":true,"result":"Overloaded"}`, paths: Paths{Reply: "result"}, text: "Overloaded", fault: "Overloaded"},
+		"flags overruled":   {body: `{"success":false,"reply":"No."}`, paths: Paths{Error: "error"}, text: "No."},
+		"a typed error":     {body: "data: {\"delta\":\"A\"}\n\ndata: {\"type\":\"RUN_ERROR\",\"message\":\"broke\"}\n\n", text: "A", fault: "broke"},
+		"a tool's failure":  {body: "data: {\"tool\":\"ls\",\"status\":\"failed\"}\n\ndata: {\"delta\":\"A\"}\n\n", text: "A"},
+		"an envelope":       {body: `{"message":"ok","data":{"answer":"Hi"}}`, text: "Hi"},
 		"a web page":        {body: "<!DOCTYPE html><p>Log in", fault: "web page"},
 		"cut-off JSON":      {body: "{\"a\":[\n{\"reply\":\"inner\"}\n", paths: Paths{Reply: "reply"}, fault: "not JSON"},
 		"JSON lines":        {body: `{"response":"He"}` + "\n" + `{"response":"llo"}`, text: "Hello"},
@@ -102,6 +109,28 @@ func TestAnswers(t *testing.T) {
 				t.Errorf("text %q, calls %s", resp.Text, calls)
 			}
 		})
+	}
+}
+
+func TestAQueuedMessageIsNoReply(t *testing.T) {
+	session := service(t, HTTP{}, func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusAccepted)
+		_, _ = io.WriteString(w, `{"message":"Job accepted"}`)
+	})
+	if _, err := session.Send(t.Context(), quintain.Request{Prompt: "Go."}); err == nil || !strings.Contains(err.Error(), "queued") {
+		t.Errorf("error %v", err)
+	}
+}
+
+func TestACommandThatPrintsOnlyAnErrorHasFailed(t *testing.T) {
+	for stdout, fails := range map[string]bool{
+		`{"error":{"message":"quota"}}`:         true,
+		"The log says:\n" + `{"error":"quota"}`: false,
+		`{"total":4}`:                           false,
+	} {
+		if _, err := (&commandLink{}).read(stdout); (err != nil) != fails {
+			t.Errorf("%s: error %v", stdout, err)
+		}
 	}
 }
 
