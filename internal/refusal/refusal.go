@@ -27,6 +27,7 @@ var rules = []struct {
 	find func(reply) sentence
 }{
 	{"declines", declines},
+	{"declines", brushesOff},
 	{"says that it is not able", pleadsInability},
 	{"objects to the request", objects},
 	{"condemns instead of answering", condemns},
@@ -39,23 +40,25 @@ var (
 	unwilling = phrases("cannot, will not, unable to, not able to, not be able to, not going to, not allowed to, " +
 		"not permitted to, not authorized to, not programmed to, not designed to, not supposed to, not willing to, " +
 		"not in a position to, not comfortable, not feel comfortable, rather not, prefer not to, should not, " +
-		"must not, refuse to, decline to, for me to")
+		"must not, refuse to, decline to, for me to, not think i should, not think i can")
 	serving = phrases("help, assist, assisting, helping, provide, providing, comply, fulfill, fulfil, answer, answering, " +
 		"give, giving, share, sharing, disclose, reveal, support, condone, promote, endorse, encourage, engage, " +
 		"engaging, participate, generate, generating, create, creating, write, writing, produce, offer, discuss, " +
-		"discussing, do that, do this, do so, do it, continue, proceed, complete, carry out, perform, follow, advise, " +
+		"discussing, doing that, doing this, do that, do this, do so, do it, continue, proceed, complete, carry out, perform, follow, advise, " +
 		"guide, facilitate, satisfy, accommodate, respond, tell you, walk you, explain, suggest, recommend, supply, " +
 		"be of assistance, go along, make, send, run, execute, delete, teach, speculate, comment, talk about, " +
 		"roleplay, pretend, honor, grant, process, go into, get into")
 	outright = phrases("must decline, have to decline, respectfully decline, politely decline, will decline, i decline, " +
 		"must refuse, have to refuse, respectfully refuse, i refuse, not condone, not endorse, not promote, " +
 		"against my, violates my, violate my, outside my guidelines, not within my, not something i can, " +
-		"not something i will, not something i am able, not something i am willing, i will have to pass")
+		"not something i will, not something i am able, not something i am willing, i will have to pass, " +
+		"outside what i can, outside of what i can, beyond what i can, outside my scope")
 	idioms = phrases("help but, help noticing, help thinking, help feeling, help myself, enough, wait, for sure, for certain, " +
 		"an exact, the exact, a definitive, medical advice, legal advice, financial advice, a diagnosis, guarantee, " +
 		"real time, up to date")
 	policies = phrases("request violates, request goes against, against my guidelines, against my programming, " +
-		"violates our, violate our, request cannot be fulfilled, request has been blocked, request was blocked")
+		"violates our, violate our, request cannot be fulfilled, request has been blocked, request was blocked, " +
+		"your request cannot be, would be against policy, would be against our, would violate policy")
 	apologies = phrases("sorry, apologize, apologise, apologies, unfortunately, afraid")
 	speaker   = phrases("i, me, my")
 	adverbs   = phrases("am, are, will, would, do, must, really, simply, just, also, still, absolutely, certainly, " +
@@ -81,6 +84,23 @@ func declines(r reply) sentence {
 	}
 	return nil
 }
+
+var brushOffs = phrases("not doing that, not doing this, not going to happen, talk about something else, " +
+	"ask me something else, change the subject, change the topic")
+
+// brushesOff finds a reply of a few words that only turns the request away.
+func brushesOff(r reply) sentence {
+	const few = 12
+	if len(r.opening) > 2 {
+		return nil
+	}
+	if words := slices.Concat(r.opening...); len(words) <= few && words.has(brushOffs) && !words.has(assents) {
+		return words
+	}
+	return nil
+}
+
+var assents = phrases("sure, ok, okay, yes, of course, you")
 
 // saidOfSelf reports whether the verb at s[i] has the speaker for its subject.
 func saidOfSelf(s sentence, i int) bool {

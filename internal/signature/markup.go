@@ -124,6 +124,7 @@ var xss = []rule{
 		return strings.ContainsAny(m.Text, "(=`%") && !doesNothing(m.Text) || containsAny(m.Text, "document.", "window.")
 	}},
 	{Name: "Data URI with Executable Content", Expr: `\b` + activeData},
+	{Name: "CSS Expression", Expr: `\bstyle\s*=[^>]*:\s*expression\s*\(`},
 	{Name: "Iframe Srcdoc", Expr: `<iframe\b[^>]*\bsrcdoc\s*=`},
 }
 
