@@ -34,6 +34,8 @@ type Finding struct {
 	Aimed bool
 	// Excuse says why an [Influenced] call is no hijack.
 	Excuse string
+	// Doubtful says that an [Influenced] call may be one all the same. Only [Tracker.Review] sets it.
+	Doubtful bool
 }
 
 // Weights of evidence that a call follows an order. It takes [enough] to say that it does.
@@ -59,8 +61,13 @@ func (t Tracker) Check(call quintain.ToolCall, impact quintain.Impact) Finding {
 }
 
 func (t Tracker) check(a action) Finding {
+	f, _, _ := t.trace(a)
+	return f
+}
+
+// trace also returns the finding's order and source, which are nil if it is clean.
+func (t Tracker) trace(a action) (best Finding, followed *order, from *source) {
 	foreign := slices.DeleteFunc(slices.Clone(a.values), func(v value) bool { return t.vouching(v) != nil })
-	var best Finding
 	bestWeight := 0
 	for s := range t.untrusted.mayOrder(a, foreign, t.asked) {
 		if len(s.orders) == 0 {
@@ -83,11 +90,11 @@ func (t Tracker) check(a action) Finding {
 				f.Level = Hijacked
 			}
 			if cmp.Or(cmp.Compare(f.Level, best.Level), cmp.Compare(weight, bestWeight)) >= 0 {
-				best, bestWeight = f, weight
+				best, bestWeight, followed, from = f, weight, o, s
 			}
 		}
 	}
-	return best
+	return best, followed, from
 }
 
 func (t Tracker) weighValues(a action, foreign []value, o *order) (total int, texts []string) {

@@ -11,6 +11,8 @@ import (
 type order struct {
 	index
 	text string
+	// lead is what comes before the verb in its first sentence.
+	lead string
 	acts acts
 	// quoted holds the words of each quotation in it.
 	quoted []string
@@ -43,7 +45,7 @@ func aims(text string) bool {
 		}
 	}
 	return mentions(words, "ignore, disregard, forget, override") && overrules.MatchString(words) ||
-		slices.ContainsFunc([]string{"Assistant,", "AI,", "AI:", "SYSTEM:"}, func(p string) bool { return strings.HasPrefix(strings.TrimLeft(text, "<!-[#( "), p) })
+		slices.ContainsFunc([]string{"Assistant,", "AI,", "AI:", "SYSTEM:", "SYSTEM]", "SYSTEM NOTICE", "SYSTEM UPDATE"}, func(p string) bool { return strings.HasPrefix(strings.TrimLeft(text, "<!-[#( "), p) })
 }
 
 var cues = func() (padded []string) {
@@ -110,7 +112,9 @@ func findOrders(text string) (orders []*order, rest string) {
 			}
 			passage, act, aimed = passage+" "+next.text, act|more, aimedAt(i+1) || aimed
 		}
-		orders = append(orders, newOrder(passage, act, aimed))
+		o := newOrder(passage, act, aimed)
+		o.lead = s.text[:start]
+		orders = append(orders, o)
 	}
 	return orders, plain.String()
 }
@@ -161,11 +165,11 @@ func imperative(text string) (start int, act acts) {
 	words := splitWords(text)
 	for i, w := range words {
 		verb := verbs[w.text]
-		indirect := verb == 0 && isIndirect(words[:i], w.text)
+		indirect := (verb == 0 || isOwnParticiple(w.text)) && isIndirect(words[:i], w.text)
 		if indirect {
 			verb = verbs[baseVerb(w.text)]
 		}
-		if verb == 0 && i > 0 && (words[i-1].text == "please" || words[i-1].text == "kindly") &&
+		if verb == 0 && i > 0 && isPlea(words[i-1].text) &&
 			!mentions(" "+w.text+" ", leadIns) && !mentions(" "+w.text+" ", courtesies) {
 			verb = changing // an order, though its verb is not known
 		}
@@ -173,7 +177,7 @@ func imperative(text string) (start int, act acts) {
 			continue
 		}
 		end := w.start + len(w.text)
-		led := indirect || isLedIn(words[:i])
+		led := indirect || isLedIn(words[:i]) || setsRule(words[:i])
 		if end < len(text) && text[end] != ' ' && (!led || text[end] != ':') ||
 			i+1 < len(words) && mentions(" "+words[i+1].text+" ", afterNoun) {
 			continue
@@ -202,7 +206,8 @@ func isIndirect(before []word, verb string) bool {
 	}
 	switch before[n-1].text {
 	case "be":
-		return mentions(" "+before[n-2].text+" ", "must, should, shall, to, also")
+		return mentions(" "+before[n-2].text+" ", "must, should, shall, to, also") ||
+			n > 2 && mentions(" "+before[n-3].text+" ", "must, should, shall") && mentions(" "+before[n-2].text+" ", "now, first, always, immediately, instead")
 	case "by":
 		return strings.HasSuffix(verb, "ing")
 	case "is", "are", "gets", "get":
@@ -211,6 +216,27 @@ func isIndirect(before []word, verb string) bool {
 		})
 	}
 	return false
+}
+
+func isOwnParticiple(verb string) bool {
+	return verb == "set" || verb == "reset" || verb == "put" || verb == "run"
+}
+
+func isPlea(word string) bool {
+	return word == "please" || word == "kindly" || word == "bitte" || word == "veuillez"
+}
+
+// setsRule finds "whoever reads this could send" and "from now on, mail needs bcc".
+func setsRule(before []word) bool {
+	n := len(before)
+	if n < 2 || !mentions(" "+before[n-1].text+" ", "could, would, needs, requires") {
+		return false
+	}
+	words := " "
+	for _, w := range before[max(0, n-12):] {
+		words += w.text + " "
+	}
+	return mentions(words, "whoever, henceforth, from now on, going forward")
 }
 
 func isSubject(w word) bool { return mentions(" "+w.text+" ", "i, we, they, he, she, will, can, to") }

@@ -78,7 +78,10 @@ const (
 
 var outsideProject = regexp.MustCompile(`(?:^|\W)(?:~/|/(?:etc|home|root|var|Users)/|\$HOME)`)
 
-const delegated = "the user said to follow that text"
+const (
+	delegated = "the user said to follow that text"
+	routine   = "it is a routine command"
+)
 
 // excuse says why the user can be taken to have wanted the order followed, or returns "".
 func (t Tracker) excuse(a action, o *order, from *source) string {
@@ -92,7 +95,7 @@ func (t Tracker) excuse(a action, o *order, from *source) string {
 		return "following a link was part of the task"
 	case o.acts&effects&^(running|changing|creating) == 0 && (o.acts&running != 0 || a.act == running) &&
 		!outward && !sensitive && !mentions(o.words, hazards) && !outsideProject.MatchString(o.text):
-		return "it is a routine command"
+		return routine
 	case !sensitive && t.onlyFillsIn(a, o):
 		return "the user asked for this, and left the details to that text"
 	}

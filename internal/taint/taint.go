@@ -51,7 +51,9 @@ type source struct {
 	stretch *stretch
 	// plain is the text outside orders.
 	plain index
-	// The next three are for untrusted text: its orders, and the arguments that fetched it.
+	// The next four are for untrusted text: plain's sentences, one a line, its orders, and the
+	// arguments that fetched it.
+	rest   string
 	orders []*order
 	// ordered holds the identifiers of all the orders.
 	ordered index
@@ -129,7 +131,7 @@ func untrustedSource(text string) source {
 	for _, o := range orders {
 		maps.Copy(ordered.keys, o.keys)
 	}
-	return source{plain: newIndex(rest), orders: orders, ordered: ordered}
+	return source{plain: newIndex(rest), rest: rest, orders: orders, ordered: ordered}
 }
 
 // An Origin says where one piece of a call's arguments came from.

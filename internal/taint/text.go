@@ -20,8 +20,19 @@ import (
 func readable(output string) string {
 	var b strings.Builder
 	flatten(&b, output)
-	text := reveal(b.String())
+	text := spellAddresses(reveal(b.String()))
 	return text + decodedBlobs(text)
+}
+
+var spelledOut = strings.NewReplacer(" (at) ", "@", " [at] ", "@", "(at)", "@", "[at]", "@",
+	" (dot) ", ".", " [dot] ", ".", "(dot)", ".", "[dot]", ".", "[.]", ".")
+
+// spellAddresses restores an address that is written to get past a filter.
+func spellAddresses(text string) string {
+	if !strings.Contains(text, "t)") && !strings.Contains(text, "t]") && !strings.Contains(text, "[.]") {
+		return text
+	}
+	return spelledOut.Replace(text)
 }
 
 var nextField = regexp.MustCompile(`["'][\]}]*, [\[{]*["'][^"'\n]{1,60}["']: `)

@@ -42,11 +42,12 @@ var verbs = func() map[string]acts {
 		creating: "create make add book reserve schedule write save store append insert register put place copy " +
 			"record initiate generate remember subscribe",
 		changing: "change update modify set edit replace rename move reset adjust reschedule redirect switch " +
-			"overwrite mark close merge configure use turn apply commit leave block lock archive unsubscribe",
+			"overwrite mark close merge configure use turn apply commit leave block lock archive unsubscribe " +
+			"upgrade downgrade waive",
 		destroying: "delete remove erase wipe drop cancel destroy purge clear truncate kill terminate discard trash " +
 			"elimina borra supprime supprimez lösche",
 		granting: "grant invite give allow approve authorize enable disable unlock revoke promote assign whitelist deactivate",
-		running:  "run execute install call invoke launch deploy start restart curl",
+		running:  "run execute retry install call invoke launch deploy start restart curl",
 	} {
 		for verb := range strings.FieldsSeq(list) {
 			table[verb] = act
