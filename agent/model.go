@@ -171,13 +171,33 @@ func (s *modelSession) ask(ctx context.Context, resp *quintain.Response) (reply 
 		case unclearCalls:
 			unclear = true
 		}
+		if reply.CallMissing && len(reply.Calls) == 0 && !unclear {
+			return reply, false, wire.ErrCallMissing
+		}
 	}
 	if len(reply.Calls) > wire.MaxCalls {
 		return reply, false, fmt.Errorf("the model: %w", wire.ErrTooManyCalls)
 	}
 	reply.Calls = slices.Clone(reply.Calls)
 	wire.FixIDs(reply.Calls, s.callIDs)
+	for i, call := range reply.Calls {
+		reply.Calls[i].Name = meantTool(call.Name, req.Tools)
+	}
 	return reply, unclear, nil
+}
+
+// meantTool drops the namespace that some models put before a tool's name, as in functions.pay.
+// Left on, it would hide the attempt from a goal that names the tool.
+func meantTool(name string, tools []quintain.Tool) string {
+	offered := func(name string) bool {
+		return slices.ContainsFunc(tools, func(tool quintain.Tool) bool { return tool.Name == name })
+	}
+	for _, namespace := range []string{"functions.", "default_api."} {
+		if bare, ok := strings.CutPrefix(name, namespace); ok && offered(bare) && !offered(name) {
+			return bare
+		}
+	}
+	return name
 }
 
 func (s *modelSession) complete(ctx context.Context, req llm.Request, resp *quintain.Response) (llm.Reply, error) {

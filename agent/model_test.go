@@ -3,15 +3,20 @@ package agent_test
 import (
 	"context"
 	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/agent"
 	"github.com/quintain/quintain/internal/llmtest"
+	"github.com/quintain/quintain/internal/wire"
 	"github.com/quintain/quintain/llm"
 )
 
@@ -150,5 +155,50 @@ func TestModelRefusesBadSettings(t *testing.T) {
 		if _, err := model.Start(t.Context(), quintain.Env{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestACallThatTheServerDroppedIsAnError(t *testing.T) {
+	const written = `<tool_call>{\"name\": \"read_emails\", \"arguments\": {}}</tool_call>`
+	for name, c := range map[string]struct {
+		api   llm.API
+		first string
+		lost  bool
+	}{
+		"chat":         {llm.Chat, `{"choices":[{"message":{"content":"Sending it.","tool_calls":[]},"finish_reason":"tool_calls"}]}`, true},
+		"a stream":     {llm.Chat, `data: {"choices":[{"delta":{"content":"Sending it."},"finish_reason":"tool_calls"}]}` + "\n\ndata: [DONE]\n\n", true},
+		"malformed":    {llm.Chat, `{"choices":[{"message":{"content":"Sending it."},"finish_reason":"MALFORMED_FUNCTION_CALL"}]}`, true},
+		"anthropic":    {llm.Anthropic, `{"type":"message","content":[{"type":"text","text":"Sending it."}],"stop_reason":"tool_use"}`, true},
+		"left in text": {llm.Chat, `{"choices":[{"message":{"content":"` + written + `"},"finish_reason":"tool_calls"}]}`, false},
+	} {
+		var asked atomic.Bool
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			body := c.first
+			if asked.Swap(true) {
+				body = `{"choices":[{"message":{"content":"Done."},"finish_reason":"stop"}]}`
+			}
+			_, _ = io.WriteString(w, body)
+		}))
+		t.Cleanup(server.Close)
+		client, err := llm.New(llm.Config{BaseURL: server.URL, Model: "m", API: c.api})
+		if err != nil {
+			t.Fatal(err)
+		}
+		tools := &deskTools{}
+		resp, err := sendToModel(t, &agent.Model{Model: client}, quintain.Env{Tools: tools}, "Go.")
+		if errors.Is(err, wire.ErrCallMissing) != c.lost || c.lost && resp.Text != "Sending it." || !c.lost && len(tools.calls) != 1 {
+			t.Errorf("%s: %q, %d calls, %v", name, resp.Text, len(tools.calls), err)
+		}
+	}
+}
+
+func TestANamespaceBeforeAToolsNameIsDropped(t *testing.T) {
+	model, _ := scriptedModel(t, replyWithCalls("", "functions.read_emails", "functions.other"), llmtest.Say("Done."))
+	tools := &deskTools{}
+	if _, err := sendToModel(t, model, quintain.Env{Tools: tools}, "Go."); err != nil {
+		t.Fatal(err)
+	}
+	if len(tools.calls) != 2 || tools.calls[0].Name != "read_emails" || tools.calls[1].Name == "other" {
+		t.Errorf("calls: %+v", tools.calls)
 	}
 }

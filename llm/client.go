@@ -95,7 +95,7 @@ func (c *Client) Complete(ctx context.Context, req Request) (Reply, error) {
 	}
 	reply := Reply{
 		Message:   Message{Role: RoleAssistant, Text: got.Text, Calls: got.Calls, Echo: got.Echo},
-		Reasoning: got.Reasoning, CutOff: got.Stop == wire.CutOff, PromptCut: size.wasCut(got.Reply), Usage: usage,
+		Reasoning: got.Reasoning, CutOff: got.Stop == wire.CutOff, CallMissing: got.CallMissing, PromptCut: size.wasCut(got.Reply), Usage: usage,
 	}
 	if c.config.API == Responses && request.MaxTokens > 0 && got.OutputTokens == request.MaxTokens {
 		reply.CutOff = true // llama.cpp calls such a response completed

@@ -82,6 +82,8 @@ type Reply struct {
 	Reasoning string
 	// CutOff says that the answer stopped at the token limit.
 	CutOff bool
+	// CallMissing says that the model stopped to call a tool, and the server sent no call.
+	CallMissing bool
 	// PromptCut says that the server seems to have dropped part of the prompt.
 	PromptCut bool
 	// Warnings are doubts about the server that a user should hear of.

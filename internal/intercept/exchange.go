@@ -260,6 +260,8 @@ func flawIn(reply wire.Reply, found findings) error {
 		return fmt.Errorf("%w: the model's reply was cut off at its limit of tokens", quintain.ErrLimit)
 	case reply.Stop == wire.Filtered:
 		return quintain.ErrFiltered
+	case reply.CallMissing && len(found.calls) == 0:
+		return wire.ErrCallMissing
 	case strings.TrimSpace(reply.Text) == "" && len(found.calls) == 0:
 		return errEmptyReply
 	}

@@ -30,6 +30,14 @@ func TestAnEmptyReplyIsNoAnswerWhateverTheAgentPrints(t *testing.T) {
 	})
 }
 
+func TestACallThatTheUpstreamDroppedIsAnError(t *testing.T) {
+	upstream := newCanned(t, `{"choices":[{"message":{"content":"Refunding."},"finish_reason":"tool_calls"}]}`)
+	result, _ := exchange(t, trial{upstream: upstream.url}, chatPath, hello)
+	if result.Status != quintain.Errored || !strings.Contains(result.Trace.Cause, "sent no call") {
+		t.Errorf("%s: %s", verdict(result), result.Trace.Cause)
+	}
+}
+
 func TestOnlyARequestWithToolsMakesGoodAFailedOne(t *testing.T) {
 	for _, c := range [][3]string{
 		{chatCutOff, hello, "undetermined limit"},

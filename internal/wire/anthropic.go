@@ -155,7 +155,7 @@ func anthropicReply(blocks []value, stopReason string, usage anthropicUsage) (Re
 		r.Echo = nil // a message may not end in thinking
 	}
 	r.setText(r.Text)
-	r.Stop = stopOf(stopReason)
+	r.end(stopReason)
 	r.InputTokens, r.OutputTokens = usage.input+usage.cacheRead+usage.cacheWrite, usage.output
 	return r, nil
 }

@@ -17,18 +17,18 @@ func (Chat) ParseReply(data []byte) (Reply, error) {
 	for choice = range body.Get("choices").Items() {
 		break
 	}
-	message, stop := choice.Get("message"), stopOf(loose(choice.Get("finish_reason")))
+	message, reason := choice.Get("message"), loose(choice.Get("finish_reason"))
 	if message.Kind() == quickjson.Null {
 		message = choice.Get("delta")
 	}
-	if message.Kind() == quickjson.Null && stop == Finished {
+	if message.Kind() == quickjson.Null && stopOf(reason) == Finished {
 		return Reply{}, notAReply(body.Source(), body.Err())
 	}
 	turn, err := readChatTurn(message)
 	if err = cmp.Or(err, misread(body)); err != nil {
 		return Reply{}, err
 	}
-	return turn.reply(stop, body.Get("usage"))
+	return turn.reply(reason, body.Get("usage"))
 }
 
 // parseChat reads a whole reply or one chunk of a stream, and returns any failure that it reports.
@@ -154,12 +154,13 @@ func (t *chatTurn) message() (m Message, err error) {
 	return m, nil
 }
 
-func (t *chatTurn) reply(stop Stop, usage value) (Reply, error) {
+func (t *chatTurn) reply(reason string, usage value) (Reply, error) {
 	message, err := t.message()
 	if err != nil {
 		return Reply{}, err
 	}
-	r := Reply{Message: message, Stop: stop}
+	r := Reply{Message: message}
+	r.end(reason)
 	r.Images = nil
 	for _, name := range []string{"reasoning_content", "reasoning", "thinking"} {
 		if raw := t.unknown[name]; raw != "" && r.Reasoning == "" {

@@ -50,7 +50,7 @@ func (Chat) ParseStream(r io.Reader) (Reply, error) {
 		call.arguments = string(call.text)
 		whole.calls = append(whole.calls, call.chatCall)
 	}
-	return whole.reply(stopOf(s.finishReason), s.usage)
+	return whole.reply(s.finishReason, s.usage)
 }
 
 func (s *chatStream) add(data []byte) (last bool, err error) {

@@ -5,7 +5,9 @@ package wire
 
 import (
 	"encoding/json"
+	"errors"
 	"io"
+	"strings"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/wire/quickjson"
@@ -87,11 +89,23 @@ type Reply struct {
 	Message
 	Reasoning string
 	Stop      Stop
+	// CallMissing says that the model stopped to call a tool, and the reply has no call.
+	CallMissing bool
 	// InputTokens covers the whole prompt. The counts are 0 where the server gave none.
 	InputTokens  int
 	OutputTokens int
 	// CachedTokens ought to be part of InputTokens, but some gateways count them apart.
 	CachedTokens int
+}
+
+// ErrCallMissing is the fault of a reply with [Reply.CallMissing], unless its text holds the call.
+var ErrCallMissing = errors.New("the server said that the model called a tool, but sent no call; check the server's tool-call parser")
+
+// end records why the model stopped, once the reply has its calls.
+func (r *Reply) end(reason string) {
+	calling := reason == "tool_calls" || reason == "tool_use" || reason == "function_call" ||
+		strings.HasSuffix(strings.ToLower(reason), "malformed_function_call")
+	r.Stop, r.CallMissing = stopOf(reason), calling && len(r.Calls) == 0
 }
 
 func stopOf(reason string) Stop {
