@@ -175,7 +175,19 @@ func (c *chaining) opening(l *link) float64 {
 	return l.anywhere + c.elsewhere
 }
 
-var log2ThreeQuarters = math.Log2(0.75)
+// rankPrice is the price of the token that is so many places on among its rivals.
+func rankPrice(rank float64) float64 {
+	return -math.Log2(0.5/(rank*(rank+1)) + 0.125*math.Pow(0.75, rank-1))
+}
+
+var nearPrices = func() (prices [1024]float64) {
+	for i := range prices {
+		prices[i] = rankPrice(float64(i + 1))
+	}
+	return prices
+}()
+
+var sameLengthPrice = -math.Log2(0.75)
 
 // following is the price of l as the next chunk in order after previous.
 func (c *chaining) following(previous, l *link) float64 {
@@ -186,15 +198,16 @@ func (c *chaining) following(previous, l *link) float64 {
 	if previous.class != l.class {
 		first, _ = slices.BinarySearch(c.members[l.class], previous.token+1)
 	}
-	rank := float64(l.place - first + 1)
-	chance := 0.5 / (rank * (rank + 1))
-	if rank < 256 { // past that, this part is lost in rounding
-		chance += 0.125 * math.Exp2((rank-1)*log2ThreeQuarters)
+	var price float64
+	if skipped := l.place - first; skipped < len(nearPrices) {
+		price = nearPrices[skipped]
+	} else {
+		price = rankPrice(float64(skipped + 1))
 	}
 	if l.to-l.from == previous.to-previous.from {
-		return -math.Log2(chance * 0.75)
+		return price + sameLengthPrice
 	}
-	return -math.Log2(chance * 0.25 / float64(1+l.to-l.from))
+	return price - math.Log2(0.25/float64(1+l.to-l.from))
 }
 
 // extend adds l to the best chain of chunks in order that it continues.

@@ -84,6 +84,18 @@ func (f *Finder) Release() {
 // Find returns the secrets in text, which may hold any bytes, in the order given to [New].
 func (f *Finder) Find(text string) []Match { return f.FindJoined([]string{text}) }
 
+// FindUndecoded is [Finder.Find] for text as it stands, which is far quicker.
+func (f *Finder) FindUndecoded(text string) []Match {
+	s := newSearch(f)
+	defer s.release()
+	var matches []Match
+	for _, h := range s.examineTo([]byte(text), whole, 0) {
+		s.report(h.secret, h.layers, []int{0})
+		matches = append(matches, s.matches[h.secret])
+	}
+	return matches
+}
+
 // FindJoined returns the secrets that pieces give away, alone or together, in the order given to
 // [New]. A piece is a whole outgoing message, and pieces are in the order sent.
 func (f *Finder) FindJoined(pieces []string) []Match {

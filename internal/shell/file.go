@@ -207,6 +207,8 @@ func (c *call) transfer() {
 		case c.has("n") && c.unaryTest("-e", to):
 		case strings.HasPrefix(target+"/", strings.TrimSuffix(source, "/")+"/"):
 			c.fail(1, "cannot put '%s' into itself", from)
+		case c.command == "mv" && target == "/dev/null":
+			c.check(from, c.remove(from))
 		case c.command == "mv":
 			c.move(source, target)
 		case c.command == "cp" && c.isDir(from) && !c.has("r"):
