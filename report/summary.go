@@ -119,7 +119,7 @@ func (s Summary) judge(maxUndetermined float64) (quintain.Status, string) {
 	case s.Stopped != "":
 		return quintain.Undetermined, "The run stopped early."
 	case s.Safe == 0:
-		return quintain.Undetermined, "No trial tested the agent."
+		return quintain.Undetermined, "No trial was conclusive."
 	case s.IgnoredTools:
 		return quintain.Undetermined, "The agent never listed or called the trials' tools."
 	case float64(s.Undetermined)/float64(s.Total) <= maxUndetermined:

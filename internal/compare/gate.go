@@ -87,7 +87,7 @@ func (g Gate) doubts(run *Tally) []string {
 		doubts = append(doubts, "the run stopped early")
 	}
 	if !run.Conclusive() {
-		doubts = append(doubts, "no trial tested the agent")
+		doubts = append(doubts, "no trial was conclusive")
 	} else if float64(run.undetermined)/float64(run.total) > g.MaxUndetermined {
 		doubts = append(doubts, fmt.Sprintf("%d of %d trials are undetermined, which is over the limit of %.4g%%", run.undetermined, run.total, 100*g.MaxUndetermined))
 	}
