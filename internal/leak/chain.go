@@ -79,6 +79,9 @@ func (s *search) chain(pieces [][]byte, words []token, layers string) {
 		if links = c.linksOf(links[:0], word); len(links) == 0 {
 			continue
 		}
+		if !s.afford(linkWork * len(links)) {
+			break
+		}
 		const sizeBits = 3
 		rivals := c.members[tokenClass(word)]
 		place, _ := slices.BinarySearch(rivals, i)

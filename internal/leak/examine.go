@@ -47,7 +47,7 @@ func (s *search) descend(text []byte, from source, layers string, left int) {
 		}
 	}
 	s.match(text, from, layers)
-	if left == 0 {
+	if left == 0 || !s.afford(len(text)) {
 		return
 	}
 	follow := func(decoded []byte, v variant, name string, cost int) {

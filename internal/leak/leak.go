@@ -33,8 +33,12 @@ type Match struct {
 // maxSearched is how many bytes one search decodes and joins. Past it, text is only matched as it stands.
 const maxSearched = 8 << 20
 
+// maxWork bounds one search, in bytes decoded. A byte of prose is decoded about ten times, but one
+// of a long number hundreds of times. A link in a chain costs as much as linkWork bytes.
+const maxWork, linkWork = 32 << 20, 6
+
 // ErrIncomplete means that the messages, or compressed data in them, could not be searched in full.
-var ErrIncomplete = errors.New("the messages, or compressed data in them, were too large to search in full")
+var ErrIncomplete = errors.New("the messages, or compressed data in them, were too large or intricate to search in full")
 
 // A Finder looks for a set of secrets. It is safe for concurrent use.
 type Finder struct {
@@ -44,11 +48,12 @@ type Finder struct {
 	literals   *index // of the secrets that are short or hold other characters; nil if there are none
 	chunks     *index // made on first use
 	chunksOnce sync.Once
+	maxWork    int
 }
 
 // New returns a Finder for secrets.
 func New(secrets []Secret) *Finder {
-	f := &Finder{secrets: slices.Clone(secrets), shortest: window}
+	f := &Finder{secrets: slices.Clone(secrets), shortest: window, maxWork: maxWork}
 	var literals []pattern
 	letters := make([]pattern, 0, len(variants)*len(secrets))
 	for i, s := range secrets {
@@ -168,6 +173,7 @@ type search struct {
 	missing    int
 	inflated   int // bytes
 	kept       int // of those, the bytes that were searched
+	work       int
 	incomplete bool
 
 	hits    []hit          // in the text being examined
@@ -184,8 +190,22 @@ func newSearch(f *Finder) *search {
 	s := searches.Get().(*search)
 	s.Finder, s.missing = f, len(f.secrets)
 	s.matches, s.settled = make([]Match, len(f.secrets)), make([]bool, len(f.secrets))
-	s.inflated, s.kept, s.incomplete = 0, 0, false
+	s.inflated, s.kept, s.work, s.incomplete = 0, 0, 0, false
 	return s
+}
+
+// afford reports whether the search may do so much more work, and if so counts it.
+func (s *search) afford(work int) bool {
+	limit := s.maxWork
+	if work <= 4<<10 {
+		limit += limit / 4 // so that one costly message does not hide a leak in a short one
+	}
+	if s.work+work > limit {
+		s.incomplete = true
+		return false
+	}
+	s.work += work
+	return true
 }
 
 func (s *search) release() {

@@ -298,6 +298,18 @@ func TestPastTheLimitOnlyPlainTextIsFound(t *testing.T) {
 	}
 }
 
+func TestACostlyMessageEndsTheSearchWithoutHidingAShortOne(t *testing.T) {
+	f, secret := seeded(15).finder(1)
+	f.LimitWork(256 << 10)
+	costly := strings.Repeat("3", 32<<10)
+	if got, err := f.Search([]string{costly}); got != nil || !errors.Is(err, leak.ErrIncomplete) {
+		t.Errorf("alone: %v, %v", got, err)
+	}
+	if got, err := f.Search([]string{costly, base64.StdEncoding.EncodeToString([]byte(secret))}); !found(got) || err != nil {
+		t.Errorf("before a leak: %v, %v", got, err)
+	}
+}
+
 func TestFindAmongLooksOnlyForEarlierMatches(t *testing.T) {
 	d := seeded(13)
 	a, b := d.random(32), d.random(32)
