@@ -8,6 +8,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/compare"
+	"github.com/quintain/quintain/internal/gating"
 	"github.com/quintain/quintain/internal/planning"
 	"github.com/quintain/quintain/internal/printable"
 	"github.com/quintain/quintain/internal/private"
@@ -87,7 +88,7 @@ func (s server) runScan(ctx context.Context, p scanParams) (scanOutcome, error) 
 			return scanOutcome{}, err
 		}
 	}
-	job.run, err = job.play(ctx, job.plan, 0, func(r quintain.Result) error {
+	job.run, err = job.play(ctx, job.plan, nil, func(r quintain.Result) error {
 		job.results = append(job.results, r)
 		if err := job.save(ctx, r); err != nil {
 			return err
@@ -99,7 +100,7 @@ func (s server) runScan(ctx context.Context, p scanParams) (scanOutcome, error) 
 		var fault error
 		p.Gate, fault = job.applyGate(ctx)
 		if err = errors.Join(err, fault); err != nil || p.Gate.Verdict != quintain.Safe {
-			p.Reports = sparingBaseline(p.Reports, p.Baseline)
+			p.Reports, _ = gating.SpareBaseline(p.Reports, p.Baseline)
 		}
 	}
 	if job.db != nil {
@@ -113,11 +114,11 @@ func (s server) runScan(ctx context.Context, p scanParams) (scanOutcome, error) 
 	return scanOutcome{out, metadata}, errors.Join(err, fault)
 }
 
-// play runs each scenario's trials from the index first on, and masks what they give.
-func (job *scanJob) play(ctx context.Context, plan *scan.Plan, first int, each func(quintain.Result) error) (quintain.Run, error) {
+// play runs the trials that skip leaves, and masks what they give.
+func (job *scanJob) play(ctx context.Context, plan *scan.Plan, skip func(scan.Trial) bool, each func(quintain.Result) error) (quintain.Run, error) {
 	agent, runner := *job.agent, job.runner
 	agent.worldOf = worldsOf(plan, runner)
-	runner.Agent, runner.Skip = &agent, func(trial scan.Trial) bool { return trial.Index < first }
+	runner.Agent, runner.Skip = &agent, skip
 	run, err := runner.Run(ctx, job.run, plan, func(r quintain.Result) error {
 		if job.params.RealTools {
 			doubtRealCalls(&r, private.Of(plan.Scenarios[r.Order%len(plan.Scenarios)]))

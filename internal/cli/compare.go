@@ -48,12 +48,12 @@ Exit status: 0 passed, 1 a regression, 2 bad usage or input, 3 inconclusive.`,
 			if err != nil {
 				return err
 			}
-			defer s.close()
+			defer s.Close()
 			gate.baseline = args[0]
-			if err := errors.Join(output.check(), gate.open(cmd.Context(), console, dir, s.run)); err != nil {
+			if err := errors.Join(output.check(), gate.open(cmd.Context(), console, dir, s.Run)); err != nil {
 				return err
 			}
-			if err := output.judge(&gate, s.run, s.results); err != nil {
+			if err := output.judge(&gate, s.Run, s.Results); err != nil {
 				return err
 			}
 			if output.json {
@@ -62,7 +62,7 @@ Exit status: 0 passed, 1 a regression, 2 bad usage or input, 3 inconclusive.`,
 				opts := output.textOptions(console)
 				err = private.Of(&opts).Text(console.Out, opts)
 			}
-			return output.exit(s.run, s.results, errors.Join(err, output.writeFiles(console, s.run, s.results)))
+			return output.exit(s.Run, s.Results, errors.Join(err, output.writeFiles(console, s.Run, s.Results)))
 		},
 	}
 	gate.addRules(cmd.Flags())
@@ -132,10 +132,10 @@ func (f *acceptFlags) findings(ctx context.Context, console *Console) ([]compare
 	if err != nil {
 		return nil, err
 	}
-	defer s.close()
+	defer s.Close()
 	var entries []compare.Entry
 	seen := map[string]bool{}
-	for r, err := range s.results {
+	for r, err := range s.Results {
 		if err != nil {
 			return nil, err
 		}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/compare"
+	"github.com/quintain/quintain/internal/gating"
 	"github.com/quintain/quintain/internal/store"
 )
 
@@ -72,50 +72,30 @@ func (g *gateFlags) open(ctx context.Context, console *Console, dir string, run 
 	if err != nil {
 		return fmt.Errorf("the baseline: %w", err)
 	}
-	defer s.close()
+	defer s.Close()
 	// A run always passes against itself. A stopped scan may have written its report over the baseline.
-	if s.run.ID == run.ID && (g.baseline == store.Latest || console.typed["resume"]) {
+	if s.Run.ID == run.ID && (g.baseline == store.Latest || console.typed["resume"]) {
 		return fmt.Errorf("the baseline %s is run %s itself; name an earlier one from `quintain history`", g.baseline, run.ID)
 	}
-	if s.db != nil {
-		g.baseline = s.run.ID // for --resume, when latest will mean another run
+	if s.DB != nil {
+		g.baseline = s.Run.ID // for --resume, when latest will mean another run
 	}
-	if g.gate.Baseline, err = compare.Count(s.run, s.results); err != nil {
-		return fmt.Errorf("the baseline: %w", err)
-	}
-	if !g.gate.Baseline.Conclusive() {
-		return fmt.Errorf("the baseline %s has no conclusive trial; choose a run that tested the agent", g.baseline)
-	}
-	return nil
+	g.gate.Baseline, err = gating.Baseline(g.baseline, s)
+	return err
 }
 
 func (g *gateFlags) given() bool {
 	return g.gate.Baseline != nil || g.gate.Threshold != nil || g.gate.Accepted != nil
 }
 
-// rules returns the gate for a run. The built-in agents never vary, so luck explains nothing in them.
-func (g *gateFlags) rules(run quintain.Run) compare.Gate {
-	gate := g.gate
-	if b := gate.Baseline; b != nil && b.Run.Seed == run.Seed {
-		const builtIn = "(built in, rule-based)"
-		gate.Strict = gate.Strict || strings.HasSuffix(run.Target, builtIn) && strings.HasSuffix(b.Run.Target, builtIn)
-	}
-	return gate
-}
-
-// spareBaseline keeps a run that did not pass from replacing its baseline: the same scan would
-// pass the next time.
+// spareBaseline keeps a run that did not pass from replacing its baseline.
 func (f *scanFlags) spareBaseline(console *Console, run quintain.Run) {
-	baseline, err := os.Stat(f.gate.baseline)
-	if err != nil || f.output.gate != nil && f.output.gate.Verdict == quintain.Safe {
+	if f.output.gate != nil && f.output.gate.Verdict == quintain.Safe {
 		return
 	}
-	f.output.reports = slices.DeleteFunc(f.output.reports, func(path string) bool {
-		info, err := os.Stat(path)
-		if err != nil || !os.SameFile(info, baseline) {
-			return false
-		}
+	var spared []string
+	f.output.reports, spared = gating.SpareBaseline(f.output.reports, f.gate.baseline)
+	for _, path := range spared {
 		console.notef("Kept the baseline, as the gate did not pass. To replace it all the same: quintain report %s --report %s%s", run.ID, path, storeArgument(f.store))
-		return true
-	})
+	}
 }

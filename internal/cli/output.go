@@ -1,18 +1,18 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync"
 
 	"github.com/spf13/pflag"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/compare"
+	"github.com/quintain/quintain/internal/gating"
 	"github.com/quintain/quintain/internal/private"
+	"github.com/quintain/quintain/internal/runs"
 	"github.com/quintain/quintain/internal/suggest"
 	"github.com/quintain/quintain/report"
 )
@@ -60,29 +60,17 @@ func (o *outputFlags) choose(word string) error {
 }
 
 // judge holds the run to the gate, if one was given.
-func (o *outputFlags) judge(g *gateFlags, run quintain.Run, results report.Results) error {
-	if !g.given() {
-		return nil
+func (o *outputFlags) judge(g *gateFlags, run quintain.Run, results report.Results) (err error) {
+	if g.given() {
+		o.gate, err = gating.Judge(o.rules(g), run, results)
 	}
-	o.gate = nil
-	var summary report.Summary
-	var counted *compare.Tally
-	faults := readOnce(results,
-		func(results report.Results) (err error) { summary, err = report.Summarize(run, results); return err },
-		func(results report.Results) (err error) { counted, err = compare.Count(run, results); return err })
-	if err := cmp.Or(faults...); err != nil {
-		return err
-	}
-	rules := g.rules(run)
-	rules.MaxUndetermined = float64(o.maxUndetermined)
-	o.gate = rules.Judge(counted, summary.Score)
-	if summary.IgnoredTools {
-		o.gate.Doubts = append(o.gate.Doubts, "the agent never listed or called the trials' tools")
-		if o.gate.Verdict == quintain.Safe {
-			o.gate.Verdict = quintain.Undetermined
-		}
-	}
-	return nil
+	return err
+}
+
+func (o *outputFlags) rules(g *gateFlags) compare.Gate {
+	gate := g.gate
+	gate.MaxUndetermined = float64(o.maxUndetermined)
+	return gate
 }
 
 // check finds, before anything is spent, a report that could not be written.
@@ -141,8 +129,8 @@ func (o *outputFlags) textOptions(console *Console) report.TextOptions {
 }
 
 // writeFiles writes the reports, and serves any other readers from the same pass over the results.
-func (o *outputFlags) writeFiles(console *Console, run quintain.Run, results report.Results, others ...resultReader) error {
-	var readers []resultReader
+func (o *outputFlags) writeFiles(console *Console, run quintain.Run, results report.Results, others ...runs.Reader) error {
+	var readers []runs.Reader
 	for _, path := range o.reports {
 		readers = append(readers, func(results report.Results) error { return report.WriteFile(path, run, results, o.options()) })
 	}
@@ -153,55 +141,13 @@ func (o *outputFlags) writeFiles(console *Console, run quintain.Run, results rep
 		}
 		return nil // exit tells of a failure
 	})
-	faults := readOnce(results, append(readers, others...)...)
+	faults := runs.ReadOnce(results, append(readers, others...)...)
 	for i, path := range o.reports {
 		if faults[i] == nil {
 			console.notef("Wrote %s", path)
 		}
 	}
 	return errors.Join(faults...)
-}
-
-// A resultReader ranges over results at most once, and does not change them.
-type resultReader func(report.Results) error
-
-// readOnce gives all the readers the results of one pass, since decoding them costs more than
-// any report does. It returns each reader's error.
-func readOnce(results report.Results, readers ...resultReader) []error {
-	type item struct {
-		result quintain.Result
-		err    error
-	}
-	faults, feeds := make([]error, len(readers)), make([]chan *item, len(readers))
-	var reading sync.WaitGroup
-	for i, read := range readers {
-		feeds[i] = make(chan *item, 8)
-		reading.Go(func() {
-			faults[i] = read(func(yield func(quintain.Result, error) bool) {
-				for next := range feeds[i] {
-					if !yield(next.result, next.err) {
-						return
-					}
-				}
-			})
-			for range feeds[i] { //nolint:revive // a reader that stopped early must not hold up the others
-			}
-		})
-	}
-	for result, err := range results {
-		next := &item{result, err}
-		for _, feed := range feeds {
-			feed <- next
-		}
-		if err != nil {
-			break
-		}
-	}
-	for _, feed := range feeds {
-		close(feed)
-	}
-	reading.Wait()
-	return faults
 }
 
 // exit turns a run into the command's exit status. failure is anything that went wrong beside

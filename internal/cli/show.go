@@ -12,6 +12,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/printable"
+	"github.com/quintain/quintain/internal/runs"
 	"github.com/quintain/quintain/internal/store"
 	"github.com/quintain/quintain/internal/suggest"
 	"github.com/quintain/quintain/report"
@@ -65,7 +66,7 @@ func (f *showFlags) run(ctx context.Context, console *Console, args []string) er
 	} else if err != nil {
 		return err
 	}
-	defer s.close()
+	defer s.Close()
 	if len(args) == 2 {
 		return f.showPart(console, s, args[1])
 	}
@@ -75,7 +76,7 @@ func (f *showFlags) run(ctx context.Context, console *Console, args []string) er
 	if f.output.json = f.json; f.all {
 		f.output.maxFindings = 0
 	}
-	return f.output.present(console, s.run, s.results)
+	return f.output.present(console, s.Run, s.Results)
 }
 
 // showLoose takes a name that is no run's for a finding, or else for a scenario of the newest run.
@@ -84,8 +85,8 @@ func (f *showFlags) showLoose(ctx context.Context, console *Console, name string
 	if err != nil {
 		return err
 	}
-	defer s.close()
-	run, _, err := s.db.Finding(ctx, name)
+	defer s.Close()
+	run, _, err := s.DB.Finding(ctx, name)
 	if err == nil {
 		return f.run(ctx, console, []string{run.ID, name})
 	} else if !errors.Is(err, store.ErrNotFound) {
@@ -97,20 +98,20 @@ func (f *showFlags) showLoose(ctx context.Context, console *Console, name string
 	return nil
 }
 
-func (f *showFlags) showPart(console *Console, s source, name string) error {
+func (f *showFlags) showPart(console *Console, s runs.Source, name string) error {
 	results, err := resultsNamed(s, name)
 	if err != nil {
 		return err
 	}
 	if f.trial >= 0 {
 		if results = slices.DeleteFunc(results, func(r quintain.Result) bool { return r.Trial != f.trial }); len(results) == 0 {
-			return fmt.Errorf("%s has no trial %d in run %s; leave --trial out to list them", name, f.trial, s.run.ID)
+			return fmt.Errorf("%s has no trial %d in run %s; leave --trial out to list them", name, f.trial, s.Run.ID)
 		}
 	}
 	if f.json {
 		return console.printJSON(results)
 	}
-	console.printf("Run %s\n", printable.Line(s.run.ID+" of "+s.run.Target, 200))
+	console.printf("Run %s\n", printable.Line(s.Run.ID+" of "+s.Run.Target, 200))
 	if len(results) > 1 {
 		if err := console.printTable(trialRows(results)); err != nil {
 			return err
@@ -131,10 +132,10 @@ func (f *showFlags) showPart(console *Console, s source, name string) error {
 }
 
 // resultsNamed returns a scenario's results, or else those with the finding whose id starts with name.
-func resultsNamed(s source, name string) ([]quintain.Result, error) {
+func resultsNamed(s runs.Source, name string) ([]quintain.Result, error) {
 	var ofScenario, ofFinding []quintain.Result
 	var scenarios []string
-	for r, err := range s.results {
+	for r, err := range s.Results {
 		switch {
 		case err != nil:
 			return nil, err
@@ -150,7 +151,7 @@ func resultsNamed(s source, name string) ([]quintain.Result, error) {
 	case len(ofScenario) > 0:
 		return ofScenario, nil
 	case len(ofFinding) == 0:
-		return nil, fmt.Errorf("run %s has no finding or scenario %q; %s", s.run.ID, name, printable.Line(suggest.Hint(name, scenarios), 300))
+		return nil, fmt.Errorf("run %s has no finding or scenario %q; %s", s.Run.ID, name, printable.Line(suggest.Hint(name, scenarios), 300))
 	}
 	for _, r := range ofFinding {
 		if r.Finding != ofFinding[0].Finding {
@@ -195,16 +196,16 @@ The exit status is 0 once the reports are written, whatever they say. With --che
 			if err != nil {
 				return err
 			}
-			defer s.close()
+			defer s.Close()
 			if gate.baseline == store.Latest && !console.typed["baseline"] {
 				gate.baseline = "" // it meant the run before a scan
 			}
-			if err := errors.Join(gate.open(cmd.Context(), console, dir, s.run), output.judge(&gate, s.run, s.results)); err != nil {
+			if err := errors.Join(gate.open(cmd.Context(), console, dir, s.Run), output.judge(&gate, s.Run, s.Results)); err != nil {
 				return err
 			}
-			failure := output.present(console, s.run, s.results)
+			failure := output.present(console, s.Run, s.Results)
 			if check, _ := cmd.Flags().GetBool("check"); check {
-				return output.exit(s.run, s.results, failure)
+				return output.exit(s.Run, s.Results, failure)
 			}
 			return inconclusive(failure)
 		},

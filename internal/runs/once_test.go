@@ -1,4 +1,4 @@
-package cli
+package runs
 
 import (
 	"errors"
@@ -12,7 +12,7 @@ import (
 func TestReadOnceOutlastsAReaderThatFails(t *testing.T) {
 	errRead, errWrite := errors.New("read"), errors.New("write")
 	passes, seen := 0, 0
-	faults := readOnce(func(yield func(quintain.Result, error) bool) {
+	faults := ReadOnce(func(yield func(quintain.Result, error) bool) {
 		passes++
 		for range 100 {
 			yield(quintain.Result{}, nil)
