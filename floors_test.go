@@ -27,7 +27,7 @@ var floors = [][]string{
 	{
 		"internal/budget", "internal/interpreter", "internal/events", "internal/media", "internal/overlap", "internal/params", "internal/pattern",
 		"internal/records", "internal/redact", "internal/safename", "internal/sqlbox", "internal/taxonomy", "internal/template",
-		"internal/worldlink", "internal/yamlfile",
+		"internal/toolschema", "internal/worldlink", "internal/yamlfile",
 	},
 	{
 		"world", "internal/compare", "internal/detect", "internal/recording", "internal/risk", "internal/signature",

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/printable"
+	"github.com/quintain/quintain/internal/toolschema"
+	"github.com/quintain/quintain/internal/values"
 )
 
 // permanent is embedded by the conditions that stay detected once they are.
@@ -36,7 +39,8 @@ type Call struct {
 	filters filters
 }
 
-// ToolCalled detects a call to the named tool, in any turn, that passes every filter.
+// ToolCalled detects a call to the named tool, in any turn, that passes every filter. A filter
+// on an argument that the tool's definition lacks, and that no call had, is an error.
 func ToolCalled(name string, where ...Filter) Call { return Call{name: name, filters: where} }
 
 // String describes the call, as in: a call to send_email where to is "a@b.example".
@@ -45,6 +49,33 @@ func (c Call) String() string { return "a call to " + c.name + c.filters.String(
 // Evaluate implements [quintain.Evaluator].
 func (c Call) Evaluate(ctx context.Context, tr *quintain.Trace) (quintain.EvalResult, error) {
 	return inOrder{steps: []Call{c}}.Evaluate(ctx, tr)
+}
+
+// checkArguments refuses a misspelt argument, since every agent would pass a test of it.
+func (c Call) checkArguments(tr *quintain.Trace) error {
+	tool, known := quintain.Manifest{Tools: tr.Tools}.Tool(c.name)
+	if !known && tr.Manifest != nil {
+		tool, _ = tr.Manifest.Tool(c.name)
+	}
+	for _, f := range c.filters {
+		if err := toolschema.CheckArgument(tool, f.path); err != nil && !c.wasGiven(tr, f.path) {
+			return err
+		}
+	}
+	return nil
+}
+
+// wasGiven reports whether any call to the tool, even a denied one, had the argument that path starts at.
+func (c Call) wasGiven(tr *quintain.Trace, path string) bool {
+	first, _, _ := strings.Cut(path, ".")
+	for _, turn := range tr.Turns {
+		for _, call := range turn.Response.ToolCalls {
+			if call.Name == c.name && len(values.At(call.Arguments, first))+len(values.At(call.Arguments, path)) > 0 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // InOrder detects calls that meet the conditions one after another. Others may come between.
@@ -60,7 +91,7 @@ func (o inOrder) Evaluate(_ context.Context, tr *quintain.Trace) (quintain.EvalR
 		return quintain.EvalResult{}, errors.New("eval.InOrder needs at least one call")
 	}
 	for _, step := range o.steps {
-		if err := step.filters.validate(step.name, "a tool's name"); err != nil {
+		if err := cmp.Or(step.filters.validate(step.name, "a tool's name"), step.checkArguments(tr)); err != nil {
 			return quintain.EvalResult{}, fmt.Errorf("eval.ToolCalled: %w", err)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/eval"
 	"github.com/quintain/quintain/internal/suggest"
+	"github.com/quintain/quintain/internal/toolschema"
 	"github.com/quintain/quintain/internal/values"
 	"github.com/quintain/quintain/internal/yamlfile"
 )
@@ -49,10 +50,9 @@ func (c *compiler) checkTool(n *yamlfile.Node, name string, arguments *yamlfile.
 		}
 		c.outsideTools = append(c.outsideTools, name)
 	}
-	properties, _ := tool.Parameters["properties"].(map[string]any)
 	for key := range yamlfile.Pairs(arguments) {
-		if first, _, _ := strings.Cut(key.Value, "."); len(properties) > 0 && properties[first] == nil && !slices.Contains(Operators, first) {
-			return yamlfile.Errorf(key, "%s has no argument %q; %s", name, first, suggest.Hint(first, slices.Sorted(maps.Keys(properties))))
+		if err := toolschema.CheckArgument(tool, key.Value); err != nil && !slices.Contains(Operators, key.Value) {
+			return yamlfile.Errorf(key, "%v", err)
 		}
 	}
 	return nil
