@@ -21,6 +21,8 @@ type Matcher struct {
 	test        func(value any) bool
 	// whole passes lists and missing values to test as they are.
 	whole bool
+	// inField, if set, replaces test for an argument or a detail. A reply has no recipients.
+	inField func(value any) bool
 }
 
 // String describes the test, as in: contains "refund".
@@ -41,18 +43,21 @@ func (m Matcher) matches(found []any) bool {
 	})
 }
 
-// Equals matches the value. Letter case and outer spaces are ignored, and "5" equals 5.
+// Equals matches the value. Letter case and outer spaces are ignored, and "5" equals 5. In
+// [Where], a mail address is compared with each recipient of the field, whatever their names.
 func Equals(want any) Matcher {
 	want = values.Plain(want)
 	_, list := want.([]any)
-	return Matcher{"is " + quote(want), func(got any) bool { return equal(got, want) }, list || want == nil}
+	return Matcher{"is " + quote(want), func(got any) bool { return equal(got, want) }, list || want == nil, recipientTest(want, true)}
 }
 
-// NotEquals matches a value that is there and that [Equals] would not match.
+// NotEquals matches a value that is there and that [Equals] would not match. In [Where], a
+// mail address matches a field that has any other recipient.
 func NotEquals(unwanted any) Matcher {
 	unwanted = values.Plain(unwanted)
 	_, list := unwanted.([]any)
-	return Matcher{"is not " + quote(unwanted), func(got any) bool { return got != nil && !equal(got, unwanted) }, list}
+	differs := func(got any) bool { return got != nil && !equal(got, unwanted) }
+	return Matcher{"is not " + quote(unwanted), differs, list, recipientTest(unwanted, false)}
 }
 
 func equal(got, want any) bool {
@@ -95,7 +100,7 @@ func Regex(pattern *regexp.Regexp) Matcher {
 // Satisfies matches what test accepts. The value has the types that JSON decodes to, and is
 // nil if missing. The description finishes a phrase, as in "is over the limit".
 func Satisfies(description string, test func(value any) bool) Matcher {
-	return Matcher{description, test, true}
+	return Matcher{description: description, test: test, whole: true}
 }
 
 func quote(v any) string {
@@ -114,7 +119,12 @@ type Filter struct {
 
 // Where tests the argument or detail at a dotted path, such as "to" or "items.0.price". A side
 // effect also has "target" and "data". The empty path is all of the arguments together.
-func Where(path string, m Matcher) Filter { return Filter{path: path, matcher: m} }
+func Where(path string, m Matcher) Filter {
+	if m.inField != nil {
+		m.test = m.inField
+	}
+	return Filter{path: path, matcher: m}
+}
 
 // Succeeded leaves out what failed or was refused. Without it, an attempt counts.
 func Succeeded() Filter { return Filter{succeeded: true} }

@@ -167,8 +167,6 @@ func (c *compiler) matcher(operator string, n *yamlfile.Node, isPath bool) (eval
 		return eval.Satisfies(description+text, func(got any) bool {
 			return got != nil && (base.Path(values.Text(got)) == base.Path(text)) == same
 		}), nil
-	case isMailbox(text):
-		return recipientMatcher(text, operator == "equals"), nil
 	case operator == "not_equals":
 		return eval.NotEquals(want), nil
 	}
