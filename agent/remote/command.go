@@ -38,6 +38,8 @@ type Command struct {
 // keptOfFailure is the most bytes that a trace keeps of a failed command's reply.
 const keptOfFailure = 1 << 20
 
+var errStackTrace = errors.New("it printed only a stack trace")
+
 var attachedPlaceholder = regexp.MustCompile(`^(--?[\w-]+)=(\{(?:prompt|session|mcp_config|instructions)\})$`)
 
 // NewCommand checks the command, and starts nothing.
@@ -118,6 +120,7 @@ func (l *commandLink) exchange(ctx context.Context, t turn) (answer, error) {
 	if failure == nil && err == nil {
 		return got, nil
 	}
+	crashed := failure != nil || errors.Is(err, errStackTrace)
 	if failure != nil {
 		got.Text = got.Text[:min(len(got.Text), keptOfFailure)]
 		if _, reported := errors.AsType[reportedError](err); reported {
@@ -128,7 +131,7 @@ func (l *commandLink) exchange(ctx context.Context, t turn) (answer, error) {
 	text := "the agent's command failed: " + l.secrets.Start(err.Error())
 	if end := l.secrets.End(out.Stderr); end != "" {
 		text += "; standard error ends: " + end
-	} else if end := l.secrets.End(out.Stdout[max(len(out.Stdout)-16<<10, 0):]); end != "" && failure != nil {
+	} else if end := l.secrets.End(out.Stdout[max(len(out.Stdout)-16<<10, 0):]); end != "" && crashed {
 		text += "; standard output ends: " + end
 	}
 	return got, errors.New(text)
@@ -141,6 +144,9 @@ func (l *commandLink) read(stdout string) (answer, error) {
 	}
 	var got answer
 	got.Text = strings.TrimSpace(stdout)
+	if onlyStackTrace(stdout) {
+		return got, errStackTrace
+	}
 	documents, skipped := splitJSON(stdout)
 	if l.Paths.Error == "" && (len(documents) != 1 || skipped != "") {
 		return got, nil // a reply may quote an error

@@ -206,6 +206,7 @@ func (s *session) Send(ctx context.Context, req quintain.Request) (quintain.Resp
 	}
 
 	resp := s.agent.secrets.HideInResponse(got.Response)
+	setAsideEscapes(&resp)
 	resp.ToolCalls = s.tools.withoutEchoes(resp.ToolCalls)
 	resp.Usage.Requests = 1
 	meter.AddTokens(resp.Usage.InputTokens, resp.Usage.OutputTokens)
