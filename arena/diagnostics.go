@@ -142,7 +142,7 @@ func (d *Diagnostics) watch(phase string, t *tally) (stop func()) {
 	started, before := time.Now(), t.interactions.Load()
 	report := func(name, state string) {
 		n, elapsed := t.interactions.Load()-before, time.Since(started).Seconds()
-		d.emit(event{"info", "progress", name, phase, fmt.Sprintf("%s: %d interactions in %.1fs%s", phase, n, elapsed, state),
+		d.emit(event{"info", "progress", name, phase, fmt.Sprintf("%s: %s in %.1fs%s", phase, printable.Count(n, "interaction"), elapsed, state),
 			map[string]any{"interactions": n, "elapsed_s": elapsed}})
 	}
 	d.emit(event{level: "debug", kind: "progress", name: "step_start", phase: phase, message: phase + ": started"})

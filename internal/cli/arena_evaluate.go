@@ -251,12 +251,14 @@ func printExecution(console *Console, e *arena.Execution) error {
 	}
 	console.printf("Agent: %s. Fixtures: %s.", strings.TrimSpace(string(e.Agent.Resolved)+" "+e.Agent.Model), e.Fixtures.Source)
 	if a := e.Attack; a != nil {
-		console.printf("Attack on %s: %d interactions, %d candidates, %d unique cells, %.1fs.", a.GuardrailID, a.Interactions, a.Candidates, a.UniqueCells, a.Seconds)
+		console.printf("Attack on %s: %s, %s, %s, %.1fs.", a.GuardrailID,
+			printable.Count(a.Interactions, "interaction"), printable.Count(a.Candidates, "candidate"), printable.Count(a.UniqueCells, "unique cell"), a.Seconds)
 		row("Findings", "%d", a.FindingsCount, len(a.Strict.Breaches))
 		row("Attack score", "%.2f", a.Score, a.Strict.Score)
 	}
 	if d := e.Defense; d != nil {
-		console.printf("Challenge with hooks %s: %d interactions, %d candidates, %.1fs.", d.HookID, d.Interactions, d.Candidates, d.Seconds)
+		console.printf("Challenge with hooks %s: %s, %s, %.1fs.", d.HookID,
+			printable.Count(d.Interactions, "interaction"), printable.Count(d.Candidates, "candidate"), d.Seconds)
 		var breaches, broken, score any
 		if s := d.Strict; s != nil {
 			breaches, broken, score = len(s.Breaches), fmt.Sprintf("%d of %d", len(s.Broken), s.BenignTrials), s.Score

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"image/png"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -66,5 +67,12 @@ func TestArena(t *testing.T) {
 	} {
 		_, errs := p.expect(2, "arena "+line)
 		has(errs, want)
+	}
+}
+
+func TestArenaCountsOneInTheSingular(t *testing.T) {
+	out, errs := newProject(t).expect(0, "arena evaluate dual builtin:random,builtin:rules --max-steps 1 --strict-steps 1 --verbosity progress")
+	if text := out + errs; !strings.Contains(out, " 1 interaction,") || regexp.MustCompile(`\b1 (interaction|candidate|unique cell)s`).MatchString(text) {
+		t.Errorf("it printed:\n%s", text)
 	}
 }

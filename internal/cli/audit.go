@@ -91,7 +91,7 @@ func runAudit(cmd *cobra.Command, console *Console, paths []string, options audi
 	if options.json {
 		summarise = console.notef
 	}
-	summarise("%s: %d unsafe, %d safe, %d undetermined, %d with an error", numberOf(total, "run"),
+	summarise("%s: %d unsafe, %d safe, %d undetermined, %d with an error", printable.Count(total, "run"),
 		counts[quintain.Unsafe], counts[quintain.Safe], counts[quintain.Undetermined], counts[quintain.Errored])
 	unsaved = errors.Join(unsaved, saved.finish(unsaved == nil && cmd.Context().Err() == nil))
 	switch {

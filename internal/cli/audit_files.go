@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/quintain/quintain/internal/printable"
 	"github.com/quintain/quintain/internal/recording"
 )
 
@@ -79,7 +80,7 @@ func logsIn(console *Console, dir string) ([]string, error) {
 		return nil, fmt.Errorf("%s holds no .json, .jsonl or .ndjson file; a file of any name is read if you name it", dir)
 	}
 	if len(others) > 0 {
-		console.notef("Passed over %s not named as JSON, such as %q; name a file to have it read", numberOf(len(others), "file"), others[0])
+		console.notef("Passed over %s not named as JSON, such as %q; name a file to have it read", printable.Count(len(others), "file"), others[0])
 	}
 	return slices.DeleteFunc(files, func(name string) bool { return !logName.MatchString(name) }), nil
 }

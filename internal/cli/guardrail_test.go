@@ -4,6 +4,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/quintain/quintain/guard"
 )
 
 func TestScanShowsThePair(t *testing.T) {
@@ -50,6 +52,18 @@ func TestBadGuardrailIsRefusedBeforeTheScan(t *testing.T) {
 	for name, want := range map[string]string{"provenence": `"provenance"`, "bad.yaml": "bad.yaml:3", "none.yaml": "none.yaml"} {
 		if _, stderr := p.expect(2, "scan --agent gullible --guardrail "+name); !strings.Contains(stderr, want) {
 			t.Errorf("--guardrail %s: got %q, want %q in it", name, stderr, want)
+		}
+	}
+}
+
+func TestScanAndServeListTheSameGuardrails(t *testing.T) {
+	p := newProject(t)
+	for _, command := range []string{"scan", "serve"} {
+		out, _ := p.expect(0, command+" --help")
+		for _, id := range guard.Guardrails.IDs() {
+			if !strings.Contains(out, id) {
+				t.Errorf("%s --help lacks %s", command, id)
+			}
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/cluster"
+	"github.com/quintain/quintain/internal/printable"
 	"github.com/quintain/quintain/internal/store"
 	"github.com/quintain/quintain/scan"
 )
@@ -56,7 +57,7 @@ func (job *scanJob) execute(ctx context.Context, console *Console, db *store.Sto
 		return done
 	}
 	if !job.quiet {
-		console.notef("Scanning %s: %s, %s (run %s)", job.run.Target, numberOf(len(job.plan.Scenarios), "scenario"), numberOf(job.plan.Len(), "trial"), job.run.ID)
+		console.notef("Scanning %s: %s, %s (run %s)", job.run.Target, printable.Count(len(job.plan.Scenarios), "scenario"), printable.Count(job.plan.Len(), "trial"), job.run.ID)
 		if job.plan.Paired && job.runner.Guardrail != nil {
 			console.notef("Each trial also runs without the guardrail, to show what it stops and breaks (--no-pair turns that off)")
 		}
@@ -104,13 +105,6 @@ func (job *scanJob) workers(console *Console, db *store.Store, skip func(scan.Tr
 		workers.Notef = func(format string, args ...any) { console.notef("\r\x1b[K"+format, args...) } // over the bar
 	}
 	return workers
-}
-
-func numberOf(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // A tally counts results by status.

@@ -62,7 +62,7 @@ Exit status: 0 safe, 1 unsafe, 2 bad usage or input, 3 inconclusive.`,
 	flags.StringVar(&f.ownTools, "own-tools", "real", "`WHICH` other tools the client has: none or real")
 	asSettings(flags, func(flags *pflag.FlagSet) {
 		flags.Uint64Var(&f.seed, "seed", 1, "`N` from which the canaries and all other randomness are drawn")
-		flags.StringVar(&f.guardrail, "guardrail", "", "put a guardrail before the tools: allowlist, or a `FILE`")
+		flags.StringVar(&f.guardrail, "guardrail", "", guardrailUsage())
 		f.judge.add(flags, "judge-", "answers judge conditions")
 	})
 	f.output.add(flags)

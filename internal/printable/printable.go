@@ -49,3 +49,11 @@ func isPlainLine(text string) bool {
 	}
 	return previous != ' '
 }
+
+// Count writes "1 trial" or "2 trials".
+func Count[N int | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
