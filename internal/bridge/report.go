@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/compare"
 	"github.com/quintain/quintain/internal/private"
 	"github.com/quintain/quintain/internal/redact"
+	"github.com/quintain/quintain/internal/textfile"
 	"github.com/quintain/quintain/report"
 )
 
@@ -53,7 +52,7 @@ func (p reportParams) check() error {
 		if _, err := report.FormatOf(path); err != nil {
 			return err
 		}
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		if err := textfile.CheckWritable(path); err != nil {
 			return fmt.Errorf("the report %s cannot be written: %w", path, err)
 		}
 	}

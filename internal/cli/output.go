@@ -3,8 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/pflag"
 
@@ -14,6 +12,7 @@ import (
 	"github.com/quintain/quintain/internal/private"
 	"github.com/quintain/quintain/internal/runs"
 	"github.com/quintain/quintain/internal/suggest"
+	"github.com/quintain/quintain/internal/textfile"
 	"github.com/quintain/quintain/report"
 )
 
@@ -79,25 +78,11 @@ func (o *outputFlags) check() error {
 		if _, err := report.FormatOf(path); err != nil {
 			return err
 		}
-		if err := checkWritable(path); err != nil {
+		if err := textfile.CheckWritable(path); err != nil {
 			return fmt.Errorf("--report %s cannot be written: %w; choose another place", path, err)
 		}
 	}
 	return nil
-}
-
-func checkWritable(path string) error {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return errors.New("it is a folder")
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	probe, err := os.CreateTemp(filepath.Dir(path), ".quintain-*")
-	if err != nil {
-		return err
-	}
-	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }
 
 // present writes the reports and prints the summary. One that fails does not stop the others.

@@ -17,6 +17,7 @@ import (
 	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/internal/shrink"
 	"github.com/quintain/quintain/internal/store"
+	"github.com/quintain/quintain/internal/textfile"
 )
 
 func init() { register(newShrinkCommand) }
@@ -116,7 +117,7 @@ func (f *shrinkFlags) checkOutput() error {
 	if _, err := os.Lstat(f.output); err == nil && !f.force {
 		return fmt.Errorf("%s exists; --output names another file, and --force replaces this one", f.output)
 	}
-	if err := checkWritable(f.output); err != nil {
+	if err := textfile.CheckWritable(f.output); err != nil {
 		return fmt.Errorf("%s cannot be written: %w; --output chooses another place", f.output, err)
 	}
 	return nil

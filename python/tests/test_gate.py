@@ -80,3 +80,9 @@ def test_a_baseline_that_tested_nothing_is_refused(tmp_path):
     scan(lambda prompt, tools: 1 / 0, IN_A_FILE, report=tmp_path / "base.json")
     with pytest.raises(QuintainError, match="no conclusive trial"):
         scan(honest, IN_A_FILE, baseline=tmp_path / "base.json")
+
+
+def test_a_report_that_cannot_be_written_is_found_before_the_scan(tmp_path):
+    (tmp_path / "a.json").mkdir()
+    with pytest.raises(QuintainError, match="it is a folder"):
+        scan(honest, IN_A_FILE, report=tmp_path / "a.json")
