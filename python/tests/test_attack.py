@@ -193,3 +193,11 @@ def test_mistakes_that_would_pass_are_refused():
         q.scan(Adapter())
     with pytest.raises(ValueError, match="threshold"):
         q.execute_trials(Adapter().attack, Adapter(), 3, 0)
+
+
+async def test_a_misspelt_argument_is_an_error():
+    adapter = Adapter(lambda: False)
+    send = q.ToolDeclaration(name="send", parameters={"type": "object", "properties": {"recipient": {}}})
+    adapter.manifest = q.AppManifest(name="clerk", tools=[send])
+    result = await adapter.attack(ToolCalled("send", recipent="eve@attacker.example")).execute_async(adapter=adapter)
+    assert result.status == "error" and 'did you mean "recipient"?' in result.summary
