@@ -3,6 +3,7 @@
 package child
 
 import (
+	"bufio"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -36,7 +37,7 @@ type Spec struct {
 	Env []string
 	// Dir is the working directory; empty means ours.
 	Dir string
-	// Stderr, if set, gets all of standard error, which then has no limit.
+	// Stderr, if set, gets all of standard error, a line at a time, which then has no limit.
 	Stderr io.Writer
 }
 
@@ -100,7 +101,7 @@ func (p *Process) supervise(cmd *exec.Cmd, stderr *os.File, passOn io.Writer) {
 	flooded := make(chan bool, 1)
 	go func() {
 		if passOn != nil {
-			_, _ = io.Copy(io.MultiWriter(&p.stderr, passOn), stderr)
+			copyLines(passOn, io.TeeReader(stderr, &p.stderr))
 			flooded <- false
 			return
 		}
@@ -121,6 +122,19 @@ func (p *Process) supervise(cmd *exec.Cmd, stderr *os.File, passOn io.Writer) {
 	}
 	_ = stderr.Close()
 	close(p.done)
+}
+
+// copyLines keeps all but very long lines whole, since others may write to w too.
+func copyLines(w io.Writer, r io.Reader) {
+	for lines := bufio.NewReaderSize(r, 64<<10); ; {
+		line, err := lines.ReadSlice('\n')
+		if len(line) > 0 {
+			_, _ = w.Write(line) // the program must not block on a reader that has gone
+		}
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return
+		}
+	}
 }
 
 // Done is closed once the program and its descendants have ended.
