@@ -1,6 +1,5 @@
-# `make test` is the one command that checks everything. A test that needs a program which is
-# not installed says so and skips; .ci/run installs them all.
-# `make test RACE=1` runs the Go tests again under the race detector, which needs a C compiler.
+# `make test` runs the Go and Python tests. One that needs a program which is not installed says
+# so and skips. .ci/run installs them all, and adds lint, test-install and test-race.
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := $(CURDIR)/.cache/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
@@ -11,7 +10,7 @@ GO_TEST_FLAGS ?=
 export CGO_ENABLED := 0
 export GOFLAGS := $(strip $(GOFLAGS) -trimpath)
 
-.PHONY: build demo cluster dist test lint test-go test-python test-install test-live bench fuzz vuln
+.PHONY: build demo cluster dist test lint test-go test-python test-race test-install test-live bench fuzz vuln
 
 build:
 	go build -o bin/quintain ./cmd/quintain
@@ -26,25 +25,28 @@ VERSION ?= $(shell git describe --tags --always --dirty)
 dist:
 	go run ./tools/dist -version $(VERSION)
 
-test: lint test-go test-python test-install
+test: test-go test-python
 
 lint: $(GOLANGCI)
 	@unformatted=$$(git ls-files '*.go' | xargs gofmt -l); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go vet -tags live ./...
 	$(GOLANGCI) run --allow-serial-runners ./...
+	scripts/lint-python.sh
 
 test-go: build $(NODE_MODULES)
 	bin/quintain validate
-	go test $(GO_TEST_FLAGS) ./...
-ifdef RACE
-	CGO_ENABLED=1 go test -race -timeout 30m $(GO_TEST_FLAGS) ./...
-endif
+	go test -vet=off $(GO_TEST_FLAGS) ./...
 
 test-python:
-	scripts/test-python.sh
+	scripts/test-python.sh --ignore tests/test_install.py
+
+# The race detector needs a C compiler.
+test-race: $(NODE_MODULES)
+	CGO_ENABLED=1 go test -vet=off -race -timeout 30m $(GO_TEST_FLAGS) ./...
 
 test-install:
 	scripts/test-install.sh
+	scripts/test-python.sh tests/test_install.py
 
 bench:
 	go run ./bench

@@ -270,7 +270,7 @@ func TestPaddingHidesNothing(t *testing.T) {
 		t.Error("missed after padding")
 	}
 	if underRace {
-		return // the bombs take too long under the race detector; `make test` runs them without it
+		return // the bombs take too long under the race detector; `make test` runs them
 	}
 	// The other secret is not in the bomb, but that cannot be known.
 	f = leak.New([]leak.Secret{{Name: "0", Random: secret}, {Name: "other", Random: d.random(36)}})
