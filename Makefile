@@ -25,7 +25,9 @@ VERSION ?= $(shell git describe --tags --always --dirty)
 dist:
 	go run ./tools/dist -version $(VERSION)
 
-test: test-go test-python
+# Side by side, since each spends part of its time waiting.
+test:
+	@$(MAKE) --no-print-directory -j2 test-go test-python
 
 lint: $(GOLANGCI)
 	@unformatted=$$(git ls-files '*.go' | xargs gofmt -l); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
