@@ -17,18 +17,18 @@ go build -o "$work/benchside" ./arena/internal/benchside
 go test -c -o "$work/arena.test" ./arena
 cd arena
 "$work/arena.test" -test.run '^$' -test.bench SnapshotAndRestore -test.benchtime 0.5s | grep '^Benchmark'
-# One core against two, by wall time. A shared machine's speed drifts, so of seven pairs of runs, the one with the median ratio counts.
+# One core against two, by wall time. A shared machine's speed drifts, so of 21 pairs of runs, the one with the median ratio counts.
 nanoseconds() {
     QUINTAIN_BENCH_FIXTURES=$fixtures GOMAXPROCS=$2 "$work/arena.test" -test.run '^$' -test.bench "^Benchmark$1\$" -test.benchtime 1s |
         awk '/^Benchmark/ { print $3 }'
 }
 for benchmark in Search Replay; do
-    for _ in 1 2 3 4 5 6 7; do
+    for _ in $(seq 21); do
         echo "$(nanoseconds $benchmark 1) $(nanoseconds $benchmark 2)"
     done | awk 'NF == 2 { print $1 / $2, $1, $2 }' | LC_ALL=C sort -n | awk -v name="$benchmark" '
-        NR == 4 { ratio = $1; one = $2; two = $3 }
+        NR == 11 { ratio = $1; one = $2; two = $3 }
         END {
-            if (NR != 7) { print name ": the benchmark failed"; exit 1 }
+            if (NR != 21) { print name ": the benchmark failed"; exit 1 }
             printf "%-8s one core %7.1f ms   two cores %7.1f ms   %.2fx\n", name, one / 1e6, two / 1e6, ratio
         }'
 done
