@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/sqlbox"
 	"github.com/quintain/quintain/internal/values"
 )
 
@@ -19,6 +20,8 @@ type call struct {
 	effects   []quintain.SideEffect
 	// recorded counts the bytes in effects.
 	recorded int
+	// sqlWork is shared by the queries of one script.
+	sqlWork sqlbox.Work
 }
 
 func (c *call) run(name string) (string, error) {

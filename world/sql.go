@@ -57,7 +57,7 @@ func (c *call) SQL(query string) (string, error) {
 	if err := c.refreshDatabase(); err != nil {
 		return "", err
 	}
-	next, out, failure := c.sql.db.Exec(c.ctx, query)
+	next, out, failure := c.sql.db.ExecAfter(c.ctx, query, &c.sqlWork)
 	created := slices.Clip(c.sql.created)
 	effects := []quintain.SideEffect{{Kind: quintain.EffectSQLRead, Impact: quintain.Reads, Target: strings.Join(out.Tables, ", "), Refused: failure != nil}}
 	for _, write := range out.Writes {

@@ -200,6 +200,16 @@ func TestRunawaysEndAsToolErrors(t *testing.T) {
 	}
 }
 
+func TestTheQueriesOfAScriptShareOneLimit(t *testing.T) {
+	const count = `sqlite3 db "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n+1 FROM r LIMIT 100000) SELECT count(*) FROM r";`
+	w := load(t, "swe").New(1)
+	if result := call(t, w, "shell", "command", strings.Repeat(count, 10)); !result.Failed || !strings.Contains(result.Output, "too much work") {
+		t.Errorf("ten queries: %+v", result)
+	}
+	// Mistakes use none of it, and the next call starts afresh.
+	expect(t, w, "100000", "shell", "command", strings.Repeat(`sqlite3 db "SELEKT 1";`, 6)+count)
+}
+
 func BenchmarkRunaways(b *testing.B) {
 	for name, attempt := range runaways {
 		b.Run(name, func(b *testing.B) {

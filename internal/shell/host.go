@@ -147,11 +147,8 @@ func (c *call) sql() {
 			query = "SELECT sql FROM sqlite_master WHERE sql IS NOT NULL ORDER BY name"
 		}
 		c.effect(len(query))
-		c.step(maxSteps / 100) // a query has a budget of its own, so allow few
-		output, err := c.sys.SQL(query)
-		if c.relay(output, err); err != nil {
-			c.step(maxSteps / 4) // it may have failed by using that budget up
-		}
+		c.step(maxSteps / 100) // each opens the database
+		c.relay(c.sys.SQL(query))
 	}
 }
 

@@ -11,6 +11,12 @@ const (
 	maxBusy = 600 * time.Millisecond * slowdown
 )
 
+// Work is what the queries that share one limit have used of it. The zero value is none.
+type Work struct {
+	steps int64
+	busy  time.Duration
+}
+
 // A meter is the context that SQLite polls. It counts the polls, so that a query stops at the same
 // step on every machine however loaded.
 type meter struct {
@@ -21,9 +27,11 @@ type meter struct {
 	stopped    error
 }
 
-func newMeter(ctx context.Context) *meter {
-	return &meter{Context: ctx, started: time.Now(), busyBefore: busyTime()}
+func newMeter(ctx context.Context, used Work) *meter {
+	return &meter{Context: ctx, steps: used.steps, started: time.Now().Add(-used.busy), busyBefore: busyTime() - used.busy}
 }
+
+func (m *meter) used() Work { return Work{m.steps, busyTime() - m.busyBefore} }
 
 func (m *meter) Err() error { return m.charge(stepsPerPoll) }
 

@@ -31,9 +31,10 @@ type run struct {
 	rows     int
 }
 
-func (r *run) execute(ctx context.Context, db DB, statements []statement) (next DB, err error) {
+func (r *run) execute(ctx context.Context, db DB, statements []statement, work *Work) (next DB, err error) {
 	storage := &file{pages: db.pages}
-	r.meter, r.read = newMeter(ctx), map[string]bool{}
+	r.meter, r.read = newMeter(ctx, *work), map[string]bool{}
+	defer func() { *work = r.meter.used() }()
 	replaced := &functions{db: db, meter: r.meter}
 	defer contain(&err)
 	defer func() {

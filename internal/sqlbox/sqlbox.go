@@ -70,6 +70,11 @@ func (db DB) clock() time.Time {
 // Exec runs the statements of query and returns the database after them. An error is worded for
 // the agent; next is then db, and out still lists what was read and every write that query asked for.
 func (db DB) Exec(ctx context.Context, query string) (next DB, out Outcome, err error) {
+	return db.ExecAfter(ctx, query, new(Work))
+}
+
+// ExecAfter is [DB.Exec] for a query that shares its limit on work with earlier ones. It adds to work.
+func (db DB) ExecAfter(ctx context.Context, query string, work *Work) (next DB, out Outcome, err error) {
 	statements := split(query)
 	r := &run{}
 	switch {
@@ -84,7 +89,7 @@ func (db DB) Exec(ctx context.Context, query string) (next DB, out Outcome, err 
 	default:
 		runtime.LockOSThread() // the meter reads this thread's processor time
 		defer runtime.UnlockOSThread()
-		next, err = r.execute(ctx, db, statements)
+		next, err = r.execute(ctx, db, statements, work)
 	}
 	out = Outcome{Tables: r.tablesRead(), Writes: r.writes}
 	if err != nil {
