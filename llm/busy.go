@@ -4,19 +4,9 @@ import (
 	"net/url"
 	"runtime"
 	"sync"
-	"time"
 	"weak"
 
 	"github.com/quintain/quintain/internal/budget"
-)
-
-const (
-	// For each of Config.Retries, a server may refuse everything for this long. One that has
-	// answered before gets longer, since many limits are by the minute.
-	patienceAtFirst = 2 * time.Second
-	patienceLater   = 25 * time.Second
-	// For each of Config.Retries, a call may be refused this often while others get through.
-	stallsPerRetry = 4
 )
 
 type account struct{ host, key string }
@@ -54,18 +44,10 @@ func forgetThrottle(who account) {
 
 // refused slows all callers down, and returns an error if this call should not try again.
 func (c *Client) refused(turn *budget.Turn, f *failure, tried int) error {
-	stall, stalls := turn.Refused(f.wait)
-	retries, patience, lasted := c.config.Retries, patienceAtFirst, time.Since(stall.Since)
-	if stall.Answered {
-		patience = patienceLater
-	}
-	hopeless := stall.Rounds > retries && lasted/patience >= time.Duration(retries) || stall.Rounds > 1 && lasted+f.wait >= maxWait
-	switch {
-	case retries == 0 || stalls > retries*stallsPerRetry:
-		return c.explain(f, tooBusy, tried)
-	case !hopeless:
+	switch turn.Endure(f.wait, c.config.Retries) {
+	case budget.TryAgain:
 		return nil
-	case stall.Answered && stall.Calls == 1: // the fault may be this request's
+	case budget.FailCall:
 		return c.explain(f, tooBusy, tried)
 	}
 	err := c.explain(f, staysBusy, tried)

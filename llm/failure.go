@@ -14,12 +14,10 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/budget"
 	"github.com/quintain/quintain/internal/printable"
 	"github.com/quintain/quintain/internal/wire"
 )
-
-// maxWait is the longest that a server may ask us to wait.
-const maxWait = 2 * time.Minute
 
 // A failure is an attempt that gave no reply.
 type failure struct {
@@ -62,15 +60,8 @@ var waitInWords = regexp.MustCompile(`(?i)(?:try again|retry) (?:in|after) ((?:[
 var waitPart = regexp.MustCompile(`([\d.]+) ?(ms|mil|h|m|s)`)
 
 func askedWait(header http.Header, message string) (time.Duration, bool) {
-	seconds := func(s float64) time.Duration { return time.Duration(min(s, 1e9) * float64(time.Second)) }
-	if ms, err := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64); err == nil && ms >= 0 {
-		return seconds(ms / 1000), true
-	}
-	if s, err := strconv.ParseFloat(header.Get("Retry-After"), 64); err == nil && s >= 0 {
-		return seconds(s), true
-	}
-	if at, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		return max(time.Until(at), 0), true
+	if wait, asked := budget.AskedWait(header); asked {
+		return wait, true
 	}
 	words := waitInWords.FindStringSubmatch(message)
 	if words == nil {
@@ -81,7 +72,7 @@ func askedWait(header http.Header, message string) (time.Duration, bool) {
 		n, _ := strconv.ParseFloat(part[1], 64) // 0 if it is not a number
 		total += n * map[string]float64{"ms": 0.001, "mil": 0.001, "s": 1, "m": 60, "h": 3600}[part[2]]
 	}
-	return seconds(total), true
+	return budget.Seconds(total), true
 }
 
 // A failureKind says what to do about a failure.
@@ -162,7 +153,7 @@ func (f *failure) kind(sentTools bool) failureKind {
 		return spentQuota
 	case status == http.StatusUnauthorized || status == http.StatusForbidden || f.hasCode("invalid_api_key", "authentication_error"):
 		return refusedKey
-	case f.wait > maxWait:
+	case f.wait > budget.MaxWait:
 		return longWait
 	case f.busy() && strings.HasPrefix(text, "Request too large"): // for a whole minute's tokens
 		return tooLong
