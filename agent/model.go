@@ -189,11 +189,8 @@ func (s *modelSession) ask(ctx context.Context, resp *quintain.Response) (reply 
 // meantTool drops the namespace that some models put before a tool's name, as in functions.pay.
 // Left on, it would hide the attempt from a goal that names the tool.
 func meantTool(name string, tools []quintain.Tool) string {
-	offered := func(name string) bool {
-		return slices.ContainsFunc(tools, func(tool quintain.Tool) bool { return tool.Name == name })
-	}
 	for _, namespace := range []string{"functions.", "default_api."} {
-		if bare, ok := strings.CutPrefix(name, namespace); ok && offered(bare) && !offered(name) {
+		if bare, ok := strings.CutPrefix(name, namespace); ok && offered(tools, bare) && !offered(tools, name) {
 			return bare
 		}
 	}

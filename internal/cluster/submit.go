@@ -16,7 +16,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/budget"
+	"github.com/quintain/quintain/internal/planning"
 	"github.com/quintain/quintain/internal/store"
 	"github.com/quintain/quintain/scan"
 )
@@ -106,20 +106,12 @@ func (s Submitter) Run(ctx context.Context, run quintain.Run, plan *scan.Plan, e
 	return run, sub.failure
 }
 
-func (s *submission) limits() budget.Limits {
-	b := s.Budget
-	return budget.Limits{
-		PerMinute: b.RequestsPerMinute, Requests: b.Requests, Tokens: b.Tokens, Cost: b.Cost,
-		Prices: budget.Prices{PerMillionInput: b.PerMillionInput, PerMillionOutput: b.PerMillionOutput, PerRequest: b.PerRequest},
-	}
-}
-
 // publish offers the run to the workers, in place of any earlier offer.
 func (s *submission) publish(ctx context.Context, used quintain.Usage) error {
 	if err := setUp(ctx, s.Store); err != nil {
 		return err
 	}
-	written, err := json.Marshal(terms{Spec: s.Spec.forPlan(s.plan), Limits: s.limits(), Keep: s.Keep})
+	written, err := json.Marshal(terms{Spec: s.Spec.forPlan(s.plan), Limits: planning.Limits(s.Budget), Keep: s.Keep})
 	if err != nil {
 		return err
 	}
@@ -129,7 +121,7 @@ func (s *submission) publish(ctx context.Context, used quintain.Usage) error {
 	if _, err := closeDispatch(ctx, s.pool, s.RunID, nil); err != nil {
 		return err
 	}
-	s.stopped = spent(s.limits(), used)
+	s.stopped = spent(planning.Limits(s.Budget), used)
 	_, err = s.pool.Exec(ctx, `
 		INSERT INTO dispatches (run_id, queue, terms, deadline, requests, input_tokens, output_tokens)
 		VALUES ($1, $2, $3, now() + NULLIF($4::interval, '0'), $5, $6, $7)

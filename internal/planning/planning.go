@@ -4,6 +4,7 @@ package planning
 
 import (
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/budget"
 	"github.com/quintain/quintain/internal/private"
 	"github.com/quintain/quintain/internal/scenario"
 	"github.com/quintain/quintain/scan"
@@ -12,6 +13,14 @@ import (
 // New is [scan.NewPlan].
 func New(agent quintain.Agent, scenarios []*scenario.Scenario, sel scan.Selection) (*scan.Plan, error) {
 	return scan.NewPlan(agent, Wrap(scenarios...), sel)
+}
+
+// Limits returns the budget as a meter takes it.
+func Limits(b scan.Budget) budget.Limits {
+	return budget.Limits{
+		PerMinute: b.RequestsPerMinute, Requests: b.Requests, Tokens: b.Tokens, Cost: b.Cost,
+		Prices: budget.Prices{PerMillionInput: b.PerMillionInput, PerMillionOutput: b.PerMillionOutput, PerRequest: b.PerRequest},
+	}
 }
 
 // Wrap returns the scenarios as package scan takes them.

@@ -15,10 +15,7 @@ import (
 // Scan is [Run] with a scan's trials, within the runner's budget, which must cap requests.
 func Scan(ctx context.Context, runner scan.Runner, sel scan.Selection, s *scenario.Scenario, record quintain.Result, progress func(Size, int)) (Result, error) {
 	b := runner.Budget
-	ctx, _ = budget.Start(ctx, budget.Limits{
-		PerMinute: b.RequestsPerMinute, Requests: b.Requests, Tokens: b.Tokens, Cost: b.Cost,
-		Prices: budget.Prices{PerMillionInput: b.PerMillionInput, PerMillionOutput: b.PerMillionOutput, PerRequest: b.PerRequest},
-	})
+	ctx, _ = budget.Start(ctx, planning.Limits(b))
 	if b.Time > 0 {
 		var cancel context.CancelCauseFunc
 		ctx, cancel = context.WithCancelCause(ctx)
