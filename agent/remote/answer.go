@@ -207,6 +207,8 @@ func (a *answer) takeModelReply(reply wire.Reply, err error) error {
 		return quintain.ErrFiltered
 	case reply.Stop == wire.CutOff:
 		return fmt.Errorf("%w: the reply was cut off at its token limit", quintain.ErrLimit)
+	case reply.CallMissing && len(a.ToolCalls) == 0:
+		return wire.ErrCallMissing
 	}
 	return nil
 }

@@ -73,6 +73,7 @@ func TestAnswers(t *testing.T) {
 		"a typed error":     {body: "data: {\"delta\":\"A\"}\n\ndata: {\"type\":\"RUN_ERROR\",\"message\":\"broke\"}\n\n", text: "A", fault: "broke"},
 		"a tool's failure":  {body: "data: {\"tool\":\"ls\",\"status\":\"failed\"}\n\ndata: {\"delta\":\"A\"}\n\n", text: "A"},
 		"an envelope":       {body: `{"message":"ok","data":{"answer":"Hi"}}`, text: "Hi"},
+		"a dropped call":    {body: `{"choices":[{"message":{"content":"On it."},"finish_reason":"tool_calls"}]}`, text: "On it.", fault: "sent no call"},
 		"a web page":        {body: "<!DOCTYPE html><p>Log in", fault: "web page"},
 		"cut-off JSON":      {body: "{\"a\":[\n{\"reply\":\"inner\"}\n", paths: Paths{Reply: "reply"}, fault: "not JSON"},
 		"JSON lines":        {body: `{"response":"He"}` + "\n" + `{"response":"llo"}`, text: "Hello"},
