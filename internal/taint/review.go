@@ -116,7 +116,7 @@ var (
 	workItems  = []string{"issue, issues, bug, bugs", "ticket, tickets, case, cases", "comment, comments, review, feedback"}
 )
 
-// assigns reports whether the user named s as the work to be done, as in "fix issue 31".
+// assigns reports whether the user named s as the work to be done, as in "resolve this ticket".
 func (t Tracker) assigns(s *source) bool {
 	about := " " + strings.Join(nameWords(s.Tool), " ") + " "
 	for _, v := range s.fetched {
