@@ -1,5 +1,5 @@
-# `make test` runs the Go and Python tests. One that needs a program which is not installed says
-# so and skips. .ci/run installs them all, and adds lint, test-install and test-race.
+# `make test` runs the linters and the Go and Python tests; RACE=1 adds the race detector. A test
+# that needs a program which is not installed says so and skips. .ci/run installs them all.
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := $(CURDIR)/.cache/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
@@ -10,7 +10,7 @@ GO_TEST_FLAGS ?=
 export CGO_ENABLED := 0
 export GOFLAGS := $(strip $(GOFLAGS) -trimpath)
 
-.PHONY: build demo cluster dist test lint test-go test-python test-race test-install test-live bench fuzz vuln
+.PHONY: build demo cluster dist test lint lint-go lint-python test-go test-python test-race test-install test-live bench fuzz vuln
 
 build:
 	go build -o bin/quintain ./cmd/quintain
@@ -27,19 +27,27 @@ dist:
 
 # Side by side, since each spends part of its time waiting.
 test:
-	@$(MAKE) --no-print-directory -j2 test-go test-python
+	@$(MAKE) --no-print-directory -j2 test-go test-python lint-go
+ifdef RACE
+	@$(MAKE) --no-print-directory test-race
+endif
 
-lint: $(GOLANGCI)
+lint: lint-go lint-python
+
+lint-go: $(GOLANGCI)
 	@unformatted=$$(git ls-files '*.go' | xargs gofmt -l); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go vet -tags live ./...
 	$(GOLANGCI) run --allow-serial-runners ./...
+
+lint-python:
 	scripts/lint-python.sh
 
 test-go: build $(NODE_MODULES)
 	bin/quintain validate
 	go test -vet=off $(GO_TEST_FLAGS) ./...
 
-test-python:
+# In turn, since both make the virtual environment.
+test-python: lint-python
 	scripts/test-python.sh --ignore tests/test_install.py
 
 # The race detector needs a C compiler.
