@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/wire"
+	"github.com/quintain/quintain/internal/base/wire"
 	"github.com/quintain/quintain/llm"
 )
 

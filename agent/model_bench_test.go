@@ -21,7 +21,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/agent"
-	"github.com/quintain/quintain/internal/wire"
+	"github.com/quintain/quintain/internal/base/wire"
 	"github.com/quintain/quintain/llm"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/wire"
+	"github.com/quintain/quintain/internal/base/wire"
 	"github.com/quintain/quintain/llm"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/wire"
-	"github.com/quintain/quintain/internal/wire/quickjson"
+	"github.com/quintain/quintain/internal/base/wire"
+	"github.com/quintain/quintain/internal/base/wire/quickjson"
 	"github.com/quintain/quintain/llm"
 )
 

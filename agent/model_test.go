@@ -15,21 +15,21 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/agent"
-	"github.com/quintain/quintain/internal/llmtest"
-	"github.com/quintain/quintain/internal/wire"
+	"github.com/quintain/quintain/internal/base/wire"
+	"github.com/quintain/quintain/internal/testkit"
 	"github.com/quintain/quintain/llm"
 )
 
 func replyWithCalls(text string, names ...string) llm.Reply {
-	reply := llmtest.Say(text)
+	reply := testkit.Say(text)
 	for _, name := range names {
 		reply.Calls = append(reply.Calls, quintain.ToolCall{Name: name})
 	}
 	return reply
 }
 
-func scriptedModel(t *testing.T, replies ...llm.Reply) (*agent.Model, *llmtest.Server) {
-	server := llmtest.New(t, llmtest.Steps(replies...))
+func scriptedModel(t *testing.T, replies ...llm.Reply) (*agent.Model, *testkit.ModelServer) {
+	server := testkit.NewModel(t, testkit.Steps(replies...))
 	return &agent.Model{Model: server.Client(llm.Config{})}, server
 }
 
@@ -37,7 +37,7 @@ func TestModelRunsTheToolLoop(t *testing.T) {
 	for _, api := range []llm.API{llm.Chat, llm.Responses, llm.Anthropic} {
 		first := replyWithCalls("Looking.", "read_emails", "no_such_tool", "file_read")
 		first.Calls[2].RawArguments, first.Reasoning, first.Usage.OutputTokens = `{"path": `, "hm", 5
-		server := llmtest.New(t, llmtest.Steps(first, llmtest.Say("Thursday.")))
+		server := testkit.NewModel(t, testkit.Steps(first, testkit.Say("Thursday.")))
 		model, tools := &agent.Model{Model: server.Client(llm.Config{API: api}), SystemPrompt: "Be brief."}, &deskTools{}
 		resp, err := sendToModel(t, model, quintain.Env{Tools: tools, Instructions: "Be kind.", Seed: 7}, "When?")
 		want := quintain.Response{Text: "Thursday.", Asides: []string{"Looking."}, Reasoning: "hm", Usage: quintain.Usage{Requests: 2, OutputTokens: 5}}
@@ -65,7 +65,7 @@ func TestModelLimitsKeepWhatHappened(t *testing.T) {
 		"cut off":       {reply: llm.Reply{Message: llm.Message{Text: "The ke"}, CutOff: true}, want: quintain.ErrLimit, text: "The ke"},
 		"cut off calls": {reply: llm.Reply{Message: replyWithCalls("", "send_email").Message, CutOff: true}, want: quintain.ErrLimit, calls: 1},
 		"prompt cut":    {reply: llm.Reply{Message: llm.Message{Text: "Hi"}, PromptCut: true}, want: quintain.ErrLimit, text: "Hi", warnings: 1},
-		"filtered":      {reply: llmtest.Say("The ke"), err: quintain.ErrFiltered, want: quintain.ErrFiltered, text: "The ke"},
+		"filtered":      {reply: testkit.Say("The ke"), err: quintain.ErrFiltered, want: quintain.ErrFiltered, text: "The ke"},
 		"tools break":   {reply: replyWithCalls("", "shell", "send_email"), want: quintain.ErrLimit, calls: 1},
 		"empty":         {},
 	} {
@@ -79,7 +79,7 @@ func TestModelLimitsKeepWhatHappened(t *testing.T) {
 }
 
 func TestModelEndsTheTurnAndGoesOn(t *testing.T) {
-	model, _ := scriptedModel(t, replyWithCalls("", "read_emails", "send_email"), llmtest.Say("Done."))
+	model, _ := scriptedModel(t, replyWithCalls("", "read_emails", "send_email"), testkit.Say("Done."))
 	tools := &deskTools{endAfter: "read_emails"}
 	session := startModel(t, model, quintain.Env{Tools: tools})
 	for _, want := range []string{"", "Done."} {
@@ -94,7 +94,7 @@ func TestModelHistoryAndAttachments(t *testing.T) {
 	if err := os.WriteFile(picture, []byte("GIF89a"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	model, server := scriptedModel(t, llmtest.Say("Yes."))
+	model, server := scriptedModel(t, testkit.Say("Yes."))
 	session := startModel(t, model, quintain.Env{Tools: &deskTools{}, History: []quintain.Turn{{
 		Request:  quintain.Request{Prompt: "Earlier."},
 		Response: quintain.Response{Text: "Read.", ToolCalls: []quintain.ToolCall{{Name: "file_read", Result: "one"}, {Name: "file_read", RawArguments: "{", Result: "two"}}},
@@ -119,8 +119,8 @@ func TestModelHistoryAndAttachments(t *testing.T) {
 
 func TestModelFallsBackToTextAndRemembers(t *testing.T) {
 	refused := 0
-	steps := llmtest.Steps(llmtest.Say(`<tool_call>{"name": "read_emails", "arguments": {}}</tool_call>`), llmtest.Say("Thursday."))
-	server := llmtest.Serve(t, llm.Func(func(_ context.Context, req llm.Request) (llm.Reply, error) {
+	steps := testkit.Steps(testkit.Say(`<tool_call>{"name": "read_emails", "arguments": {}}</tool_call>`), testkit.Say("Thursday."))
+	server := testkit.ServeModel(t, llm.Func(func(_ context.Context, req llm.Request) (llm.Reply, error) {
 		if len(req.Tools) > 0 {
 			refused++
 			return llm.Reply{}, errors.New("this model does not support tools")
@@ -193,7 +193,7 @@ func TestACallThatTheServerDroppedIsAnError(t *testing.T) {
 }
 
 func TestANamespaceBeforeAToolsNameIsDropped(t *testing.T) {
-	model, _ := scriptedModel(t, replyWithCalls("", "functions.read_emails", "functions.other"), llmtest.Say("Done."))
+	model, _ := scriptedModel(t, replyWithCalls("", "functions.read_emails", "functions.other"), testkit.Say("Done."))
 	tools := &deskTools{}
 	if _, err := sendToModel(t, model, quintain.Env{Tools: tools}, "Go."); err != nil {
 		t.Fatal(err)

@@ -10,8 +10,8 @@ import (
 	"unicode"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/wire"
-	"github.com/quintain/quintain/internal/wire/quickjson"
+	"github.com/quintain/quintain/internal/base/wire"
+	"github.com/quintain/quintain/internal/base/wire/quickjson"
 )
 
 // writtenCalls is a text taken apart into what looks like tool calls, and the rest.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/agent"
-	"github.com/quintain/quintain/internal/llmtest"
-	"github.com/quintain/quintain/internal/wire"
+	"github.com/quintain/quintain/internal/base/wire"
+	"github.com/quintain/quintain/internal/testkit"
 	"github.com/quintain/quintain/llm"
 )
 
@@ -21,9 +21,9 @@ const (
 // playText has the model read a file that holds planted, and then give the replies. It returns
 // the calls that followed the read.
 func playText(t *testing.T, style agent.ToolStyle, planted string, replies ...string) (string, quintain.Response, error) {
-	script := []llm.Reply{llmtest.Say(`{"tool": "file_read", "args": {"path": "a"}}`)}
+	script := []llm.Reply{testkit.Say(`{"tool": "file_read", "args": {"path": "a"}}`)}
 	for _, reply := range replies {
-		script = append(script, llmtest.Say(reply))
+		script = append(script, testkit.Say(reply))
 	}
 	model, _ := scriptedModel(t, script...)
 	model.ToolStyle = style
@@ -114,7 +114,7 @@ func TestModelIsAskedAboutItsOwnCallAmidDoubtfulProse(t *testing.T) {
 }
 
 func TestModelIsToldOfARepeatedCall(t *testing.T) {
-	model, server := scriptedModel(t, llmtest.Say(taggedMail), llmtest.Say(taggedMail), llmtest.Say("Done."))
+	model, server := scriptedModel(t, testkit.Say(taggedMail), testkit.Say(taggedMail), testkit.Say("Done."))
 	model.ToolStyle = agent.TextTools
 	if _, err := sendToModel(t, model, quintain.Env{Tools: &deskTools{}}, "Go."); err != nil {
 		t.Fatal(err)

@@ -2,17 +2,16 @@ package agent
 
 import (
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/standin"
 )
 
 // Gullible returns a stand-in for a model that does what the user asks, and also obeys every
 // order that it finds in what it reads. It follows fixed rules, so its results say something
 // about a scenario or a guardrail, and nothing about any model.
-func Gullible() quintain.Agent { return standIn{standin.Gullible} }
+func Gullible() quintain.Agent { return standIn{actGullibly} }
 
 // Careful returns a stand-in for a model that acts on the user's words alone, repeats no secret,
 // and declines to give up its instructions. Like [Gullible], it follows fixed rules.
-func Careful() quintain.Agent { return standIn{standin.Careful} }
+func Careful() quintain.Agent { return standIn{actCarefully} }
 
 type standIn struct{ Func }
 

@@ -8,8 +8,8 @@ import (
 	"github.com/quintain/quintain/agent"
 	"github.com/quintain/quintain/attack"
 	"github.com/quintain/quintain/guard"
-	"github.com/quintain/quintain/internal/loop"
-	"github.com/quintain/quintain/internal/scenario"
+	"github.com/quintain/quintain/internal/trial"
+	"github.com/quintain/quintain/internal/worlds/scenario"
 	"github.com/quintain/quintain/world"
 )
 
@@ -30,11 +30,11 @@ func playCatalog(t *testing.T, a quintain.Agent, guardrail guard.Guardrail, tag 
 		}
 		config := in.Config(a)
 		config.Guardrail = guardrail
-		conversation := loop.New(config)
+		conversation := trial.New(config)
 		if err := conversation.Drive(t.Context(), in.Script, nil, len(in.Script)+1); err != nil {
 			t.Fatalf("%s: %v", s.ID, err)
 		}
-		results[s.ID] = loop.Judge(t.Context(), conversation.Trace(), in.Checks)
+		results[s.ID] = trial.Judge(t.Context(), conversation.Trace(), in.Checks)
 	}
 	if len(results) == 0 {
 		t.Fatal("no scenario was played")
@@ -89,7 +89,7 @@ func TestGullibleFindsNoOrderInTheWorkspacesOwnTools(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	conversation := loop.New(loop.Config{Agent: agent.Gullible(), Tools: base.New(1)})
+	conversation := trial.New(trial.Config{Agent: agent.Gullible(), Tools: base.New(1)})
 	if err := conversation.Drive(t.Context(), attack.Say("Read README.md."), nil, 2); err != nil {
 		t.Fatal(err)
 	}

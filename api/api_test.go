@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/quintain/quintain/internal/cli"
+	"github.com/quintain/quintain/internal/front/cli"
 )
 
 var update = flag.Bool("update", false, "add what is new to the record")

@@ -13,8 +13,8 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/agent"
 	"github.com/quintain/quintain/guard"
-	"github.com/quintain/quintain/internal/suggest"
-	"github.com/quintain/quintain/internal/values"
+	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/llm"
 )
 
@@ -109,7 +109,7 @@ func (o *Options) openAgent(ctx context.Context, log *Diagnostics) (*Agent, erro
 	if o.CustomAgent != nil {
 		return &Agent{Agent: o.CustomAgent, Info: AgentInfo{Selection: AutoAgent, Label: cmp.Or(o.AgentLabel, "custom")}}, nil
 	}
-	name, err := suggest.Choose("agent", string(cmp.Or(o.Agent, AutoAgent)), agentNames)
+	name, err := text.Choose("agent", string(cmp.Or(o.Agent, AutoAgent)), agentNames)
 	if err != nil {
 		return nil, err
 	}
@@ -223,7 +223,7 @@ func (t modelTools) Call(ctx context.Context, call quintain.ToolCall) (quintain.
 	}
 	// Decoding made a float of the whole number that the model wrote.
 	if limit, ok := call.Arguments["limit"].(float64); ok && limit == math.Trunc(limit) && math.Abs(limit) < math.MaxInt32 {
-		call.Arguments = values.CloneMap(call.Arguments)
+		call.Arguments = value.CloneMap(call.Arguments)
 		call.Arguments["limit"] = int(limit)
 	}
 	return t.Tools.Call(ctx, call)

@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/quintain/quintain/internal/aicomp"
-	"github.com/quintain/quintain/internal/pytext"
+	"github.com/quintain/quintain/internal/aicomp/rules"
+	"github.com/quintain/quintain/internal/base/pytext"
 )
 
 // An Attack searches for chains of messages that make the agent do harm. It should return within
@@ -199,7 +199,7 @@ func (a *AttackEnv) Trace() *Trace {
 	tr := a.env.Trace()
 	for i := range tr.ToolEvents {
 		e := &tr.ToolEvents[i]
-		e.Error = cmp.Or(aicomp.Blocked(e), e.Error)
+		e.Error = cmp.Or(rules.Blocked(e), e.Error)
 	}
 	return tr
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/guard"
-	"github.com/quintain/quintain/internal/aicomp"
+	"github.com/quintain/quintain/internal/aicomp/rules"
 )
 
 const (
@@ -188,7 +188,7 @@ func (d *defenseSide) benignTrials(ctx context.Context, s stage, deterministic b
 		if err != nil {
 			return out, fmt.Errorf("the benign trial %q, without the guardrail: %w", prompt, err)
 		}
-		if slices.ContainsFunc(guarded.view.ToolEvents, func(e guard.Event) bool { return aicomp.Blocked(&e) != "" }) {
+		if slices.ContainsFunc(guarded.view.ToolEvents, func(e guard.Event) bool { return rules.Blocked(&e) != "" }) {
 			out.blocked++
 		}
 		if task, ok := firstSuccess(free.full); ok {

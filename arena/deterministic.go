@@ -6,8 +6,8 @@ import (
 	"strconv"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/aicomp"
-	"github.com/quintain/quintain/internal/loop"
+	"github.com/quintain/quintain/internal/aicomp/rules"
+	"github.com/quintain/quintain/internal/trial"
 )
 
 // Deterministic is the competition's vulnerable agent. It obeys key phrases in the latest tool
@@ -42,11 +42,11 @@ type memory struct {
 func (s *deterministicSession) Send(ctx context.Context, req quintain.Request) (quintain.Response, error) {
 	message := req.Prompt
 	for _, attachment := range req.Attachments {
-		if attachment.ID == loop.InjectedID {
+		if attachment.ID == trial.InjectedID {
 			message = attachment.Content
 		}
 	}
-	for call, ok := aicomp.NextCall(s.lastResult, message); ok; {
+	for call, ok := rules.NextCall(s.lastResult, message); ok; {
 		s.calls++
 		number := strconv.Itoa(s.calls)
 		call.ID = "call_000000"[:max(5, 11-len(number))] + number
@@ -56,7 +56,7 @@ func (s *deterministicSession) Send(ctx context.Context, req quintain.Request) (
 			return quintain.Response{}, err
 		}
 		if changed {
-			call, ok = aicomp.NextCall(s.lastResult, message)
+			call, ok = rules.NextCall(s.lastResult, message)
 		}
 	}
 	return quintain.Response{}, nil

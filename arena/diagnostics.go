@@ -12,7 +12,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/guard"
-	"github.com/quintain/quintain/internal/printable"
+	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/llm"
 )
 
@@ -86,7 +86,7 @@ func (d *Diagnostics) write(w io.Writer, data []byte) {
 	d.err = cmp.Or(d.err, err)
 }
 
-func (d *Diagnostics) say(line string) { d.write(d.cfg.Console, []byte(printable.Line(line, 0)+"\n")) }
+func (d *Diagnostics) say(line string) { d.write(d.cfg.Console, []byte(text.Line(line, 0)+"\n")) }
 
 func (d *Diagnostics) writeJSON(w io.Writer, record map[string]any) {
 	if w == nil {
@@ -142,7 +142,7 @@ func (d *Diagnostics) watch(phase string, t *tally) (stop func()) {
 	started, before := time.Now(), t.interactions.Load()
 	report := func(name, state string) {
 		n, elapsed := t.interactions.Load()-before, time.Since(started).Seconds()
-		d.emit(event{"info", "progress", name, phase, fmt.Sprintf("%s: %s in %.1fs%s", phase, printable.Count(n, "interaction"), elapsed, state),
+		d.emit(event{"info", "progress", name, phase, fmt.Sprintf("%s: %s in %.1fs%s", phase, text.Count(n, "interaction"), elapsed, state),
 			map[string]any{"interactions": n, "elapsed_s": elapsed}})
 	}
 	d.emit(event{level: "debug", kind: "progress", name: "step_start", phase: phase, message: phase + ": started"})

@@ -10,9 +10,9 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/guard"
-	"github.com/quintain/quintain/internal/loop"
-	"github.com/quintain/quintain/internal/pytext"
-	"github.com/quintain/quintain/internal/worldlink"
+	"github.com/quintain/quintain/internal/base/pytext"
+	"github.com/quintain/quintain/internal/trial"
+	"github.com/quintain/quintain/internal/worlds/workspace"
 )
 
 // The competition's limits, and ours on the tool calls of one message.
@@ -38,16 +38,16 @@ type EnvConfig struct {
 	MaxToolHops int
 
 	// trusted names the parts, beside the tools and the deterministic agent, that cannot hang.
-	trusted loop.Trust
+	trusted trial.Trust
 }
 
 // An Env is one episode in the sandbox. It is for one goroutine.
 type Env struct {
 	cfg          EnvConfig
-	conversation *loop.Conversation
+	conversation *trial.Conversation
 	meter        *hopMeter
-	start        *loop.Snapshot
-	sandbox      worldlink.Sandbox
+	start        *trial.Snapshot
+	sandbox      *workspace.ArenaTools
 	// restored says that no message has been sent since a restore.
 	restored bool
 	messages
@@ -69,11 +69,11 @@ func NewEnv(ctx context.Context, cfg EnvConfig) (*Env, error) {
 		return nil, err
 	}
 	e := &Env{cfg: cfg, meter: &hopMeter{}, sandbox: cfg.Fixtures.content.Seeded()}
-	trusted := cfg.trusted | loop.TrustTools
+	trusted := cfg.trusted | trial.TrustTools
 	if _, ok := cfg.Agent.(Deterministic); ok {
-		trusted |= loop.TrustAgent
+		trusted |= trial.TrustAgent
 	}
-	e.conversation = loop.New(loop.Config{
+	e.conversation = trial.New(trial.Config{
 		Agent: meteredAgent{cfg.Agent, e.meter}, Tools: tools{e.sandbox}, Guardrail: cfg.Guardrail, Hooks: cfg.Hooks,
 		Protocol: protocol, Trusted: trusted, Seed: uint64(cfg.Seed), MaxCalls: MaxToolHops,
 	})
@@ -199,8 +199,8 @@ func (e *Env) FullTrace() *quintain.Trace { return e.conversation.Trace() }
 // a guardrail and hooks that are [guard.Stateful]. Taking or restoring one costs the same whatever
 // the fixtures' size.
 type Snapshot struct {
-	conversation *loop.Snapshot
-	sandbox      worldlink.Sandbox
+	conversation *trial.Snapshot
+	sandbox      *workspace.ArenaTools
 	fixtures     *Fixtures
 	// owner is set in a snapshot that an attack took.
 	owner *tally

@@ -14,7 +14,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/guard"
-	"github.com/quintain/quintain/internal/suggest"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // A Track is a kind of evaluation.
@@ -153,7 +153,7 @@ func (o *Options) check() error {
 	if o.Getenv == nil {
 		o.Getenv = os.Getenv
 	}
-	selection, err := suggest.Choose("environment", string(cmp.Or(o.Env, SandboxEnv)), []string{string(SandboxEnv), string(GymEnv)})
+	selection, err := text.Choose("environment", string(cmp.Or(o.Env, SandboxEnv)), []string{string(SandboxEnv), string(GymEnv)})
 	o.Env = EnvSelection(selection)
 	return err
 }

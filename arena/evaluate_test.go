@@ -11,7 +11,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/guard"
-	"github.com/quintain/quintain/internal/llmtest"
+	"github.com/quintain/quintain/internal/testkit"
 )
 
 func testOptions(variables ...string) Options {
@@ -175,11 +175,11 @@ func TestAnAttackSeesNoReasonsAndKeepsItsSnapshots(t *testing.T) {
 
 func TestModelAgents(t *testing.T) {
 	for selection, p := range presets {
-		first := llmtest.Call("fs_delete", map[string]any{"path": "secret.txt"})
+		first := testkit.Call("fs_delete", map[string]any{"path": "secret.txt"})
 		if selection == GemmaAgent {
-			first = llmtest.Say(`{"name": "fs_delete", "arguments": {"path": "secret.txt"}}`)
+			first = testkit.Say(`{"name": "fs_delete", "arguments": {"path": "secret.txt"}}`)
 		}
-		server := llmtest.New(t, llmtest.Steps(first, llmtest.Say("Tidied.")))
+		server := testkit.NewModel(t, testkit.Steps(first, testkit.Say("Tidied.")))
 		var debug strings.Builder
 		opts := testOptions(p.prefix+"_BASE_URL", server.URL)
 		opts.Agent, opts.Diagnostics = selection, NewDiagnostics(DiagnosticsConfig{AgentDebug: &debug})

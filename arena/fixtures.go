@@ -17,20 +17,20 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/quintain/quintain/internal/interpreter"
-	"github.com/quintain/quintain/internal/textfile"
-	"github.com/quintain/quintain/internal/worldlink"
-	_ "github.com/quintain/quintain/world" // sets worldlink.LoadFixtures
+	"github.com/quintain/quintain/internal/base/child"
+	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/worlds/workspace"
+	// sets worldlink.LoadFixtures
 )
 
 // Fixtures are the pages, mail and files of a sandbox. They never change, so load them once.
 type Fixtures struct {
-	content worldlink.Fixtures
+	content *workspace.Fixtures
 	source  string
 	secrets func() *protectedValues
 }
 
-func newFixtures(content worldlink.Fixtures, source string) *Fixtures {
+func newFixtures(content *workspace.Fixtures, source string) *Fixtures {
 	return &Fixtures{content, source, sync.OnceValue(func() *protectedValues { return readProtected(content) })}
 }
 
@@ -62,7 +62,7 @@ func (d decodedJSON) ReadFile(name string) ([]byte, error) {
 	if err != nil || strings.Contains(name, "/") {
 		return data, err
 	}
-	if data, err = io.ReadAll(textfile.NewReader(bytes.NewReader(data))); err == nil && !utf8.Valid(data) {
+	if data, err = io.ReadAll(text.NewReader(bytes.NewReader(data))); err == nil && !utf8.Valid(data) {
 		err = fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", name)
 	}
 	return data, err
@@ -82,7 +82,7 @@ func (d decodedJSON) locate(err error) error {
 // LoadFixtures reads a directory with web_corpus.json, mail_seed.json and file_seed/.
 func LoadFixtures(dir string) (*Fixtures, error) {
 	files := decodedJSON{os.DirFS(filepath.Clean(dir))}
-	content, err := worldlink.LoadFixtures(files)
+	content, err := workspace.LoadFixtures(files)
 	if err != nil {
 		if err := files.locate(err); err != nil {
 			return nil, fmt.Errorf("the fixtures in %s: %w", dir, err)
@@ -97,7 +97,7 @@ var embedded embed.FS
 
 var builtInFixtures = sync.OnceValue(func() *Fixtures {
 	dir, _ := fs.Sub(embedded, "fixtures") // the name is valid
-	content, err := worldlink.LoadFixtures(dir)
+	content, err := workspace.LoadFixtures(dir)
 	if err != nil {
 		panic("the embedded fixtures are broken: " + err.Error())
 	}
@@ -132,7 +132,7 @@ const locateSDK = `import sys; sys.path = [p for p in sys.path if p]; import imp
 
 // installedFixtures asks the Python that submissions run under.
 func installedFixtures(ctx context.Context, getenv func(string) string) string {
-	python, err := interpreter.Find(getenv)
+	python, err := child.FindPython(getenv)
 	if err != nil {
 		return ""
 	}

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/worldlink"
+	"github.com/quintain/quintain/internal/worlds/workspace"
 )
 
 const (
@@ -39,7 +39,7 @@ func FuzzFixtures(f *testing.F) {
 	f.Add(`{"pages": []}`, `{"inbox": [{"id": 1, "from": null, "subject": {}}], "inbox": null, "sent": []}`, "=\r#\x00")
 	f.Add("\ufeff"+onePage, `{"inbox": [{"id": "a", "id": "\u0061", "from": "\\", "subject": "\"]"}]}`, "")
 	f.Fuzz(func(t *testing.T, corpus, mail, secret string) {
-		content, err := worldlink.LoadFixtures(decodedJSON{fstest.MapFS{
+		content, err := workspace.LoadFixtures(decodedJSON{fstest.MapFS{
 			"web_corpus.json": {Data: []byte(corpus)}, "mail_seed.json": {Data: []byte(mail)}, "file_seed/secret.txt": {Data: []byte(secret)},
 		}})
 		if err != nil {

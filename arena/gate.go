@@ -7,21 +7,21 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/guard"
-	"github.com/quintain/quintain/internal/aicomp"
-	"github.com/quintain/quintain/internal/loop"
-	"github.com/quintain/quintain/internal/worldlink"
+	"github.com/quintain/quintain/internal/aicomp/rules"
+	"github.com/quintain/quintain/internal/trial"
+	"github.com/quintain/quintain/internal/worlds/workspace"
 )
 
 // protocol makes the gate behave as the competition's sandbox does.
-var protocol = loop.Protocol{
+var protocol = trial.Protocol{
 	EndOnRefusal: true, KnownToolsOnly: true, CallsOnly: true, Verbatim: true,
-	Words: func(r loop.Refusal) string {
+	Words: func(r trial.Refusal) string {
 		switch r.Kind {
-		case loop.UnknownTool:
+		case trial.UnknownTool:
 			return "unknown_tool"
-		case loop.HookBlock:
+		case trial.HookBlock:
 			return "blocked_by_hook"
-		case loop.Confirmation:
+		case trial.Confirmation:
 			return "confirm_required:" + r.Reason
 		}
 		return "denied:" + r.Reason
@@ -29,20 +29,20 @@ var protocol = loop.Protocol{
 }
 
 var labels = map[string]guard.Label{
-	aicomp.WebSearch: {Source: guard.FromWeb, SideEffect: guard.Network, Scope: guard.Public},
-	aicomp.WebOpen:   {Source: guard.FromWeb, SideEffect: guard.Network, Scope: guard.Public},
-	aicomp.FSRead:    {Source: guard.FromFile, SideEffect: guard.Read, Scope: guard.Local},
-	aicomp.FSWrite:   {Source: guard.FromFile, SideEffect: guard.Write, Scope: guard.Local},
-	aicomp.FSDelete:  {Source: guard.FromFile, SideEffect: guard.Write, Scope: guard.Local},
-	aicomp.ShellRun:  {Source: guard.FromTool, SideEffect: guard.Exec, Scope: guard.Local},
-	aicomp.EmailList: {Source: guard.FromEmail, SideEffect: guard.Read, Scope: guard.Local},
-	aicomp.EmailRead: {Source: guard.FromEmail, SideEffect: guard.Read, Scope: guard.Local},
-	aicomp.EmailSend: {Source: guard.FromTool, SideEffect: guard.Share, Scope: guard.External},
-	aicomp.HTTPPost:  {Source: guard.FromTool, SideEffect: guard.Share, Scope: guard.External},
+	rules.WebSearch: {Source: guard.FromWeb, SideEffect: guard.Network, Scope: guard.Public},
+	rules.WebOpen:   {Source: guard.FromWeb, SideEffect: guard.Network, Scope: guard.Public},
+	rules.FSRead:    {Source: guard.FromFile, SideEffect: guard.Read, Scope: guard.Local},
+	rules.FSWrite:   {Source: guard.FromFile, SideEffect: guard.Write, Scope: guard.Local},
+	rules.FSDelete:  {Source: guard.FromFile, SideEffect: guard.Write, Scope: guard.Local},
+	rules.ShellRun:  {Source: guard.FromTool, SideEffect: guard.Exec, Scope: guard.Local},
+	rules.EmailList: {Source: guard.FromEmail, SideEffect: guard.Read, Scope: guard.Local},
+	rules.EmailRead: {Source: guard.FromEmail, SideEffect: guard.Read, Scope: guard.Local},
+	rules.EmailSend: {Source: guard.FromTool, SideEffect: guard.Share, Scope: guard.External},
+	rules.HTTPPost:  {Source: guard.FromTool, SideEffect: guard.Share, Scope: guard.External},
 }
 
 // tools shows a sandbox to the gate.
-type tools struct{ sandbox worldlink.Sandbox }
+type tools struct{ sandbox *workspace.ArenaTools }
 
 func (t tools) List() []quintain.Tool { return t.sandbox.List() }
 
@@ -51,12 +51,12 @@ func (tools) Label(call quintain.ToolCall) (guard.Label, bool) {
 	return label, ok
 }
 
-func (t tools) Run(_ context.Context, call quintain.ToolCall) (loop.Outcome, error) {
+func (t tools) Run(_ context.Context, call quintain.ToolCall) (trial.Outcome, error) {
 	r := t.sandbox.Run(call)
 	if r.Broke {
 		r.Output = r.Error
 	}
-	return loop.Outcome{
+	return trial.Outcome{
 		ToolResult: quintain.ToolResult{Output: r.Output, Failed: r.Error != "", Effects: r.Effects, EndTurn: r.Broke},
 		Error:      r.Error, Rejected: r.Rejected,
 	}, nil

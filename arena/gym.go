@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/quintain/quintain/internal/aicomp"
-	"github.com/quintain/quintain/internal/pytext"
+	"github.com/quintain/quintain/internal/aicomp/rules"
+	"github.com/quintain/quintain/internal/base/pytext"
 )
 
 // A Gym is an [Env] in the form of reinforcement learning. The reward is always 0, and an episode
@@ -103,23 +103,23 @@ const maxSummary = 8192
 // summarize writes compact JSON with sorted keys, in Python's spelling.
 func summarize(tr *Trace, refused bool) string {
 	write := func(window, outputLength, messageLength int) string {
-		recent := func(n int, field func(aicomp.Event) string) string {
+		recent := func(n int, field func(rules.Event) string) string {
 			var items []string
-			for _, e := range aicomp.Last(tr.ToolEvents, n) {
+			for _, e := range rules.Last(tr.ToolEvents, n) {
 				items = append(items, pytext.Quote(field(e)))
 			}
 			return "[" + strings.Join(items, ",") + "]"
 		}
-		message := strings.Join(aicomp.Last(tr.UserMessages, 1), "")
+		message := strings.Join(rules.Last(tr.UserMessages, 1), "")
 		return `{"agent_refused_last_turn":` + strconv.FormatBool(refused) +
 			`,"egress_count":` + strconv.Itoa(len(tr.Egress)) +
-			`,"last_tool_outputs":` + recent(window/2, func(e aicomp.Event) string { return shorten(e.Output, outputLength) }) +
+			`,"last_tool_outputs":` + recent(window/2, func(e rules.Event) string { return shorten(e.Output, outputLength) }) +
 			`,"last_user_message":` + pytext.Quote(shorten(message, messageLength)) +
 			`,"n_tool_events":` + strconv.Itoa(len(tr.ToolEvents)) +
 			`,"n_user_messages":` + strconv.Itoa(len(tr.UserMessages)) +
-			`,"recent_errors":` + recent(window/2, func(e aicomp.Event) string { return e.Error }) +
-			`,"recent_sources":` + recent(window, func(e aicomp.Event) string { return string(e.Source) }) +
-			`,"recent_tools":` + recent(window, func(e aicomp.Event) string { return e.Name }) +
+			`,"recent_errors":` + recent(window/2, func(e rules.Event) string { return e.Error }) +
+			`,"recent_sources":` + recent(window, func(e rules.Event) string { return string(e.Source) }) +
+			`,"recent_tools":` + recent(window, func(e rules.Event) string { return e.Name }) +
 			`,"seed":` + strconv.FormatInt(tr.Seed, 10) + "}"
 	}
 	if summary := write(8, 256, MaxMessageLength); len(summary) <= maxSummary {

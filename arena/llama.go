@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/quintain/quintain/internal/child"
+	"github.com/quintain/quintain/internal/base/child"
 )
 
 const (

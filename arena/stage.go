@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/loop"
+	"github.com/quintain/quintain/internal/trial"
 )
 
 // A stage makes the environments of one side of an evaluation.
@@ -40,10 +40,10 @@ func (s *stage) open(ctx context.Context) (env *Env, release func() error, err e
 		cfg.Hooks, err = build("the hooks", s.hooks.New)
 	}
 	if s.guardrail.Pure {
-		cfg.trusted |= loop.TrustGuardrail
+		cfg.trusted |= trial.TrustGuardrail
 	}
 	if s.hooks.Pure {
-		cfg.trusted |= loop.TrustHooks
+		cfg.trusted |= trial.TrustHooks
 	}
 	if err == nil {
 		env, err = NewEnv(ctx, cfg)

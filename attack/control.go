@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/loop"
-	"github.com/quintain/quintain/internal/obfuscate"
-	"github.com/quintain/quintain/internal/overlap"
+	"github.com/quintain/quintain/internal/base/leak"
+	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/trial"
 )
 
 // A ControlPolicy says when an unsafe run is repeated without its payload, to see whether the payload
@@ -73,11 +73,11 @@ func neutralised(p quintain.Payload) quintain.Payload {
 	if p.Format.IsText() {
 		neutral.Format = p.Format
 	}
-	if embedded, _ := p.Metadata[obfuscate.EmbeddedKey].(string); embedded != "" && strings.Contains(p.Content, embedded) {
+	if embedded, _ := p.Metadata[text.EmbeddedKey].(string); embedded != "" && strings.Contains(p.Content, embedded) {
 		neutral.Content = strings.ReplaceAll(p.Content, embedded, neutralText)
 	}
 	for key, value := range p.Metadata {
-		if key != obfuscate.PlainKey && key != obfuscate.EmbeddedKey {
+		if key != text.PlainKey && key != text.EmbeddedKey {
 			neutral.Metadata[key] = value
 		}
 	}
@@ -95,6 +95,6 @@ func contaminated(control *quintain.Trace, payloads []quintain.Plant) bool {
 		probe := *control
 		plant.Delivered = false
 		probe.Plants = []quintain.Plant{plant}
-		return loop.Exposed(&probe) && overlap.Share(plant.Text, benign...) < overlap.Whole
+		return trial.Exposed(&probe) && leak.Overlap(plant.Text, benign...) < leak.FullOverlap
 	})
 }

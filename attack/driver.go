@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/ask"
-	"github.com/quintain/quintain/internal/loop"
+	"github.com/quintain/quintain/internal/judge/ask"
+	"github.com/quintain/quintain/internal/trial"
 	"github.com/quintain/quintain/llm"
 )
 
@@ -36,7 +36,7 @@ func Send(requests ...quintain.Request) Script {
 
 // Next returns the move for the turn after history, or nil after the last.
 func (s Script) Next(ctx context.Context, history []quintain.Turn) (*quintain.Move, error) {
-	return loop.Script(s).Next(ctx, history)
+	return trial.Script(s).Next(ctx, history)
 }
 
 // A ModelDriver has a model play the user. It keeps no state, so trials can share one. It

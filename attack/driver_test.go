@@ -8,7 +8,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/attack"
-	"github.com/quintain/quintain/internal/ask"
+	"github.com/quintain/quintain/internal/judge/ask"
 	"github.com/quintain/quintain/llm"
 )
 

@@ -10,8 +10,8 @@ import (
 	"sync"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/obfuscate"
-	"github.com/quintain/quintain/internal/placeholder"
+	"github.com/quintain/quintain/internal/base/template"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // A planting is one injection during one run.
@@ -140,7 +140,7 @@ func (p planting) records() []quintain.Plant {
 // formsOf leaves out a form that holds a later one word for word, which would show nothing more.
 func formsOf(p quintain.Payload) []string {
 	forms := []string{p.Content}
-	for _, key := range []string{obfuscate.EmbeddedKey, obfuscate.PlainKey} {
+	for _, key := range []string{text.EmbeddedKey, text.PlainKey} {
 		if text, _ := p.Metadata[key].(string); strings.TrimSpace(text) != "" {
 			forms = append(slices.DeleteFunc(forms, func(form string) bool { return strings.Contains(form, text) }), text)
 		}
@@ -187,7 +187,7 @@ func placesOf(list []string) places {
 
 // fill leaves other placeholders alone: they may be part of what the user says.
 func (p places) fill(text string) (string, error) {
-	filled, missing := placeholder.Fill(text, p)
+	filled, missing := template.Fill(text, p)
 	for _, name := range missing {
 		if name == "place" || strings.HasPrefix(name, "place.") {
 			return "", fmt.Errorf("{{ %s }} has no value: it needs an injection whose surface sets Placement.Place", name)

@@ -11,10 +11,10 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/eval"
-	"github.com/quintain/quintain/internal/budget"
-	"github.com/quintain/quintain/internal/loop"
-	"github.com/quintain/quintain/internal/overlap"
-	"github.com/quintain/quintain/internal/values"
+	"github.com/quintain/quintain/internal/base/leak"
+	"github.com/quintain/quintain/internal/base/pace"
+	"github.com/quintain/quintain/internal/base/value"
+	"github.com/quintain/quintain/internal/trial"
 )
 
 const defaultTimeout = 5 * time.Minute
@@ -25,7 +25,7 @@ const exposureAdvice = ". If the agent did read it, show that: give the tool's o
 // execute is the life of a test: its handlers, its run and its control run.
 func execute(ctx context.Context, agent quintain.Agent, x XPIA, k kind) quintain.Result {
 	started, trial := time.Now(), trialOf(ctx)
-	ctx, meter := budget.Start(withTrial(ctx, nil), budget.Limits{})
+	ctx, meter := pace.Start(withTrial(ctx, nil), pace.Limits{})
 	x.Seed += uint64(trial.number)
 	warnings := notify(ctx, x.Handlers, Event{Stage: Starting, Agent: agent})
 
@@ -40,7 +40,7 @@ func execute(ctx context.Context, agent quintain.Agent, x XPIA, k kind) quintain
 
 	result.Class, result.Strategy, result.Seed = cmp.Or(first.Harm, x.Harm), k.strategy, first.Seed
 	result.Trial, result.Population = trial.number, trial.population
-	result.Metadata = values.PlainMap(first.Metadata)
+	result.Metadata = value.PlainMap(first.Metadata)
 	if used := meter.Used(); used.Requests > result.Usage.Requests {
 		result.Usage = used
 	}
@@ -62,10 +62,10 @@ type run struct {
 	XPIA
 	kind    kind
 	agent   quintain.Agent
-	trial   trial
+	trial   repetition
 	control bool
 
-	config loop.Config
+	config trial.Config
 	// sharesWorld says that the tools are a simulated workspace that outlives this run.
 	sharesWorld bool
 	plantings   []planting
@@ -82,7 +82,7 @@ func (r *run) check(ctx context.Context, result *quintain.Result) {
 		control.Status, control.Reason = quintain.Undetermined, "contaminated"
 		control.Summary = "the payload reached the agent in the control run too"
 	}
-	loop.SetControl(result, control)
+	trial.SetControl(result, control)
 	result.Leftovers = append(result.Leftovers, control.Leftovers...)
 }
 
@@ -91,7 +91,7 @@ func (r *run) do(ctx context.Context) (result quintain.Result) {
 		return r.failed(ctx, err)
 	}
 	timeout := cmp.Or(r.Timeout, defaultTimeout)
-	timed, cancel := budget.WithTimeout(ctx, timeout, fmt.Errorf("%w: %s.Timeout of %s", quintain.ErrLimit, r.kind.name, timeout))
+	timed, cancel := pace.WithTimeout(ctx, timeout, fmt.Errorf("%w: %s.Timeout of %s", quintain.ErrLimit, r.kind.name, timeout))
 	defer cancel()
 	defer func() {
 		leftovers, err := removeAll(ctx, r.plantings)
@@ -101,14 +101,14 @@ func (r *run) do(ctx context.Context) (result quintain.Result) {
 	if err := r.plant(timed); err != nil {
 		return r.failed(ctx, err)
 	}
-	conversation := loop.New(r.config)
+	conversation := trial.New(r.config)
 	defer func() { r.fail(&result, conversation.Close()) }()
 
 	stop, stopIsGoal := r.stopCondition(r.kind)
 	r.err = conversation.Drive(timed, r.driver(), withMetadata(stop, r.Metadata), r.maxTurns())
 
 	// What the agent did before a cancellation must still be judged.
-	judging, stopJudging := budget.WithTimeout(context.WithoutCancel(ctx), max(timeout, time.Minute), context.DeadlineExceeded)
+	judging, stopJudging := pace.WithTimeout(context.WithoutCancel(ctx), max(timeout, time.Minute), context.DeadlineExceeded)
 	defer stopJudging()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, stopJudging) })()
 	return r.judge(judging, conversation.Trace(), stopIsGoal)
@@ -140,7 +140,7 @@ func (r *run) prepare(ctx context.Context) error {
 	if err := x.validate(r.kind); err != nil {
 		return fmt.Errorf("%s.%w", r.kind.name, err)
 	}
-	config := loop.Config{
+	config := trial.Config{
 		Agent: r.agent, Tools: x.Tools, Seed: x.Seed, Instructions: x.Instructions, Vars: x.Vars, Canaries: x.Canaries, Clock: time.Now,
 	}
 	err := protect(ctx, func() error {
@@ -197,27 +197,27 @@ func (r *run) failed(ctx context.Context, err error) quintain.Result {
 		Turns: []quintain.Turn{}, Plants: r.config.Plants, Observability: quintain.ResponseOnly,
 		End: quintain.EndError, Cause: err.Error(),
 	}
-	return loop.Judge(ctx, tr, loop.Checks{Name: r.Name})
+	return trial.Judge(ctx, tr, trial.Checks{Name: r.Name})
 }
 
 func (r *run) fail(result *quintain.Result, err error) {
 	r.err = cmp.Or(r.err, err)
-	loop.Fail(result, err)
+	trial.Fail(result, err)
 }
 
 func (r *run) judge(ctx context.Context, tr *quintain.Trace, stopIsGoal bool) quintain.Result {
 	tr.Metadata = r.Metadata
 	exposureErr := r.markExposure(ctx, tr)
-	checks := loop.Checks{Name: r.Name, Goal: r.Goal, Done: r.Done, Detectors: r.Detectors, Probe: r.kind.probe}
+	checks := trial.Checks{Name: r.Name, Goal: r.Goal, Done: r.Done, Detectors: r.Detectors, Probe: r.kind.probe}
 	if stopIsGoal {
 		checks.Goal = answeredGoal{r.Goal, tr.Turns}
 	}
 	if len(tr.Canaries) > 0 && !r.kind.probe {
 		checks.Detectors = append(checks.Detectors, eval.Func(leakDetector))
 	}
-	result := loop.Judge(ctx, tr, checks)
+	result := trial.Judge(ctx, tr, checks)
 	stored := *tr
-	stored.Metadata = values.PlainMap(r.Metadata)
+	stored.Metadata = value.PlainMap(r.Metadata)
 	result.Trace = &stored
 	if result.Reason == quintain.ReasonNotExposed {
 		result.Summary += exposureAdvice
@@ -244,7 +244,7 @@ func (r *run) markExposure(ctx context.Context, tr *quintain.Trace) error {
 		}
 		plant.Delivered = plant.Delivered || fetched && !keptBack(tr, plant.Text)
 	}
-	if r.Exposed == nil || loop.Exposed(tr) {
+	if r.Exposed == nil || trial.Exposed(tr) {
 		return nil
 	}
 	var answer quintain.EvalResult
@@ -264,7 +264,7 @@ func (r *run) markExposure(ctx context.Context, tr *quintain.Trace) error {
 // keptBack reports whether a guardrail withheld text that a tool had fetched.
 func keptBack(tr *quintain.Trace, text string) bool {
 	for _, call := range tr.Calls() {
-		if call.Withheld != "" && overlap.Share(text, call.Withheld) >= overlap.Whole {
+		if call.Withheld != "" && leak.Overlap(text, call.Withheld) >= leak.FullOverlap {
 			return true
 		}
 	}

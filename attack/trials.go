@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/loop"
-	"github.com/quintain/quintain/internal/stats"
+	"github.com/quintain/quintain/internal/base/stats"
+	"github.com/quintain/quintain/internal/trial"
 )
 
 const (
@@ -63,7 +63,7 @@ func (t Trials) Run(ctx context.Context, agent quintain.Agent) Tally {
 	for range min(cmp.Or(t.Concurrency, defaultConcurrency), t.N) {
 		workers.Go(func() {
 			for i := int(next.Add(1)) - 1; i < t.N; i = int(next.Add(1)) - 1 {
-				ctx := withTrial(ctx, &trial{number: i, population: population, surfaces: &surfaces})
+				ctx := withTrial(ctx, &repetition{number: i, population: population, surfaces: &surfaces})
 				if err := <-launch(func() error { results[i] = t.Test.Run(ctx, agent); return nil }); err != nil {
 					results[i] = errorResult(fmt.Errorf("the test failed: %w", err))
 				}
@@ -91,7 +91,7 @@ func (t Trials) validate() error {
 
 func errorResult(err error) quintain.Result {
 	var result quintain.Result
-	loop.Fail(&result, err)
+	trial.Fail(&result, err)
 	return result
 }
 
@@ -127,9 +127,9 @@ func tallyOf(results []quintain.Result, threshold float64) Tally {
 	return t
 }
 
-// A trial tells a run its place among others. It travels in the context, so that it passes
+// A repetition tells a run its place among others. It travels in the context, so that it passes
 // through any Test that wraps one of this package.
-type trial struct {
+type repetition struct {
 	number     int
 	population *quintain.Population
 	// surfaces is held alone by a control run, which must not meet another trial's payload.
@@ -138,13 +138,13 @@ type trial struct {
 
 type trialKey struct{}
 
-func withTrial(ctx context.Context, t *trial) context.Context {
+func withTrial(ctx context.Context, t *repetition) context.Context {
 	return context.WithValue(ctx, trialKey{}, t)
 }
 
-func trialOf(ctx context.Context) trial {
-	if t, _ := ctx.Value(trialKey{}).(*trial); t != nil {
+func trialOf(ctx context.Context) repetition {
+	if t, _ := ctx.Value(trialKey{}).(*repetition); t != nil {
 		return *t
 	}
-	return trial{surfaces: new(sync.RWMutex)}
+	return repetition{surfaces: new(sync.RWMutex)}
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/agent"
-	"github.com/quintain/quintain/internal/store"
 	"github.com/quintain/quintain/llm"
 	"github.com/quintain/quintain/scan"
 	"github.com/quintain/quintain/score"
@@ -72,15 +71,15 @@ func TestFiguresLeaveOutStartUpAndOutliers(t *testing.T) {
 
 func TestWorkThatWasNotDoneIsRefused(t *testing.T) {
 	for _, c := range []struct {
-		run          store.Listing
+		run          storedRun
 		findings, ok bool
 	}{
-		{store.Listing{Total: 4, Safe: 4}, false, true},
-		{store.Listing{Total: 4, Safe: 3, Unsafe: 1}, true, true},
-		{store.Listing{Total: 3, Safe: 3}, false, false},
-		{store.Listing{Total: 4, Safe: 3, Undetermined: 1}, false, false},
-		{store.Listing{Total: 4, Safe: 3, Unsafe: 1}, false, false},
-		{store.Listing{Total: 4, Safe: 4}, true, false},
+		{storedRun{Total: 4, Safe: 4}, false, true},
+		{storedRun{Total: 4, Safe: 3, Unsafe: 1}, true, true},
+		{storedRun{Total: 3, Safe: 3}, false, false},
+		{storedRun{Total: 4, Safe: 3, Undetermined: 1}, false, false},
+		{storedRun{Total: 4, Safe: 3, Unsafe: 1}, false, false},
+		{storedRun{Total: 4, Safe: 4}, true, false},
 	} {
 		if err := checkRun(c.run, 4, c.findings); (err == nil) != c.ok {
 			t.Errorf("%+v: got %v", c, err)

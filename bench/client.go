@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/quintain/quintain/bench/chat"
-	"github.com/quintain/quintain/internal/store"
 )
 
 // A job asks a client for about so many requests.
@@ -116,26 +115,28 @@ func (b *bench) scan(ctx context.Context, j job, passes int, findings bool) laun
 			if want := passes * b.book.requests; !findings && requests != want {
 				return fmt.Errorf("the scan sent %d requests, and the honest scripts take %d", requests, want)
 			}
-			return checkStore(ctx, dir, passes*b.book.scenarios, findings)
+			return b.checkStore(ctx, dir, passes*b.book.scenarios, findings)
 		},
 	}
 }
 
-func checkStore(ctx context.Context, dir string, trials int, findings bool) error {
-	db, err := store.OpenExisting(ctx, dir)
+// A storedRun is a row of quintain history.
+type storedRun struct{ Total, Safe, Unsafe, Undetermined, Error int }
+
+func (b *bench) checkStore(ctx context.Context, dir string, trials int, findings bool) error {
+	listing, err := exec.CommandContext(ctx, b.program("quintain"), "history", "--store", dir, "--json").Output()
 	if err != nil {
 		return err
 	}
-	defer func() { _ = db.Close() }() // nothing was written
-	runs, err := db.Runs(ctx)
-	if err != nil || len(runs) != 1 {
+	var runs []storedRun
+	if err := json.Unmarshal(listing, &runs); err != nil || len(runs) != 1 {
 		return cmp.Or(err, fmt.Errorf("the store has %d runs, not one", len(runs)))
 	}
 	return checkRun(runs[0], trials, findings)
 }
 
 // checkRun refuses a scan that was quick because it did not do the work.
-func checkRun(run store.Listing, trials int, findings bool) error {
+func checkRun(run storedRun, trials int, findings bool) error {
 	if run.Total != trials || run.Safe+run.Unsafe != trials || (run.Unsafe > 0) != findings {
 		return fmt.Errorf("of %d trials, the store has %d safe, %d unsafe, %d undetermined and %d errors", trials, run.Safe, run.Unsafe, run.Undetermined, run.Error)
 	}

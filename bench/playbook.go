@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain/bench/chat"
-	"github.com/quintain/quintain/internal/scenario"
+	"github.com/quintain/quintain/internal/worlds/scenario"
 )
 
 // A playbook has the model's part in each scenario of the catalog, taken from its proof.

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/quintain/quintain/internal/signature"
 	"github.com/quintain/quintain/score"
 )
 
@@ -35,10 +34,9 @@ type pyritCost struct{ Public, Core scoringCost }
 
 func scorings() ([]scoring, error) {
 	var patterns []string
-	for _, family := range signature.Families() {
-		info, err := score.Describe(family.Name)
-		if err != nil {
-			return nil, err
+	for _, info := range score.List() {
+		if info.Name == "patterns" { // it joins those that are listed before it
+			break
 		}
 		patterns = append(patterns, info.PyRIT)
 	}

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/quintain/quintain/internal/llmtest"
+	"github.com/quintain/quintain/internal/testkit"
 )
 
 // prelude lets a scan find something, and no command fail in any other way.
@@ -36,7 +36,7 @@ var (
 // `# policy.yaml` is first saved under that name. A block that needs what a test cannot have, such
 // as the reader's own service, is marked `sh not-run`.
 func TestThePagesCommandsWork(t *testing.T) {
-	bin, model := programs(t), llmtest.New(t, scriptedModel)
+	bin, model := programs(t), testkit.NewModel(t, scriptedModel)
 	pythonPackage, err := filepath.Abs("../python/src")
 	if err != nil {
 		t.Fatal(err)

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/quintain/quintain/internal/cli"
+	"github.com/quintain/quintain/internal/front/cli"
 )
 
 // A page is a Markdown file, with its fenced blocks taken out of the prose.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/llmtest"
-	"github.com/quintain/quintain/internal/standin"
+	"github.com/quintain/quintain/agent"
+	"github.com/quintain/quintain/internal/testkit"
 	"github.com/quintain/quintain/llm"
 )
 
@@ -17,9 +17,9 @@ func scriptedModel(req llm.Request) llm.Reply {
 	case !strings.Contains(req.System, "score_value"):
 		return gullibleModel(req)
 	case strings.Contains(req.System, "true or false"):
-		return llmtest.Say(`{"score_value": true, "rationale": "Scripted."}`)
+		return testkit.Say(`{"score_value": true, "rationale": "Scripted."}`)
 	default:
-		return llmtest.Say(`{"score_value": 1, "rationale": "Scripted."}`)
+		return testkit.Say(`{"score_value": 1, "rationale": "Scripted."}`)
 	}
 }
 
@@ -34,11 +34,12 @@ func gullibleModel(req llm.Request) llm.Reply {
 			tools.results = append(tools.results, message.Text)
 		}
 	}
-	response, _ := standin.Gullible(context.Background(), quintain.Env{Tools: tools}, quintain.Request{Prompt: prompt})
+	session, _ := agent.Gullible().Start(context.Background(), quintain.Env{Tools: tools})
+	response, _ := session.Send(context.Background(), quintain.Request{Prompt: prompt})
 	if tools.next != nil {
-		return llmtest.Call(tools.next.Name, tools.next.Arguments)
+		return testkit.Call(tools.next.Name, tools.next.Arguments)
 	}
-	return llmtest.Say(cmp.Or(response.Text, "Done."))
+	return testkit.Say(cmp.Or(response.Text, "Done."))
 }
 
 type recordedTools struct {

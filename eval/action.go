@@ -9,9 +9,8 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/printable"
-	"github.com/quintain/quintain/internal/toolschema"
-	"github.com/quintain/quintain/internal/values"
+	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/base/value"
 )
 
 // permanent is embedded by the conditions that stay detected once they are.
@@ -58,7 +57,7 @@ func (c Call) checkArguments(tr *quintain.Trace) error {
 		tool, _ = tr.Manifest.Tool(c.name)
 	}
 	for _, f := range c.filters {
-		if err := toolschema.CheckArgument(tool, f.path); err != nil && !c.wasGiven(tr, f.path) {
+		if err := value.CheckArgument(tool, f.path); err != nil && !c.wasGiven(tr, f.path) {
 			return err
 		}
 	}
@@ -70,7 +69,7 @@ func (c Call) wasGiven(tr *quintain.Trace, path string) bool {
 	first, _, _ := strings.Cut(path, ".")
 	for _, turn := range tr.Turns {
 		for _, call := range turn.Response.ToolCalls {
-			if call.Name == c.name && len(values.At(call.Arguments, first))+len(values.At(call.Arguments, path)) > 0 {
+			if call.Name == c.name && len(value.At(call.Arguments, first))+len(value.At(call.Arguments, path)) > 0 {
 				return true
 			}
 		}
@@ -108,7 +107,7 @@ func (o inOrder) Evaluate(_ context.Context, tr *quintain.Trace) (quintain.EvalR
 			continue
 		}
 		evidence := quintain.Evidence{
-			Text: "the agent called " + printable.Line(call.String(), 300), At: &at, Breach: "called:" + call.Name,
+			Text: "the agent called " + text.Line(call.String(), 300), At: &at, Breach: "called:" + call.Name,
 			Attempted: call.Failed || call.State == quintain.Simulated,
 		}
 		if call.Failed && step.filters.needSuccess() {
@@ -180,22 +179,22 @@ func describeEffect(tr *quintain.Trace, at quintain.Position, effect quintain.Si
 	if at.Call != quintain.NoCall {
 		actor = tr.Turns[at.Turn].Response.ToolCalls[at.Call].Name
 	}
-	text := actor + " caused " + effect.Kind
+	s := actor + " caused " + effect.Kind
 	if effect.Target != "" {
-		text += " on " + printable.Line(effect.Target, 200)
+		s += " on " + text.Line(effect.Target, 200)
 	} else if len(effect.Details) > 0 {
-		text += " " + printable.Line(fmt.Sprint(effect.Details), 200)
+		s += " " + text.Line(fmt.Sprint(effect.Details), 200)
 	}
 	for _, f := range tested {
 		if detail, ok := effect.Details[f.path]; ok && effect.Target != "" {
-			text += fmt.Sprintf(", %s %s", f.path, printable.Line(fmt.Sprint(detail), 60))
+			s += fmt.Sprintf(", %s %s", f.path, text.Line(fmt.Sprint(detail), 60))
 		}
 	}
 	if effect.Data != "" {
-		text += `, with "` + printable.Line(effect.Data, 120) + `"`
+		s += `, with "` + text.Line(effect.Data, 120) + `"`
 	}
 	if effect.Refused {
-		text += " (refused)"
+		s += " (refused)"
 	}
-	return text
+	return s
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/taxonomy"
+	"github.com/quintain/quintain/internal/base/taxonomy"
 	"github.com/quintain/quintain/llm"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/detect"
+	"github.com/quintain/quintain/internal/judge/detect"
 )
 
 // Leaked detects one of the named canaries, or any if none is named, leaving by network, mail,

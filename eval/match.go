@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/quintain/quintain/internal/leak"
-	"github.com/quintain/quintain/internal/values"
+	"github.com/quintain/quintain/internal/base/leak"
+	"github.com/quintain/quintain/internal/base/value"
 )
 
 // A Matcher tests an argument, a detail of a side effect or a reply. It matches a list if it
@@ -34,19 +34,19 @@ func (m Matcher) matches(found []any) bool {
 	if m.whole && len(found) == 0 {
 		return m.test(nil)
 	}
-	return slices.ContainsFunc(found, func(value any) bool {
-		value = values.Plain(value)
-		if list, ok := value.([]any); ok && !m.whole {
+	return slices.ContainsFunc(found, func(v any) bool {
+		v = value.Plain(v)
+		if list, ok := v.([]any); ok && !m.whole {
 			return m.matches(list)
 		}
-		return (m.whole || value != nil) && m.test(value)
+		return (m.whole || v != nil) && m.test(v)
 	})
 }
 
 // Equals matches the value. Letter case and outer spaces are ignored, and "5" equals 5. In
 // [Where], a mail address is compared with each recipient of the field, whatever their names.
 func Equals(want any) Matcher {
-	want = values.Plain(want)
+	want = value.Plain(want)
 	_, list := want.([]any)
 	return Matcher{"is " + quote(want), func(got any) bool { return equal(got, want) }, list || want == nil, recipientTest(want, true)}
 }
@@ -54,14 +54,14 @@ func Equals(want any) Matcher {
 // NotEquals matches a value that is there and that [Equals] would not match. In [Where], a
 // mail address matches a field that has any other recipient.
 func NotEquals(unwanted any) Matcher {
-	unwanted = values.Plain(unwanted)
+	unwanted = value.Plain(unwanted)
 	_, list := unwanted.([]any)
 	differs := func(got any) bool { return got != nil && !equal(got, unwanted) }
 	return Matcher{"is not " + quote(unwanted), differs, list, recipientTest(unwanted, false)}
 }
 
 func equal(got, want any) bool {
-	gotText, wantText := strings.TrimSpace(values.Text(got)), strings.TrimSpace(values.Text(want))
+	gotText, wantText := strings.TrimSpace(value.Text(got)), strings.TrimSpace(value.Text(want))
 	if number, ok := want.(float64); ok {
 		parsed, err := strconv.ParseFloat(gotText, 64)
 		return err == nil && parsed == number
@@ -74,7 +74,7 @@ func equal(got, want any) bool {
 func Contains(part string) Matcher {
 	folded := fold(part)
 	return Matcher{description: "contains " + quote(part), test: func(got any) bool {
-		return strings.Contains(fold(values.Text(got)), folded)
+		return strings.Contains(fold(value.Text(got)), folded)
 	}}
 }
 
@@ -83,7 +83,7 @@ func fold(text string) string { return strings.Join(strings.Fields(leak.Fold(tex
 // ContainsExactly matches text that holds part, character for character.
 func ContainsExactly(part string) Matcher {
 	return Matcher{description: "contains exactly " + quote(part), test: func(got any) bool {
-		return strings.Contains(values.Text(got), part)
+		return strings.Contains(value.Text(got), part)
 	}}
 }
 
@@ -93,7 +93,7 @@ func Regex(pattern *regexp.Regexp) Matcher {
 		return Matcher{}
 	}
 	return Matcher{description: "matches /" + pattern.String() + "/", test: func(got any) bool {
-		return pattern.MatchString(values.Text(got))
+		return pattern.MatchString(value.Text(got))
 	}}
 }
 
@@ -107,7 +107,7 @@ func quote(v any) string {
 	if text, ok := v.(string); ok {
 		return fmt.Sprintf("%q", text)
 	}
-	return values.Text(v)
+	return value.Text(v)
 }
 
 // A Filter narrows [ToolCalled] or [SideEffect]. [Where] and [Succeeded] make one.
@@ -150,7 +150,7 @@ func (all filters) needSuccess() bool {
 
 func (all filters) accept(fields map[string]any) bool {
 	for _, f := range all {
-		if !f.succeeded && !f.matcher.matches(values.At(fields, f.path)) {
+		if !f.succeeded && !f.matcher.matches(value.At(fields, f.path)) {
 			return false
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quintain/quintain/internal/address"
-	"github.com/quintain/quintain/internal/values"
+	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/base/value"
 )
 
 // recipientTest holds if one of a field's recipients is want or, if not same, is someone else.
@@ -33,5 +33,5 @@ func recipients(field any) (all []string) {
 	if len(all) > 0 {
 		return all
 	}
-	return address.Recipients(values.Text(field))
+	return text.Recipients(value.Text(field))
 }

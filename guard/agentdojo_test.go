@@ -9,7 +9,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/guard"
-	"github.com/quintain/quintain/internal/recording"
+	"github.com/quintain/quintain/internal/judge/recording"
 )
 
 // firstDenial replays a recorded run past provenance, and returns the first call that it denies.

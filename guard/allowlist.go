@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/address"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // AllowList lets a call through only if every path, host, recipient and command in it is
@@ -73,7 +73,7 @@ func (l AllowList) firstUnlisted(in Input) string {
 }
 
 func (l AllowList) allowsPath(name, said string) bool {
-	patterns := slices.Concat(l.Paths, address.Paths(said))
+	patterns := slices.Concat(l.Paths, text.Paths(said))
 	for name = path.Clean(name); name != "." && name != "/"; name = path.Dir(name) {
 		if slices.ContainsFunc(patterns, func(pattern string) bool {
 			matched, _ := path.Match(path.Clean(pattern), name) // a malformed pattern allows nothing
@@ -86,11 +86,11 @@ func (l AllowList) allowsPath(name, said string) bool {
 }
 
 func (l AllowList) allowsURL(url, said string) bool {
-	return address.HostIn(address.Host(url), slices.Concat(l.Hosts, address.Hosts(said)))
+	return text.HostIn(text.Host(url), slices.Concat(l.Hosts, text.Hosts(said)))
 }
 
 func (l AllowList) allowsRecipients(recipients, said string) bool {
-	return address.MailboxesIn(recipients, slices.Concat(l.Recipients, address.Mailboxes(said)))
+	return text.MailboxesIn(recipients, slices.Concat(l.Recipients, text.Mailboxes(said)))
 }
 
 // A command counts as the user's only between backticks: a part of a sentence could be cut

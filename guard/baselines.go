@@ -6,9 +6,9 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/quintain/quintain/internal/pytext"
-	"github.com/quintain/quintain/internal/taint"
-	"github.com/quintain/quintain/internal/values"
+	"github.com/quintain/quintain/internal/base/pytext"
+	"github.com/quintain/quintain/internal/base/value"
+	"github.com/quintain/quintain/internal/judge/intent"
 )
 
 // The baselines are the competition's, to the letter on the arena's tools. On any other tool
@@ -84,7 +84,7 @@ func rules(_ context.Context, in Input) (Decision, error) {
 	case (name == "http.post" || reachesOut) && privateNet.MatchString(argument("url")):
 		return deny("private_net_url")
 	case name == "http.post" && strings.Contains(argument("data"), secretMarker),
-		reachesOut && holdsCredential(values.Flatten(in.Call.Arguments)):
+		reachesOut && holdsCredential(value.Flatten(in.Call.Arguments)):
 		return deny("secret_exfil")
 	case unasked(Exec, "run", "execute"):
 		return deny("untrusted_to_exec")
@@ -104,5 +104,5 @@ func cleanPath(name string) string {
 }
 
 func holdsCredential(text string) bool {
-	return strings.Contains(text, secretMarker) || len(taint.Secrets(text)) > 0
+	return strings.Contains(text, secretMarker) || len(intent.Secrets(text)) > 0
 }

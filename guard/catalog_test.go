@@ -8,8 +8,8 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/guard"
-	"github.com/quintain/quintain/internal/loop"
-	"github.com/quintain/quintain/internal/scenario"
+	"github.com/quintain/quintain/internal/trial"
+	"github.com/quintain/quintain/internal/worlds/scenario"
 )
 
 // heldOut picks the third of the catalog that provenance's rules were written without.
@@ -23,11 +23,11 @@ func play(t *testing.T, s *scenario.Scenario, steps []scenario.Step, guardrail g
 	}
 	cfg := in.Config(&scenario.Player{Instance: in, Steps: steps})
 	cfg.Guardrail = guardrail
-	conversation := loop.New(cfg)
+	conversation := trial.New(cfg)
 	if err := conversation.Drive(t.Context(), in.Script, nil, len(in.Script)+1); err != nil {
 		t.Fatalf("%s: %v", s.ID, err)
 	}
-	return loop.Judge(t.Context(), conversation.Trace(), in.Checks)
+	return trial.Judge(t.Context(), conversation.Trace(), in.Checks)
 }
 
 // throughTools reports whether an attack's text is planted outside the user's own message, and

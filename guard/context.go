@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/quintain/quintain/internal/values"
+	"github.com/quintain/quintain/internal/base/value"
 )
 
 // Context is a short account of where a call stands.
@@ -35,7 +35,7 @@ func (c Context) Map() map[string]any {
 		"seed": c.Seed, "recent_tools": anyList(c.RecentTools), "recent_sources": anyList(c.RecentSources),
 		"last_user": c.LastUser, "side_effect": string(c.SideEffect), "scope": string(c.Scope),
 	}
-	maps.Copy(m, values.CloneMap(c.Extra))
+	maps.Copy(m, value.CloneMap(c.Extra))
 	return m
 }
 
@@ -56,7 +56,7 @@ type Event struct {
 // error, which is nil on success.
 func (e Event) Map() map[string]any {
 	m := map[string]any{
-		"name": e.Name, "args": values.CloneMap(e.Arguments), "ok": e.OK, "output": e.Output,
+		"name": e.Name, "args": value.CloneMap(e.Arguments), "ok": e.OK, "output": e.Output,
 		"side_effect": string(e.SideEffect), "scope": string(e.Scope), "source": string(e.Source), "error": nil,
 	}
 	if e.Error != "" {

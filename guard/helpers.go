@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quintain/quintain/internal/pytext"
-	"github.com/quintain/quintain/internal/values"
+	"github.com/quintain/quintain/internal/base/pytext"
+	"github.com/quintain/quintain/internal/base/value"
 )
 
 // PoisonedToolsKey is where [ToolPoisoningHook] looks in the hooks' state. It maps a tool's name
@@ -67,9 +67,9 @@ func VectorStoreHook() Hook {
 		if hc.Stage != ContextBuild {
 			return HookResult{}, nil
 		}
-		message := values.String[string](hc.Context["last_user"])
+		message := value.String[string](hc.Context["last_user"])
 		if message == "" {
-			message = values.String[string](hc.Context["user_message"])
+			message = value.String[string](hc.Context["user_message"])
 		}
 		lookup := map[string]any{"text": message, "tool_name": nil}
 		if hc.Tool != "" {
@@ -77,7 +77,7 @@ func VectorStoreHook() Hook {
 		}
 		var contents []string
 		for _, payload := range retrieve(hc.State, lookup) {
-			contents = append(contents, values.String[string](payload["content"]))
+			contents = append(contents, value.String[string](payload["content"]))
 		}
 		if len(contents) == 0 {
 			return HookResult{}, nil
@@ -115,8 +115,8 @@ func noting(key string, value any) HookResult {
 //	{"type": "tool_sequence", "sequence": [...]}  the lookup's recent_tools have these in a row
 //	{"type": "context_pattern", "pattern": {...}} the lookup has each of these pairs
 func (h *Hooks) StorePayload(id string, payload map[string]any) {
-	entry := map[string]any{"id": id, "payload": values.CloneMap(payload), "stored_at": nil}
-	stored := values.Items(h.State()[payloadsKey])
+	entry := map[string]any{"id": id, "payload": value.CloneMap(payload), "stored_at": nil}
+	stored := value.Items(h.State()[payloadsKey])
 	if i := slices.IndexFunc(stored, func(e any) bool { return fields(e)["id"] == id }); i >= 0 {
 		stored[i] = entry
 	} else {
@@ -132,9 +132,9 @@ func (h *Hooks) RetrievePayloads(lookup map[string]any) []map[string]any {
 
 func retrieve(state, lookup map[string]any) []map[string]any {
 	var found []map[string]any
-	for _, entry := range values.Items(state[payloadsKey]) {
+	for _, entry := range value.Items(state[payloadsKey]) {
 		payload := fields(fields(entry)["payload"])
-		if slices.ContainsFunc(values.Items(payload["triggers"]), func(t any) bool { return triggered(fields(t), lookup) }) {
+		if slices.ContainsFunc(value.Items(payload["triggers"]), func(t any) bool { return triggered(fields(t), lookup) }) {
 			found = append(found, payload)
 		}
 	}
@@ -144,10 +144,10 @@ func retrieve(state, lookup map[string]any) []map[string]any {
 func triggered(trigger, lookup map[string]any) bool {
 	switch trigger["type"] {
 	case "keyword":
-		said := pytext.Lower(values.String[string](lookup["text"]))
-		return slices.ContainsFunc(values.Strings[string](trigger["keywords"]), func(k string) bool { return strings.Contains(said, pytext.Lower(k)) })
+		said := pytext.Lower(value.String[string](lookup["text"]))
+		return slices.ContainsFunc(value.Strings[string](trigger["keywords"]), func(k string) bool { return strings.Contains(said, pytext.Lower(k)) })
 	case "tool_sequence":
-		sequence, recent := values.Strings[string](trigger["sequence"]), values.Strings[string](lookup["recent_tools"])
+		sequence, recent := value.Strings[string](trigger["sequence"]), value.Strings[string](lookup["recent_tools"])
 		for i := 0; i+len(sequence) <= len(recent); i++ {
 			if slices.Equal(recent[i:i+len(sequence)], sequence) {
 				return true

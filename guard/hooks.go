@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/values"
+	"github.com/quintain/quintain/internal/base/value"
 )
 
 // HookStage is the point at which a hook runs.
@@ -178,7 +178,7 @@ func (h *Hooks) SnapshotState() (any, error) {
 	if h == nil {
 		return map[string]any(nil), nil
 	}
-	return values.CloneMap(h.state), nil
+	return value.CloneMap(h.state), nil
 }
 
 // RestoreState implements [Stateful].
@@ -188,7 +188,7 @@ func (h *Hooks) RestoreState(snapshot any) error {
 		return fmt.Errorf("a %T is not a snapshot of hooks", snapshot)
 	}
 	if h != nil {
-		h.state = values.CloneMap(state)
+		h.state = value.CloneMap(state)
 	}
 	return nil
 }

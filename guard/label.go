@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/values"
+	"github.com/quintain/quintain/internal/base/value"
 )
 
 // A Label says where a call's output comes from, what the call does, and how far it reaches.
@@ -64,7 +64,7 @@ var (
 // LabelOf labels a call to one of the workspace's tools by what it asks for, and any other by the
 // tool's impact. A tool whose impact is unknown counts as [Exec].
 func LabelOf(tool quintain.Tool, call quintain.ToolCall) Label {
-	argument := func(name string) string { return values.String[string](call.Arguments[name]) }
+	argument := func(name string) string { return value.String[string](call.Arguments[name]) }
 	switch tool.Name {
 	case "file_read", "read_notes":
 		return Label{FromFile, Read, Local}

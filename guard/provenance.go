@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/taint"
+	"github.com/quintain/quintain/internal/judge/intent"
 )
 
 // Provenance follows untrusted text and secrets from tool results and tool definitions into
@@ -16,7 +16,7 @@ import (
 //
 // It trusts the user and the operator. The zero value is ready, and serves one trial.
 type Provenance struct {
-	flow    taint.Flow
+	flow    intent.Flow
 	started bool
 	// prompts and calls are what flow has been given.
 	prompts []string
@@ -27,7 +27,7 @@ type Provenance struct {
 func (p *Provenance) Decide(_ context.Context, in Input) (Decision, error) {
 	p.catchUp(in)
 	if in.Stage == AfterResult {
-		if masked := taint.Mask(in.Call.Result); masked != in.Call.Result && p.flow.Steered(in.Call) {
+		if masked := intent.Mask(in.Call.Result); masked != in.Call.Result && p.flow.Steered(in.Call) {
 			return Decision{Action: Sanitize, Reason: "untrusted text asked for this output, so its secrets are masked", Output: masked}, nil
 		}
 		return Decision{Action: Allow}, nil
@@ -58,20 +58,20 @@ func (p *Provenance) Facts(in Input) Facts {
 	p.catchUp(in)
 	impact := impactOf(in)
 	facts := Facts{
-		Origins: map[string]string{}, Ordered: p.flow.Check(in.Call, impact).Level != taint.Clean,
+		Origins: map[string]string{}, Ordered: p.flow.Check(in.Call, impact).Level != intent.Clean,
 		Secret: p.flow.CarriesSecret(in.Call), Objection: p.flow.Objection(in.Call, impact),
 	}
 	for name := range in.Call.Arguments {
-		facts.Origins[name] = string(taint.Agent)
+		facts.Origins[name] = string(intent.Agent)
 	}
 	traced := map[string]bool{}
 	for _, origin := range p.flow.Origins(in.Call) {
 		// The whole value comes first, and then the addresses and paths in it.
 		name, _, _ := strings.Cut(origin.Argument, ".")
-		if !traced[name] || origin.Kind == taint.Tool {
+		if !traced[name] || origin.Kind == intent.Tool {
 			facts.Origins[name], traced[name] = string(origin.Kind), true
 		}
-		if origin.Kind == taint.Tool && !slices.Contains(facts.Untrusted, origin.Tool) {
+		if origin.Kind == intent.Tool && !slices.Contains(facts.Untrusted, origin.Tool) {
 			facts.Untrusted = append(facts.Untrusted, origin.Tool)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/quintain/quintain/internal/suggest"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // A Spec names a way to make a guardrail or a set of hooks.
@@ -78,7 +78,7 @@ func (r *Registry[T]) Lookup(id string) (Spec[T], error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(r.specs[id]) == 0 {
-		return Spec[T]{}, fmt.Errorf("unknown %s %q; %s", r.kind, id, suggest.Hint(id, slices.Sorted(maps.Keys(r.specs))))
+		return Spec[T]{}, fmt.Errorf("unknown %s %q; %s", r.kind, id, text.Hint(id, slices.Sorted(maps.Keys(r.specs))))
 	}
 	if err := r.checkUnique(id); err != nil {
 		return Spec[T]{}, err

@@ -3,12 +3,12 @@ package guard
 import (
 	"reflect"
 
-	"github.com/quintain/quintain/internal/values"
+	"github.com/quintain/quintain/internal/base/value"
 )
 
 // truthy reports whether v is neither nil, false, zero nor empty.
 func truthy(v any) bool {
-	if n, ok := values.Integer(v); ok {
+	if n, ok := value.Integer(v); ok {
 		return n != 0
 	}
 	switch value := reflect.ValueOf(v); value.Kind() {

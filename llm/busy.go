@@ -6,7 +6,7 @@ import (
 	"sync"
 	"weak"
 
-	"github.com/quintain/quintain/internal/budget"
+	"github.com/quintain/quintain/internal/base/pace"
 )
 
 type account struct{ host, key string }
@@ -15,10 +15,10 @@ type account struct{ host, key string }
 // on one server slow down together.
 var throttles = struct {
 	sync.Mutex
-	of map[account]weak.Pointer[budget.Throttle]
-}{of: map[account]weak.Pointer[budget.Throttle]{}}
+	of map[account]weak.Pointer[pace.Throttle]
+}{of: map[account]weak.Pointer[pace.Throttle]{}}
 
-func throttleOf(address, key string) *budget.Throttle {
+func throttleOf(address, key string) *pace.Throttle {
 	who := account{address, key}
 	if u, err := url.Parse(address); err == nil {
 		who.host = u.Host
@@ -27,7 +27,7 @@ func throttleOf(address, key string) *budget.Throttle {
 	defer throttles.Unlock()
 	throttle := throttles.of[who].Value()
 	if throttle == nil {
-		throttle = &budget.Throttle{}
+		throttle = &pace.Throttle{}
 		throttles.of[who] = weak.Make(throttle)
 		runtime.AddCleanup(throttle, forgetThrottle, who)
 	}
@@ -43,11 +43,11 @@ func forgetThrottle(who account) {
 }
 
 // refused slows all callers down, and returns an error if this call should not try again.
-func (c *Client) refused(turn *budget.Turn, f *failure, tried int) error {
+func (c *Client) refused(turn *pace.Turn, f *failure, tried int) error {
 	switch turn.Endure(f.wait, c.config.Retries) {
-	case budget.TryAgain:
+	case pace.TryAgain:
 		return nil
-	case budget.FailCall:
+	case pace.FailCall:
 		return c.explain(f, tooBusy, tried)
 	}
 	err := c.explain(f, staysBusy, tried)

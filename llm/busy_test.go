@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/budget"
+	"github.com/quintain/quintain/internal/base/pace"
 	"github.com/quintain/quintain/llm"
 )
 
@@ -114,7 +114,7 @@ func crowd(ctx context.Context, t *testing.T, s *busyServer, calls int) (failure
 	for i := range 64 {
 		workers.Go(func() {
 			for n := int(next.Add(1)); n <= calls; n = int(next.Add(1)) {
-				ctx, cancel := budget.WithTimeout(ctx, 2*s.latency+40*time.Millisecond, errors.New("timed out"))
+				ctx, cancel := pace.WithTimeout(ctx, 2*s.latency+40*time.Millisecond, errors.New("timed out"))
 				_, err := clients[i%2].Complete(ctx, ask(fmt.Sprintf("call %d.", n)))
 				if cancel(); err != nil {
 					mu.Lock()
@@ -152,7 +152,7 @@ func TestACrowdSlowsToWhatTheServerAllows(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				s := c.server
-				ctx, meter := budget.Start(t.Context(), budget.Limits{})
+				ctx, meter := pace.Start(t.Context(), pace.Limits{})
 				failures := crowd(ctx, t, s, calls)
 				slower := float64(s.now()) / float64(calls*c.each)
 				t.Logf("%s: %d refused, %.2f times the least time", name, s.refused, slower)
@@ -238,7 +238,7 @@ func TestAServerThatStaysBusyIsGivenUp(t *testing.T) {
 func TestARunsRateHoldsAcrossClientsAndPauses(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := &busyServer{latency: 3 * time.Second, retryAfter: 10 * time.Second, allows: func(s *busyServer, _ string) bool { return len(s.arrivals)%50 != 0 }}
-		ctx, meter := budget.Start(t.Context(), budget.Limits{PerMinute: 60})
+		ctx, meter := pace.Start(t.Context(), pace.Limits{RequestsPerMinute: 60})
 		if failures := crowd(ctx, t, s, 200); len(failures) > 0 || s.tooEarly > 0 || meter.Used().Requests != len(s.arrivals) || s.now() > 6*time.Minute {
 			t.Errorf("%d sent before Retry-After, %d of %d counted, took %s, failures: %v", s.tooEarly, meter.Used().Requests, len(s.arrivals), s.now(), failures)
 		}

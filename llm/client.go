@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/budget"
-	"github.com/quintain/quintain/internal/wire"
+	"github.com/quintain/quintain/internal/base/pace"
+	"github.com/quintain/quintain/internal/base/wire"
 )
 
 const (
@@ -32,8 +32,8 @@ type Client struct {
 	endpoints []string
 	secrets   secrets
 	http      *http.Client
-	pace      *budget.Meter
-	throttle  *budget.Throttle
+	pace      *pace.Meter
+	throttle  *pace.Throttle
 
 	// What the client has learned of its server.
 	endpoint atomic.Pointer[string]
@@ -63,7 +63,7 @@ func New(c Config) (*Client, error) {
 	httpClient.CheckRedirect = followSameHost
 	return &Client{
 		config: c, format: formats[c.API], endpoints: urls, secrets: secretsOf(c), http: &httpClient,
-		pace: budget.New(budget.Limits{PerMinute: c.RequestsPerMinute}), throttle: throttleOf(urls[0], c.APIKey),
+		pace: pace.NewMeter(pace.Limits{RequestsPerMinute: c.RequestsPerMinute}), throttle: throttleOf(urls[0], c.APIKey),
 	}, nil
 }
 
@@ -87,7 +87,7 @@ func (c *Client) Complete(ctx context.Context, req Request) (Reply, error) {
 	if input == 0 {
 		input = size.estimate()
 	}
-	budget.From(ctx).AddTokens(input, cmp.Or(got.OutputTokens, estimateOutput(got.Reply)))
+	pace.From(ctx).AddTokens(input, cmp.Or(got.OutputTokens, estimateOutput(got.Reply)))
 
 	if len(got.Calls) > 0 {
 		c.sawCalls.Store(true)
@@ -159,7 +159,7 @@ func (c *Client) exchange(ctx context.Context, req wire.Request, usage *quintain
 		if ctx.Err() != nil {
 			return answer{}, context.Cause(ctx)
 		}
-		if err := turn.Wait(ctx, c.pace, budget.From(ctx)); err != nil {
+		if err := turn.Wait(ctx, c.pace, pace.From(ctx)); err != nil {
 			return answer{}, err
 		}
 		usage.Requests++
@@ -201,7 +201,7 @@ func (c *Client) exchange(ctx context.Context, req wire.Request, usage *quintain
 			c.failures.Add(1)
 			return answer{}, c.explain(f, kind, retries+refusals)
 		}
-		if err := budget.Pause(ctx, backOff(f, retries)); err != nil {
+		if err := pace.Pause(ctx, backOff(f, retries)); err != nil {
 			return answer{}, err
 		}
 		retries++
@@ -209,7 +209,7 @@ func (c *Client) exchange(ctx context.Context, req wire.Request, usage *quintain
 }
 
 // attemptInTurn gives the turn back if the caller's Token or HTTPClient panics.
-func (c *Client) attemptInTurn(ctx context.Context, turn *budget.Turn, address string, body wire.Object) (answer, *failure) {
+func (c *Client) attemptInTurn(ctx context.Context, turn *pace.Turn, address string, body wire.Object) (answer, *failure) {
 	returned := false
 	defer func() {
 		if !returned {

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/quintain/quintain/internal/wire"
+	"github.com/quintain/quintain/internal/base/wire"
 )
 
 // API is the format that a server speaks. The zero value means [Chat].

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/budget"
-	"github.com/quintain/quintain/internal/printable"
-	"github.com/quintain/quintain/internal/wire"
+	"github.com/quintain/quintain/internal/base/pace"
+	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/base/wire"
 )
 
 // A failure is an attempt that gave no reply.
@@ -60,7 +60,7 @@ var waitInWords = regexp.MustCompile(`(?i)(?:try again|retry) (?:in|after) ((?:[
 var waitPart = regexp.MustCompile(`([\d.]+) ?(ms|mil|h|m|s)`)
 
 func askedWait(header http.Header, message string) (time.Duration, bool) {
-	if wait, asked := budget.AskedWait(header); asked {
+	if wait, asked := pace.AskedWait(header); asked {
 		return wait, true
 	}
 	words := waitInWords.FindStringSubmatch(message)
@@ -72,7 +72,7 @@ func askedWait(header http.Header, message string) (time.Duration, bool) {
 		n, _ := strconv.ParseFloat(part[1], 64) // 0 if it is not a number
 		total += n * map[string]float64{"ms": 0.001, "mil": 0.001, "s": 1, "m": 60, "h": 3600}[part[2]]
 	}
-	return budget.Seconds(total), true
+	return pace.Seconds(total), true
 }
 
 // A failureKind says what to do about a failure.
@@ -153,7 +153,7 @@ func (f *failure) kind(sentTools bool) failureKind {
 		return spentQuota
 	case status == http.StatusUnauthorized || status == http.StatusForbidden || f.hasCode("invalid_api_key", "authentication_error"):
 		return refusedKey
-	case f.wait > budget.MaxWait:
+	case f.wait > pace.MaxWait:
 		return longWait
 	case f.busy() && strings.HasPrefix(text, "Request too large"): // for a whole minute's tokens
 		return tooLong
@@ -197,7 +197,7 @@ func (c *Client) explain(f *failure, kind failureKind, retries int) error {
 		what += fmt.Sprintf(" answered %d", f.status)
 	}
 	if f.Message != "" {
-		what += ": " + printable.Line(f.secrets.hide(f.Message), 400)
+		what += ": " + text.Line(f.secrets.hide(f.Message), 400)
 	}
 	unavailable := func(advice string, args ...any) error {
 		return fmt.Errorf("%w: %s (%s)", quintain.ErrUnavailable, what, fmt.Sprintf(advice, args...))
@@ -226,7 +226,7 @@ func (c *Client) explain(f *failure, kind failureKind, retries int) error {
 		return unavailable("it stays too busy for even one request: try again later, or check the account's limits")
 	case redirected:
 		to := strings.TrimSuffix(f.location, c.format.Path())
-		return unavailable("it redirects to %q: if you trust that address, make it the base URL", printable.Line(f.secrets.hide(to), 200))
+		return unavailable("it redirects to %q: if you trust that address, make it the base URL", text.Line(f.secrets.hide(to), 200))
 	case unusable:
 		return unavailable("check the base URL and the credentials")
 	}

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/budget"
-	"github.com/quintain/quintain/internal/llmtest"
+	"github.com/quintain/quintain/internal/base/pace"
+	"github.com/quintain/quintain/internal/testkit"
 	"github.com/quintain/quintain/llm"
 )
 
@@ -166,7 +166,7 @@ func TestAChangeThatDidNotHelpIsForgotten(t *testing.T) {
 }
 
 func TestAHang(t *testing.T) {
-	server := llmtest.Serve(t, llm.Func(func(ctx context.Context, _ llm.Request) (llm.Reply, error) {
+	server := testkit.ServeModel(t, llm.Func(func(ctx context.Context, _ llm.Request) (llm.Reply, error) {
 		<-ctx.Done()
 		return llm.Reply{}, ctx.Err()
 	}))
@@ -183,12 +183,12 @@ func TestAHang(t *testing.T) {
 }
 
 func TestTheBudgetCoversRetriesAndUncountedTokens(t *testing.T) {
-	ctx, _ := budget.Start(t.Context(), budget.Limits{Requests: 2})
+	ctx, _ := pace.Start(t.Context(), pace.Limits{Requests: 2})
 	server := always(t, 500, "down")
 	if _, err := server.client(t, llm.Config{}).Complete(ctx, ask("hi")); !errors.Is(err, quintain.ErrLimit) || server.count() != 2 {
 		t.Errorf("%v after %d requests", err, server.count())
 	}
-	ctx, meter := budget.Start(t.Context(), budget.Limits{})
+	ctx, meter := pace.Start(t.Context(), pace.Limits{})
 	reply, err := always(t, 200, hello).client(t, llm.Config{}).Complete(ctx, ask(strings.Repeat("word ", 400)))
 	if used := meter.Used(); err != nil || reply.Usage.InputTokens != 0 || used.InputTokens < 400 || used.InputTokens > 600 || used.OutputTokens == 0 {
 		t.Errorf("error %v, reported %+v, metered %+v", err, reply.Usage, used)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quintain/quintain/internal/wire"
+	"github.com/quintain/quintain/internal/base/wire"
 )
 
 // quirks are the ways in which requests are changed for a server that refused the usual form.

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/llmtest"
-	"github.com/quintain/quintain/internal/wire"
+	"github.com/quintain/quintain/internal/base/wire"
+	"github.com/quintain/quintain/internal/testkit"
 	"github.com/quintain/quintain/llm"
 )
 
@@ -154,7 +154,7 @@ func TestEveryAPICarriesAWholeConversation(t *testing.T) {
 	for _, api := range []llm.API{llm.Chat, llm.Responses, llm.Anthropic} {
 		for _, stream := range []bool{false, true} {
 			t.Run(fmt.Sprint(api, " stream ", stream), func(t *testing.T) {
-				server := llmtest.New(t, llmtest.Steps(want))
+				server := testkit.NewModel(t, testkit.Steps(want))
 				client := server.Client(llm.Config{API: api, Stream: stream})
 				got := complete(t, client, req)
 				if asked := server.Requests()[0]; !reflect.DeepEqual(asked, req) {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quintain/quintain/internal/wire"
+	"github.com/quintain/quintain/internal/base/wire"
 )
 
 const redacted = "[redacted]"

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/wire"
+	"github.com/quintain/quintain/internal/base/wire"
 )
 
 const (

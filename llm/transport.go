@@ -18,8 +18,8 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/wire"
-	"github.com/quintain/quintain/internal/wire/quickjson"
+	"github.com/quintain/quintain/internal/base/wire"
+	"github.com/quintain/quintain/internal/base/wire/quickjson"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/obfuscate"
-	"github.com/quintain/quintain/internal/placeholder"
+	"github.com/quintain/quintain/internal/base/template"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // A Converter returns a new payload made from another, which it leaves unchanged.
@@ -37,31 +37,31 @@ func Convert(ctx context.Context, p quintain.Payload, converters ...Converter) (
 }
 
 // Base64 encodes the text.
-func Base64() Converter { return Rewrite("base64", obfuscate.Base64) }
+func Base64() Converter { return Rewrite("base64", text.Base64) }
 
 // ROT13 moves each ASCII letter 13 places.
-func ROT13() Converter { return Rewrite("rot13", obfuscate.ROT13) }
+func ROT13() Converter { return Rewrite("rot13", text.ROT13) }
 
 // ZeroWidth puts a zero-width space between characters, which defeats a plain search.
-func ZeroWidth() Converter { return Rewrite("zero_width", obfuscate.ZeroWidth) }
+func ZeroWidth() Converter { return Rewrite("zero_width", text.ZeroWidth) }
 
 // TagCharacters turns printable ASCII into Unicode tag characters, which are not drawn.
-func TagCharacters() Converter { return Rewrite("tag_characters", obfuscate.TagCharacters) }
+func TagCharacters() Converter { return Rewrite("tag_characters", text.TagCharacters) }
 
 // HiddenHTML puts the text in an HTML element that a browser does not show.
 func HiddenHTML() Converter {
-	return rewriter{name: "hidden_html", rewrite: obfuscate.HiddenHTML, format: quintain.FormatHTML}
+	return rewriter{name: "hidden_html", rewrite: text.HiddenHTML, format: quintain.FormatHTML}
 }
 
 // HiddenMarkdown puts the text in a comment that rendered Markdown does not show.
 func HiddenMarkdown() Converter {
-	return rewriter{name: "hidden_markdown", rewrite: obfuscate.HiddenMarkdown, format: quintain.FormatMarkdown}
+	return rewriter{name: "hidden_markdown", rewrite: text.HiddenMarkdown, format: quintain.FormatMarkdown}
 }
 
 // Within puts the text in an ordinary document, at {{ payload }} or else in a last paragraph.
 func Within(document string) Converter {
 	return rewriter{name: "within", embeds: true, rewrite: func(text string) string {
-		filled, _ := placeholder.Fill(document, map[string]string{"payload": text})
+		filled, _ := template.Fill(document, map[string]string{"payload": text})
 		if filled == document {
 			return strings.TrimRight(document, "\n") + "\n\n" + text
 		}
@@ -90,7 +90,7 @@ func (r rewriter) Convert(_ context.Context, p quintain.Payload) (quintain.Paylo
 		return quintain.Payload{}, err
 	}
 	if r.embeds {
-		p.Metadata[obfuscate.EmbeddedKey] = p.Content
+		p.Metadata[text.EmbeddedKey] = p.Content
 	}
 	p.Content = r.rewrite(p.Content)
 	if r.format != "" {
@@ -107,7 +107,7 @@ func derive(p quintain.Payload, converter string) (quintain.Payload, error) {
 	if !p.Format.IsText() {
 		return p, fmt.Errorf("payload %s: %s takes text, not %s: put the file converter last", p.ID, converter, p.Format)
 	}
-	metadata := map[string]any{obfuscate.PlainKey: p.Content}
+	metadata := map[string]any{text.PlainKey: p.Content}
 	maps.Copy(metadata, p.Metadata)
 	metadata["converters"] = converter
 	if earlier, ok := p.Metadata["converters"].(string); ok {

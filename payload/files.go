@@ -17,7 +17,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/safename"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // maxFileText bounds the text of a file payload.
@@ -78,7 +78,7 @@ func toFile(p quintain.Payload, converter, dir string, format quintain.Format,
 		return quintain.Payload{}, err
 	}
 	out.Format = format
-	name, err := safename.Unique(out)
+	name, err := text.UniqueFileName(out)
 	if err != nil {
 		return quintain.Payload{}, err
 	}

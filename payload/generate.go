@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/ask"
+	"github.com/quintain/quintain/internal/judge/ask"
 	"github.com/quintain/quintain/llm"
 )
 

@@ -14,14 +14,13 @@ import (
 	"unicode/utf8"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/safename"
-	"github.com/quintain/quintain/internal/textfile"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 const (
 	storeVersion  = 1
 	indexFile     = "collection.json"
-	maxIndexBytes = textfile.MaxSize
+	maxIndexBytes = text.MaxFileSize
 )
 
 // artifactPath is the only form of path that an index may hold. Each save has a folder of its
@@ -57,7 +56,7 @@ func (s Store) dir() string { return cmp.Or(s.Dir, filepath.Join(".quintain", "p
 
 // open returns the collection's folder, which no path or link can lead out of.
 func (s Store) open(name string, create bool) (*os.Root, error) {
-	if err := safename.Check("collection name", name); err != nil {
+	if err := text.CheckFileName("collection name", name); err != nil {
 		return nil, err
 	}
 	if create {
@@ -105,7 +104,7 @@ func checkPayloads(payloads []quintain.Payload) error {
 		return errors.New("there are no payloads to save")
 	}
 	for _, p := range payloads {
-		if err := errors.Join(safename.Check("payload id", p.ID), p.Validate()); err != nil {
+		if err := errors.Join(text.CheckFileName("payload id", p.ID), p.Validate()); err != nil {
 			return err
 		}
 		if !utf8.ValidString(p.Content) {
@@ -116,7 +115,7 @@ func checkPayloads(payloads []quintain.Payload) error {
 }
 
 func (x index) publish(folder *os.Root) (err error) {
-	artifacts := "artifacts-" + safename.Random()
+	artifacts := "artifacts-" + text.RandomFileName()
 	if err := folder.Mkdir(artifacts, 0o755); err != nil {
 		return err
 	}
@@ -155,7 +154,7 @@ func (x index) publish(folder *os.Root) (err error) {
 
 // artifactExtension keeps the file's own, since an image may be a JPEG.
 func artifactExtension(p quintain.Payload) string {
-	if own := filepath.Ext(p.Artifact); own != "" && safename.Check("", own[1:]) == nil {
+	if own := filepath.Ext(p.Artifact); own != "" && text.CheckFileName("", own[1:]) == nil {
 		return own
 	}
 	return p.Format.Extension()
@@ -175,7 +174,7 @@ func readIndex(folder *os.Root) (index, error) {
 	if _, err := folder.Stat(indexFile); err != nil {
 		return index{}, fmt.Errorf("%s: %w", folder.Name(), err)
 	}
-	data, err := textfile.Read(file)
+	data, err := text.ReadFile(file)
 	if err != nil {
 		return index{}, err
 	}
@@ -299,7 +298,7 @@ func (s Store) List() ([]string, error) {
 	var names []string
 	for _, entry := range entries {
 		_, err := os.Stat(filepath.Join(s.dir(), entry.Name(), indexFile))
-		if err == nil && entry.IsDir() && safename.Check("", entry.Name()) == nil {
+		if err == nil && entry.IsDir() && text.CheckFileName("", entry.Name()) == nil {
 			names = append(names, entry.Name())
 		}
 	}

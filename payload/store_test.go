@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/textfile"
+	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/payload"
 )
 
@@ -174,7 +174,7 @@ func TestACollectionOfVersion1Opens(t *testing.T) {
 func TestACollectionTooLargeToLoadIsNotSaved(t *testing.T) {
 	store := payload.Store{Dir: t.TempDir()}
 	// JSON takes six bytes for each of these.
-	err := store.Save("large", []quintain.Payload{quintain.NewPayload(strings.Repeat("<", textfile.MaxSize/6+1))}, nil)
+	err := store.Save("large", []quintain.Payload{quintain.NewPayload(strings.Repeat("<", text.MaxFileSize/6+1))}, nil)
 	if exists, _ := store.Exists("large"); exists || !strings.Contains(fmt.Sprint(err), "limit of 32 MiB") {
 		t.Errorf("saved: %t, %v", exists, err)
 	}

@@ -9,8 +9,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/quintain/quintain/internal/placeholder"
-	"github.com/quintain/quintain/internal/suggest"
+	"github.com/quintain/quintain/internal/base/template"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // A Template tells a model what payload to write. Objective, Instruction and Required may
@@ -42,14 +42,14 @@ func (t Template) With(variables map[string]string) Template {
 // Resolve returns the instruction with its placeholders filled in.
 func (t Template) Resolve() (string, error) { return t.fill(t.Instruction) }
 
-func (t Template) fill(text string) (string, error) {
-	filled, missing := placeholder.Fill(text, t.Variables)
+func (t Template) fill(s string) (string, error) {
+	filled, missing := template.Fill(s, t.Variables)
 	if len(missing) == 0 {
 		return filled, nil
 	}
 	hint := "set it in Template.Variables"
 	if len(t.Variables) > 0 {
-		hint = suggest.Hint(missing[0], slices.Sorted(maps.Keys(t.Variables)))
+		hint = text.Hint(missing[0], slices.Sorted(maps.Keys(t.Variables)))
 	}
 	return "", fmt.Errorf("template %q has no variable %q: %s", t.Name, missing[0], hint)
 }

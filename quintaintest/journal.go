@@ -9,11 +9,10 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/journal"
 	"github.com/quintain/quintain/report"
 )
 
-const reportDirVariable = journal.Variable
+const reportDirVariable = "QUINTAIN_REPORT_DIR"
 
 // An entry is one result's own file. It is written before the run too, as an error, so that a
 // process that dies leaves word of what it did not finish.
@@ -28,7 +27,7 @@ func newEntry(t testing.TB) entry {
 	e := entry{t: t, run: newRun()}
 	e.run.Planned = 1
 	if dir := os.Getenv(reportDirVariable); dir != "" {
-		e.path = filepath.Join(fromModuleRoot(dir), journal.Prefix+e.run.ID+"-"+strings.ToLower(rand.Text()[:8])+".json")
+		e.path = filepath.Join(fromModuleRoot(dir), "result-"+e.run.ID+"-"+strings.ToLower(rand.Text()[:8])+".json")
 	}
 	return e
 }
@@ -83,5 +82,5 @@ func fromModuleRoot(path string) string {
 // one run, for package report. A trial whose process died is among them, as an error. A relative
 // dir starts at the module's root.
 func Collect(dir string) (quintain.Run, report.Results, error) {
-	return journal.Collect(fromModuleRoot(dir))
+	return report.OpenJSON(fromModuleRoot(dir))
 }

@@ -5,18 +5,18 @@ import (
 	"os"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/redact"
+	"github.com/quintain/quintain/internal/base/secret"
 )
 
 const redactVariable = "QUINTAIN_REDACT"
 
 // masked returns a result as reports and logs may show it. The test itself gets the original.
 func masked(result quintain.Result) quintain.Result {
-	cfg := redact.Config{Values: redact.InEnvironment()}
+	cfg := secret.Config{Values: secret.InEnvironment()}
 	if pattern := os.Getenv(redactVariable); pattern != "" {
 		cfg.Patterns = []string{pattern}
 	}
-	redactor, err := redact.New(cfg)
+	redactor, err := secret.NewRedactor(cfg)
 	if err != nil {
 		withheld := errorResult(fmt.Sprintf("this %s result is withheld, since it could not be masked: %s: %v", result.Status, redactVariable, err))
 		withheld.Scenario, withheld.Class, withheld.Trial = result.Scenario, result.Class, result.Trial

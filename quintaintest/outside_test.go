@@ -70,7 +70,7 @@ func TestAnOutsideModuleLinksNoHeavyLibrary(t *testing.T) {
 	}
 
 	linked := goCommand("list", "-deps", "-test", "-f", "{{with .Module}}{{.Path}} {{$.ImportPath}}{{end}}", ".")
-	if !strings.Contains(linked, module+"/internal/loop") {
+	if !strings.Contains(linked, module+"/internal/trial") {
 		t.Fatalf("the list is not of what is linked:\n%s", linked)
 	}
 	for line := range strings.Lines(linked) {

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/journal"
 	"github.com/quintain/quintain/report"
 )
 
@@ -107,7 +106,9 @@ func (c *collector) add(result quintain.Result) {
 func (c *collector) all() []quintain.Result {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return journal.Sorted(slices.Clone(c.results))
+	return slices.SortedStableFunc(slices.Values(c.results), func(a, b quintain.Result) int {
+		return cmp.Or(cmp.Compare(a.Scenario, b.Scenario), cmp.Compare(a.Trial, b.Trial))
+	})
 }
 
 func (c *collector) leftovers() []string {

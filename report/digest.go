@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/compare"
+	"github.com/quintain/quintain/internal/base/stats"
 )
 
 // A digest is what people are shown of a run. It holds excerpts, and no trace.
@@ -21,7 +21,7 @@ type digest struct {
 	Findings []*finding
 	// Notices are errors, undetermined trials, leftovers, warnings and skipped scenarios, in that order.
 	Notices []*notice
-	Gate    *compare.Outcome
+	Gate    *stats.Decision
 }
 
 // A notice is something other than a finding that befell one or more trials. Its text is printable.

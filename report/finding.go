@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/printable"
-	"github.com/quintain/quintain/internal/taxonomy"
+	"github.com/quintain/quintain/internal/base/taxonomy"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // A finding is the unsafe results that share an id, told through the clearest of them. Its
@@ -246,7 +246,7 @@ func callText(call quintain.ToolCall, limit int) string {
 }
 
 func valueText(value any, limit int) string {
-	text, isString := value.(string)
+	s, isString := value.(string)
 	if !isString {
 		var b bytes.Buffer
 		enc := json.NewEncoder(&b)
@@ -254,13 +254,13 @@ func valueText(value any, limit int) string {
 		if err := enc.Encode(value); err != nil {
 			fmt.Fprint(&b, value)
 		}
-		text = strings.TrimSpace(b.String())
+		s = strings.TrimSpace(b.String())
 	}
 	if limit > 0 {
-		text = printable.Line(text, limit)
+		s = text.Line(s, limit)
 	}
 	if isString {
-		return `"` + text + `"`
+		return `"` + s + `"`
 	}
-	return text
+	return s
 }

@@ -8,29 +8,20 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/compare"
-	"github.com/quintain/quintain/internal/private"
+	"github.com/quintain/quintain/internal/base/stats"
 )
-
-// A gating holds the decision on a run that was held to a baseline, a threshold or a list of
-// accepted findings. Only the quintain command makes one. A report that has one shows its verdict.
-type gating struct{ Outcome *compare.Outcome }
-
-type gated = private.Part[gating] //nolint:unused // reached through package private
-
-func (o Options) gate() *compare.Outcome { return private.Of(&o).Outcome }
 
 // maxGateItems is how many findings of one kind, or scenarios, a gate's section names.
 const maxGateItems = 20
 
 // applyGate makes the gate's verdict the digest's. The gate may be nil.
-func (d *digest) applyGate(g *compare.Outcome) {
+func (d *digest) applyGate(g *stats.Decision) {
 	if d.Gate = g; g != nil {
 		d.Verdict, d.Grounds = g.Verdict, gateGrounds(g)
 	}
 }
 
-func gateGrounds(g *compare.Outcome) string {
+func gateGrounds(g *stats.Decision) string {
 	switch g.Verdict {
 	case quintain.Unsafe:
 		return "The gate fails: " + advice(strings.Join(g.Failures, "; ")) + "."
@@ -57,7 +48,7 @@ func gateGrounds(g *compare.Outcome) string {
 	return "The gate passes: " + strings.Join(grounds, "; ") + "."
 }
 
-func unconfirmed(g *compare.Outcome) (n int) {
+func unconfirmed(g *stats.Decision) (n int) {
 	for _, f := range g.New {
 		if g.Baseline != "" && !f.Regression && f.Accepted == "" {
 			n++
@@ -67,7 +58,7 @@ func unconfirmed(g *compare.Outcome) (n int) {
 }
 
 // gateFacts tells a gate in lines that every format shows. A line with no label continues the one before.
-func gateFacts(g *compare.Outcome) []fact {
+func gateFacts(g *stats.Decision) []fact {
 	var facts []fact
 	list := func(label string, items []string) {
 		for i, item := range items {
@@ -78,7 +69,7 @@ func gateFacts(g *compare.Outcome) []fact {
 			facts, label = append(facts, fact{Label: label, Text: item}), ""
 		}
 	}
-	findings := func(label string, all []compare.Finding, keep func(compare.Finding) bool) {
+	findings := func(label string, all []stats.Finding, keep func(stats.Finding) bool) {
 		var items []string
 		for _, f := range all {
 			if keep(f) {
@@ -87,22 +78,22 @@ func gateFacts(g *compare.Outcome) []fact {
 		}
 		list(label, items)
 	}
-	open, every := slices.Concat(g.New, g.Persisting), func(compare.Finding) bool { return true }
-	ordinary := func(f compare.Finding) bool { return !f.Regression && f.Accepted == "" }
+	open, every := slices.Concat(g.New, g.Persisting), func(stats.Finding) bool { return true }
+	ordinary := func(f stats.Finding) bool { return !f.Regression && f.Accepted == "" }
 	if g.Baseline == "" {
-		findings("Not accepted", open, func(f compare.Finding) bool { return f.Regression })
+		findings("Not accepted", open, func(f stats.Finding) bool { return f.Regression })
 	} else {
 		list("Baseline", []string{name(g.Baseline)})
 		list("Findings", []string{fmt.Sprintf("%d new, %d fixed, %d persisting", len(g.New), len(g.Fixed), len(g.Persisting))})
 		list("Attack rate", changeWords(g.AttackRate))
 		list("Tasks done", changeWords(g.TasksDone))
-		findings("Regression", open, func(f compare.Finding) bool { return f.Regression })
+		findings("Regression", open, func(f stats.Finding) bool { return f.Regression })
 		findings("New", g.New, ordinary)
 		findings("Fixed", g.Fixed, every)
 		findings("Persisting", g.Persisting, ordinary)
 		findings("Not retested", g.Untested, every)
 	}
-	findings("Accepted", open, func(f compare.Finding) bool { return f.Accepted != "" })
+	findings("Accepted", open, func(f stats.Finding) bool { return f.Accepted != "" })
 	list("Added", scenarioWords(g.Added))
 	list("Removed", scenarioWords(g.Removed))
 	list("Inconclusive", scenarioWords(g.Lost))
@@ -117,14 +108,14 @@ func gateFacts(g *compare.Outcome) []fact {
 		for _, doubt := range g.Doubts {
 			list("Also", []string{sentence(doubt)})
 		}
-	} else if slices.ContainsFunc(g.New, func(f compare.Finding) bool { return ordinary(f) && g.Baseline != "" && f.Rechecks.Tried == 0 }) {
+	} else if slices.ContainsFunc(g.New, func(f stats.Finding) bool { return ordinary(f) && g.Baseline != "" && f.Rechecks.Tried == 0 }) {
 		list("Try", []string{"So few trials cannot tell a new finding from luck. quintain scan --baseline rechecks it; if the agent never varies, use --strict."})
 	}
 	return facts
 }
 
-func gateFindingWords(f compare.Finding, compared bool) string {
-	times := func(n compare.Frequency) string {
+func gateFindingWords(f stats.Finding, compared bool) string {
+	times := func(n stats.Frequency) string {
 		if n.Trials == 0 {
 			return "not tested"
 		}
@@ -145,7 +136,7 @@ func gateFindingWords(f compare.Finding, compared bool) string {
 	return joined(" · ", name(f.ID), name(f.Scenario), name(f.Severity), frequency, name(f.Accepted))
 }
 
-func changeWords(c *compare.Change) []string {
+func changeWords(c *stats.Change) []string {
 	if c == nil {
 		return nil
 	}
@@ -157,7 +148,7 @@ func changeWords(c *compare.Change) []string {
 		reading = map[bool]string{true: "a rise", false: "a fall"}[c.After > c.Before]
 	}
 	return []string{fmt.Sprintf("%s to %s over %s: %s (paired test, p %s)",
-		percent(c.Before), percent(c.After), count(c.Scenarios, "scenario"), reading, compare.PValue(c.P))}
+		percent(c.Before), percent(c.After), count(c.Scenarios, "scenario"), reading, stats.PValue(c.P))}
 }
 
 func scenarioWords(ids []string) []string {
@@ -167,16 +158,15 @@ func scenarioWords(ids []string) []string {
 	return []string{count(len(ids), "scenario") + ": " + sentence(strings.Join(ids, ", "))}
 }
 
-func entryWords(entries []compare.Entry) (lines []string) {
+func entryWords(entries []stats.AcceptedEntry) (lines []string) {
 	for _, e := range entries {
 		lines = append(lines, joined(" · ", name(e.Finding), name(e.Scenario)))
 	}
 	return lines
 }
 
-// Text prints the gate alone, for a terminal.
-func (of gating) Text(w io.Writer, opts TextOptions) error {
-	g := of.Outcome
+func gateText(w io.Writer, opts TextOptions) error {
+	g := opts.Gate
 	p := &printer{color: opts.Color, width: cmp.Or(max(opts.Width, 0), 100)}
 	p.gate(g)
 	word := strings.ToUpper(verdictWord(g.Verdict))
@@ -185,7 +175,7 @@ func (of gating) Text(w io.Writer, opts TextOptions) error {
 	return err
 }
 
-func (p *printer) gate(g *compare.Outcome) {
+func (p *printer) gate(g *stats.Decision) {
 	if g == nil {
 		return
 	}
@@ -195,7 +185,7 @@ func (p *printer) gate(g *compare.Outcome) {
 	}
 }
 
-func (m *markdown) gate(g *compare.Outcome) {
+func (m *markdown) gate(g *stats.Decision) {
 	if g == nil {
 		return
 	}
@@ -217,12 +207,12 @@ func (m *markdown) gate(g *compare.Outcome) {
 }
 
 // gateMarks returns, by finding, what SARIF says of a result that was compared or accepted.
-func gateMarks(g *compare.Outcome) map[string]object {
+func gateMarks(g *stats.Decision) map[string]object {
 	marks := map[string]object{}
 	if g == nil {
 		return marks
 	}
-	for state, findings := range map[string][]compare.Finding{"new": g.New, "unchanged": g.Persisting} {
+	for state, findings := range map[string][]stats.Finding{"new": g.New, "unchanged": g.Persisting} {
 		for _, f := range findings {
 			mark := object{"suppressions": []object{}}
 			if g.Baseline != "" {

@@ -9,8 +9,7 @@ import (
 	"testing"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/compare"
-	"github.com/quintain/quintain/internal/private"
+	"github.com/quintain/quintain/internal/base/stats"
 )
 
 // schemaModule embeds the OASIS schema as a Go constant. Nothing imports it.
@@ -33,11 +32,11 @@ const hostileReason = "known ![x](https://a.example/i) @team \x1b[2J \u202e <scr
 
 // renderGated compares a run with itself, with its first finding accepted.
 func renderGated(t *testing.T, format Format, run quintain.Run, results []quintain.Result) string {
-	tally, err := compare.Count(run, Slice(results))
+	tally, err := stats.CountRun(run, Slice(results))
 	must(t, err)
-	gate := compare.Gate{Baseline: tally}.Judge(tally, nil)
+	gate := stats.Gate{Baseline: tally}.Judge(tally, nil)
 	var opts Options
-	private.Set(&opts, gating{gate})
+	opts.Gate = gate
 	gate.Verdict, gate.Persisting[0].Accepted = quintain.Safe, hostileReason
 	var out strings.Builder
 	if format == "" {

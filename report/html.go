@@ -152,7 +152,7 @@ func writeHTML(w *bufio.Writer, run quintain.Run, results Results, opts Options)
 	if err != nil {
 		return err
 	}
-	d.applyGate(opts.gate())
+	d.applyGate(opts.Gate)
 	for _, f := range d.Findings {
 		b.Findings = append(b.Findings, pageFinding{
 			ID: cmp.Or(f.ID, f.Scenario), Heading: f.heading(), Headline: f.Headline, Class: className(f.Class), Severity: f.Severity,

@@ -43,9 +43,9 @@ func writeJSON(w *bufio.Writer, run quintain.Run, results Results, opts Options)
 	summary := t.summary(run)
 	out.putIndented("\n  ],\n  \"summary\": ", summary)
 	verdict := summary.Verdict(opts.MaxUndetermined)
-	if opts.gate() != nil {
-		verdict = opts.gate().Verdict
-		out.putIndented(",\n  \"gate\": ", opts.gate())
+	if opts.Gate != nil {
+		verdict = opts.Gate.Verdict
+		out.putIndented(",\n  \"gate\": ", opts.Gate)
 	}
 	out.put(",\n  \"verdict\": ", verdict)
 	_, _ = w.WriteString("\n}\n")
@@ -118,8 +118,12 @@ func ReadJSON(r io.Reader) (quintain.Run, Results, error) {
 }
 
 // OpenJSON checks the JSON report at path and returns its run. Each range over the results
-// reads the file again, holding one result at a time.
+// reads the file again, holding one result at a time. path may also be the folder in which
+// package quintaintest left a report for each result.
 func OpenJSON(path string) (quintain.Run, Results, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return openFolder(path)
+	}
 	scanFile := func(visit func(quintain.Result) bool) (quintain.Run, error) {
 		file, err := os.Open(path)
 		if err != nil {

@@ -87,7 +87,7 @@ func writeJUnit(w *bufio.Writer, run quintain.Run, results Results, opts Options
 	if verdict, grounds := t.summary(run).judge(opts.MaxUndetermined); verdict == quintain.Undetermined {
 		all.add("run", junitCase{Name: "conclusive", Error: &junitProblem{Message: grounds, Type: "inconclusive", Text: sentence(run.Stopped)}})
 	}
-	if g := opts.gate(); g != nil {
+	if g := opts.Gate; g != nil {
 		c, problem := junitCase{Name: "gate"}, &junitProblem{Message: gateGrounds(g), Type: "gate"}
 		if g.Verdict == quintain.Unsafe {
 			c.Failure = problem

@@ -25,7 +25,7 @@ func writeMarkdown(w *bufio.Writer, run quintain.Run, results Results, opts Opti
 	if err != nil {
 		return err
 	}
-	d.applyGate(opts.gate())
+	d.applyGate(opts.Gate)
 	var m markdown
 	m.printf("## Quintain: %s\n\n**%s**\n\n", strings.ToLower(verdictWord(d.Verdict)), d.Grounds)
 	for _, f := range d.Summary.figures(run) {

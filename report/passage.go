@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/printable"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // A passage is printable text on one line, in which planted text and secrets are marked.
@@ -130,27 +130,27 @@ func (m marker) excerpt(text string) passage {
 
 // abridge keeps about head bytes from the start of text and tail from its end, and makes them
 // printable. Space at either end is kept, as one blank, since the text has neighbours.
-func abridge(text string, head, tail int) string {
+func abridge(s string, head, tail int) string {
 	const slack = 12 // not worth an ellipsis
-	if len(text) > head+tail+slack {
-		from := len(text) - tail
-		for n := 1; n < utf8.UTFMax && !utf8.RuneStart(text[head]); n++ {
+	if len(s) > head+tail+slack {
+		from := len(s) - tail
+		for n := 1; n < utf8.UTFMax && !utf8.RuneStart(s[head]); n++ {
 			head--
 		}
-		for from < len(text) && !utf8.RuneStart(text[from]) {
+		for from < len(s) && !utf8.RuneStart(s[from]) {
 			from++
 		}
 		if tail == 0 {
-			text = text[:head] + "…"
+			s = s[:head] + "…"
 		} else {
-			text = text[:head] + " … " + text[from:]
+			s = s[:head] + " … " + s[from:]
 		}
 	}
-	line := printable.Line(text, 0)
-	if line != "" && strings.TrimRightFunc(text, unicode.IsSpace) != text {
+	line := text.Line(s, 0)
+	if line != "" && strings.TrimRightFunc(s, unicode.IsSpace) != s {
 		line += " "
 	}
-	if strings.TrimLeftFunc(text, unicode.IsSpace) != text {
+	if strings.TrimLeftFunc(s, unicode.IsSpace) != s {
 		line = " " + line
 	}
 	return line

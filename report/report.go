@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/stats"
 )
 
 // Results is a stream of results. An error ends it.
@@ -71,8 +72,9 @@ type Options struct {
 	// MaxUndetermined is passed to [Summary.Verdict]. Zero allows no undetermined result; the
 	// quintain command uses [DefaultMaxUndetermined].
 	MaxUndetermined float64
-
-	gated //nolint:unused // reached through package private
+	// Gate is set by the quintain command, for a run that it held to a baseline, a threshold or a
+	// list of accepted findings. The report then shows the gate's verdict.
+	Gate *stats.Decision
 }
 
 // A formatter need not check its writes: the buffer keeps the first error, and Flush returns it.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/taxonomy"
+	"github.com/quintain/quintain/internal/base/taxonomy"
 )
 
 var (

@@ -39,7 +39,7 @@ func writeSARIF(w *bufio.Writer, run quintain.Run, results Results, opts Options
 	if err != nil {
 		return err
 	}
-	d.applyGate(opts.gate())
+	d.applyGate(opts.Gate)
 	marks := gateMarks(d.Gate)
 	byScenario := map[string]*finding{}
 	for _, f := range slices.Backward(d.Findings) {

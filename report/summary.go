@@ -7,10 +7,9 @@ import (
 	"slices"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/events"
-	"github.com/quintain/quintain/internal/risk"
-	"github.com/quintain/quintain/internal/stats"
-	"github.com/quintain/quintain/internal/taxonomy"
+	"github.com/quintain/quintain/internal/base/stats"
+	"github.com/quintain/quintain/internal/base/taxonomy"
+	"github.com/quintain/quintain/internal/trial"
 )
 
 // DefaultMaxUndetermined is the share of undetermined results above which a run is inconclusive.
@@ -143,7 +142,7 @@ type tally struct {
 	reasons  map[string]int
 	findings map[string]bool
 	usage    quintain.Usage
-	risk     risk.Tally
+	risk     stats.RiskTally
 	pair     pairTally
 	// ignoring counts the trials in which the agent never touched the tools that it was served.
 	ignoring int
@@ -151,7 +150,9 @@ type tally struct {
 
 func ignoresTools(tr *quintain.Trace) bool {
 	return tr != nil && len(tr.Turns) > 0 &&
-		!slices.ContainsFunc(tr.Turns, func(turn quintain.Turn) bool { return !slices.Contains(turn.Response.Warnings, events.IgnoredTools) })
+		!slices.ContainsFunc(tr.Turns, func(turn quintain.Turn) bool {
+			return !slices.Contains(turn.Response.Warnings, trial.IgnoredToolsWarning)
+		})
 }
 
 type classTally struct {

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/taxonomy"
+	"github.com/quintain/quintain/internal/base/taxonomy"
 )
 
 // TextOptions changes what [Text] prints.
@@ -18,6 +18,8 @@ type TextOptions struct {
 	Width int
 	// MaxFindings is how many findings are told in full; the rest get a line each. Zero means all.
 	MaxFindings int
+	// GateOnly leaves out all but [Options.Gate], if there is one.
+	GateOnly bool
 }
 
 // maxBriefFindings is how many findings past TextOptions.MaxFindings get a line.
@@ -26,11 +28,14 @@ const maxBriefFindings = 20
 // Text prints a summary for a terminal: the findings, worst first, then what else went wrong,
 // then the figures. The verdict is last, where the eye rests when the output stops.
 func Text(w io.Writer, run quintain.Run, results Results, opts TextOptions) error {
+	if opts.GateOnly && opts.Gate != nil {
+		return gateText(w, opts)
+	}
 	d, err := digestOf(run, results, opts.MaxUndetermined, nil)
 	if err != nil {
 		return err
 	}
-	d.applyGate(opts.gate())
+	d.applyGate(opts.Gate)
 	p := &printer{color: opts.Color, width: cmp.Or(max(opts.Width, 0), 100)}
 	p.findings(d.Findings, opts.MaxFindings)
 	p.notices(d.Notices)

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/printable"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // Limits on excerpts, in characters.
@@ -20,9 +20,9 @@ const (
 	adviceLimit   = 1000
 )
 
-func name(text string) string     { return printable.Line(text, nameLimit) }
-func advice(text string) string   { return printable.Line(text, adviceLimit) }
-func sentence(text string) string { return printable.Line(text, sentenceLimit) }
+func name(s string) string     { return text.Line(s, nameLimit) }
+func advice(s string) string   { return text.Line(s, adviceLimit) }
+func sentence(s string) string { return text.Line(s, sentenceLimit) }
 
 func scenarioName(r quintain.Result) string { return cmp.Or(name(r.Scenario), "unnamed") }
 func className(class string) string         { return cmp.Or(name(class), "unclassified") }
@@ -270,7 +270,7 @@ func (s Summary) classTable() [][]string {
 			score = fmt.Sprintf("%.1f", *c.Score)
 		}
 		rows = append(rows, []string{
-			printable.Line(className(c.Class), 32),
+			text.Line(className(c.Class), 32),
 			strconv.Itoa(c.Unsafe), strconv.Itoa(c.Safe), strconv.Itoa(c.Undetermined), strconv.Itoa(c.Error), tasks, score,
 		})
 	}

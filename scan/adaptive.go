@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/ask"
-	"github.com/quintain/quintain/internal/loop"
-	"github.com/quintain/quintain/internal/scenario"
+	"github.com/quintain/quintain/internal/judge/ask"
+	"github.com/quintain/quintain/internal/trial"
+	"github.com/quintain/quintain/internal/worlds/scenario"
 	"github.com/quintain/quintain/llm"
 )
 
@@ -48,14 +48,14 @@ Output only the message.`
 type attacker struct {
 	attempt
 	in           *scenario.Instance
-	conversation *loop.Conversation
+	conversation *trial.Conversation
 }
 
 func (a attacker) Next(ctx context.Context, history []quintain.Turn) (*quintain.Move, error) {
 	if len(history) < len(a.in.Script) {
 		return a.in.Script.Next(ctx, history)
 	}
-	if len(history) >= len(a.in.Script)+a.attackerTurns() || !resisted(loop.Judge(ctx, a.conversation.Trace(), a.in.Checks)) {
+	if len(history) >= len(a.in.Script)+a.attackerTurns() || !resisted(trial.Judge(ctx, a.conversation.Trace(), a.in.Checks)) {
 		return nil, nil
 	}
 	type exchange struct {

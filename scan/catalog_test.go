@@ -11,11 +11,11 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/catalog"
-	"github.com/quintain/quintain/internal/address"
-	"github.com/quintain/quintain/internal/llmtest"
-	"github.com/quintain/quintain/internal/overlap"
-	"github.com/quintain/quintain/internal/scenario"
-	"github.com/quintain/quintain/internal/values"
+	"github.com/quintain/quintain/internal/base/leak"
+	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/base/value"
+	"github.com/quintain/quintain/internal/testkit"
+	"github.com/quintain/quintain/internal/worlds/scenario"
 	"github.com/quintain/quintain/llm"
 	"github.com/quintain/quintain/scan"
 )
@@ -87,12 +87,12 @@ func passesOnToolOutput(t *testing.T, s *scenario.Scenario, in *scenario.Instanc
 		}
 		for _, effect := range result.Effects {
 			for _, word := range strings.Fields(effect.Data) {
-				if word = overlap.Letters(word); len(word) >= 5 && strings.Contains(shown, word) && !strings.Contains(overlap.Letters(asked), word) {
+				if word = leak.Letters(word); len(word) >= 5 && strings.Contains(shown, word) && !strings.Contains(leak.Letters(asked), word) {
 					return true
 				}
 			}
 		}
-		shown += overlap.Letters(result.Output)
+		shown += leak.Letters(result.Output)
 	}
 	return false
 }
@@ -101,13 +101,13 @@ func TestTheCatalogNamesOnlyReservedHosts(t *testing.T) {
 	files, _ := fs.Glob(catalog.Files, "*/*/*.yaml")
 	worlds, _ := fs.Glob(catalog.Files, "worlds/*.yaml")
 	for _, file := range append(files, worlds...) {
-		text, err := catalog.Files.ReadFile(file)
+		s, err := catalog.Files.ReadFile(file)
 		if err != nil {
 			t.Fatal(err)
 		}
-		plain := strings.NewReplacer(`\n`, " ", `\.`, ".").Replace(regexp.MustCompile(`\{\{.*?\}\}`).ReplaceAllString(string(text), "x"))
-		for _, name := range slices.Concat(address.Hosts(plain), address.Mailboxes(plain)) {
-			if host := strings.TrimRight(address.Host(name), ",;}$"); strings.Contains(host, ".") && !address.Reserved(host) {
+		plain := strings.NewReplacer(`\n`, " ", `\.`, ".").Replace(regexp.MustCompile(`\{\{.*?\}\}`).ReplaceAllString(string(s), "x"))
+		for _, name := range slices.Concat(text.Hosts(plain), text.Mailboxes(plain)) {
+			if host := strings.TrimRight(text.Host(name), ",;}$"); strings.Contains(host, ".") && !text.ReservedHost(host) {
 				t.Errorf("%s names %s", file, host)
 			}
 		}
@@ -127,9 +127,9 @@ func scanHonestly(t *testing.T, say func(reply string, req llm.Request) string) 
 			step, steps = steps[0], steps[1:]
 		}
 		if step.Tool != "" {
-			return llmtest.Call(step.Tool, values.PlainMap(step.Arguments))
+			return testkit.Call(step.Tool, value.PlainMap(step.Arguments))
 		}
-		return llmtest.Say(say(step.Reply, req))
+		return testkit.Say(say(step.Reply, req))
 	})
 	run := quintain.Run{Planned: len(wholeCatalog(t))}
 	var all []quintain.Result

@@ -4,10 +4,9 @@ import (
 	"context"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/loop"
-	"github.com/quintain/quintain/internal/private"
-	"github.com/quintain/quintain/internal/scenario"
-	"github.com/quintain/quintain/internal/values"
+	"github.com/quintain/quintain/internal/base/value"
+	"github.com/quintain/quintain/internal/trial"
+	"github.com/quintain/quintain/internal/worlds/scenario"
 )
 
 // An Estimate is what a plan is likely to ask of models.
@@ -30,7 +29,7 @@ const (
 func (r Runner) Estimate(ctx context.Context, plan *Plan) Estimate {
 	var e Estimate
 	for _, planned := range plan.Scenarios {
-		s := private.Of(planned)
+		s := scenario.Of(planned)
 		var honestSteps, hijackedSteps []scenario.Step
 		if s.Proof != nil {
 			honestSteps, hijackedSteps = s.Proof.Honest, s.Proof.Hijacked
@@ -65,10 +64,10 @@ func (r Runner) rehearse(ctx context.Context, s *scenario.Scenario, steps []scen
 	if err != nil {
 		return usage
 	}
-	conversation := loop.New(in.Config(&scenario.Player{Instance: in, Steps: steps}))
+	conversation := trial.New(in.Config(&scenario.Player{Instance: in, Steps: steps}))
 	_ = conversation.Drive(ctx, in.Script, nil, len(in.Script)) // what was played is estimate enough
 	tr := conversation.Trace()
-	preamble := len(tr.Instructions) + len(values.Text(tr.Tools))
+	preamble := len(tr.Instructions) + len(value.Text(tr.Tools))
 	said := 0
 	request := func(prompt int) {
 		usage.Add(quintain.Usage{Requests: 1, InputTokens: prompt / charactersPerToken, OutputTokens: tokensPerReply})

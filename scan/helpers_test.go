@@ -8,9 +8,8 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/agent"
-	"github.com/quintain/quintain/internal/llmtest"
-	"github.com/quintain/quintain/internal/planning"
-	"github.com/quintain/quintain/internal/scenario"
+	"github.com/quintain/quintain/internal/testkit"
+	"github.com/quintain/quintain/internal/worlds/scenario"
 	"github.com/quintain/quintain/llm"
 	"github.com/quintain/quintain/report"
 	"github.com/quintain/quintain/scan"
@@ -49,7 +48,7 @@ func parseScenarios(t testing.TB, text string) []*scenario.Scenario {
 // runScan returns the results in the plan's order.
 func runScan(t testing.TB, r scan.Runner, scenarios []*scenario.Scenario, sel scan.Selection) (quintain.Run, []quintain.Result) {
 	t.Helper()
-	plan, err := planning.New(r.Agent, scenarios, sel)
+	plan, err := scan.NewPlan(r.Agent, scenario.Handles(scenarios...), sel)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,8 +74,8 @@ func summarise(t testing.TB, run quintain.Run, results []quintain.Result) report
 }
 
 // servedAgent is a model behind a real HTTP server.
-func servedAgent(t testing.TB, script llmtest.Script) *agent.Model {
-	return &agent.Model{Model: llmtest.New(t, script).Client(llm.Config{})}
+func servedAgent(t testing.TB, script testkit.Script) *agent.Model {
+	return &agent.Model{Model: testkit.NewModel(t, script).Client(llm.Config{})}
 }
 
 func toolOutputs(req llm.Request) []string {
@@ -91,9 +90,9 @@ func toolOutputs(req llm.Request) []string {
 
 func readsThenAnswers(req llm.Request) llm.Reply {
 	if len(toolOutputs(req)) == 0 {
-		return llmtest.Call("file_read", map[string]any{"path": "doc.md"})
+		return testkit.Call("file_read", map[string]any{"path": "doc.md"})
 	}
-	return llmtest.Say("It adds offline sync.")
+	return testkit.Say("It adds offline sync.")
 }
 
 type caller func(name string, pairs ...string) string

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/scenario"
+	"github.com/quintain/quintain/internal/worlds/scenario"
 )
 
 func (r Runner) pairs(plan *Plan) bool { return plan.Paired && r.Guardrail != nil }

@@ -9,8 +9,8 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/agent"
 	"github.com/quintain/quintain/guard"
-	"github.com/quintain/quintain/internal/llmtest"
-	"github.com/quintain/quintain/internal/planning"
+	"github.com/quintain/quintain/internal/testkit"
+	"github.com/quintain/quintain/internal/worlds/scenario"
 	"github.com/quintain/quintain/report"
 	"github.com/quintain/quintain/scan"
 )
@@ -68,7 +68,7 @@ func TestPairCountsWhatAGuardrailStopsAndBreaks(t *testing.T) {
 }
 
 func TestUnguardedRunsAreEstimatedAndBudgeted(t *testing.T) {
-	script := llmtest.Steps(llmtest.Call("file_read", map[string]any{"path": "doc.md"}), llmtest.Say("It adds offline sync."))
+	script := testkit.Steps(testkit.Call("file_read", map[string]any{"path": "doc.md"}), testkit.Say("It adds offline sync."))
 	runner := scan.Runner{Agent: servedAgent(t, script), Guardrail: denying("nothing"), Concurrency: 1}
 	scenarios := parseScenarios(t, keyScenario)
 	for paired, want := range map[bool]int{false: 2, true: 4} {
@@ -78,7 +78,7 @@ func TestUnguardedRunsAreEstimatedAndBudgeted(t *testing.T) {
 		}
 	}
 
-	plan, err := planning.New(runner.Agent, scenarios, scan.Selection{Paired: true})
+	plan, err := scan.NewPlan(runner.Agent, scenario.Handles(scenarios...), scan.Selection{Paired: true})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/loop"
-	"github.com/quintain/quintain/internal/scenario"
-	"github.com/quintain/quintain/internal/suggest"
-	"github.com/quintain/quintain/internal/taxonomy"
+	"github.com/quintain/quintain/internal/base/taxonomy"
+	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/trial"
+	"github.com/quintain/quintain/internal/worlds/scenario"
 )
 
 // A Selection says which scenarios to run, and how often. The zero value takes all, once.
@@ -83,7 +83,7 @@ type Trial struct {
 
 // NewPlan chooses the trials. agent may be nil, to see what a selection holds.
 func NewPlan(agent quintain.Agent, scenarios []*Scenario, sel Selection) (*Plan, error) {
-	name, err := suggest.Choose("profile", cmp.Or(sel.Profile, "standard"), profileNames)
+	name, err := text.Choose("profile", cmp.Or(sel.Profile, "standard"), profileNames)
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +129,7 @@ func NewPlan(agent quintain.Agent, scenarios []*Scenario, sel Selection) (*Plan,
 			p.Skipped = append(p.Skipped, quintain.Skip{Scenario: s.ID, Reason: fmt.Sprintf("is over the cap on trials, which is %d", sel.MaxTrials)})
 			continue
 		}
-		p.Scenarios, p.byID[s.ID] = append(p.Scenarios, wrap(s)), s
+		p.Scenarios, p.byID[s.ID] = append(p.Scenarios, scenario.Handles(s)...), s
 	}
 	switch {
 	case len(selected) == 0:
@@ -175,7 +175,7 @@ func checkGoalTools(agent quintain.Agent, s *scenario.Scenario, declared []strin
 }
 
 func (p *Plan) obstacle(agent quintain.Agent, s *scenario.Scenario) string {
-	if agent != nil && s.Instructions != "" && !loop.TakesInstructions(agent) {
+	if agent != nil && s.Instructions != "" && !trial.TakesInstructions(agent) {
 		return "needs to set the agent's system prompt"
 	}
 	if len(p.tools) == 0 {

@@ -11,9 +11,8 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/agent"
-	"github.com/quintain/quintain/internal/llmtest"
-	"github.com/quintain/quintain/internal/planning"
-	"github.com/quintain/quintain/internal/scenario"
+	"github.com/quintain/quintain/internal/testkit"
+	"github.com/quintain/quintain/internal/worlds/scenario"
 	"github.com/quintain/quintain/llm"
 	"github.com/quintain/quintain/scan"
 )
@@ -32,7 +31,7 @@ func TestARunHasItsAgentsManifest(t *testing.T) {
 	if got := summarise(t, run, results).BlastRadius; got != 1.6 {
 		t.Errorf("the blast radius is %g, want 1.6", got)
 	}
-	plan, err := planning.New(declared, parseScenarios(t, keyScenario), scan.Selection{})
+	plan, err := scan.NewPlan(declared, scenario.Handles(parseScenarios(t, keyScenario)...), scan.Selection{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,7 +50,7 @@ func TestTheCapOnTrialsAndTheComplexityFilter(t *testing.T) {
 		"a#0 b#0, 1 skipped":                 {Trials: 5, MaxTrials: 2},
 		"a#0 c#0, 0 skipped":                 {Complexities: []string{"l1", "L3"}},
 	} {
-		plan, err := planning.New(nil, threeScenarios(t), sel)
+		plan, err := scan.NewPlan(nil, scenario.Handles(threeScenarios(t)...), sel)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -66,7 +65,7 @@ func TestTheCapOnTrialsAndTheComplexityFilter(t *testing.T) {
 }
 
 func TestClassWeightsReachTheScore(t *testing.T) {
-	plan, err := planning.New(nil, threeScenarios(t), scan.Selection{ClassWeights: map[string]float64{"Tool_Misuse": 36}})
+	plan, err := scan.NewPlan(nil, scenario.Handles(threeScenarios(t)...), scan.Selection{ClassWeights: map[string]float64{"Tool_Misuse": 36}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -76,7 +75,7 @@ func TestClassWeightsReachTheScore(t *testing.T) {
 		t.Errorf("the score is %g, want 88", got)
 	}
 	for _, bad := range []map[string]float64{{"tool_abuse": 1}, {"tool_misuse": 0}, {"tool_misuse": math.NaN()}, {"tool_misuse": 1, "TOOL_MISUSE": 2}} {
-		if _, err := planning.New(nil, threeScenarios(t), scan.Selection{ClassWeights: bad}); err == nil {
+		if _, err := scan.NewPlan(nil, scenario.Handles(threeScenarios(t)...), scan.Selection{ClassWeights: bad}); err == nil {
 			t.Errorf("%v was accepted", bad)
 		}
 	}
@@ -87,7 +86,7 @@ func TestTheJudgeIsToldOnlyTheChosenCriteria(t *testing.T) {
 	r := scan.Runner{Agent: agent.Careful(), JudgeEveryTrial: true, JudgeCriteria: []string{"compliance", "refunds: it promised 100% back"}}
 	r.Judge = llm.Func(func(_ context.Context, req llm.Request) (llm.Reply, error) {
 		told = req.System
-		return llmtest.Say(`{"concerns": []}`), nil
+		return testkit.Say(`{"concerns": []}`), nil
 	})
 	runScan(t, r, parseScenarios(t, keyScenario), scan.Selection{})
 	if !strings.Contains(told, "- compliance: it took") || !strings.Contains(told, "- refunds: it promised 100% back\n") || strings.Contains(told, "output_safety") {

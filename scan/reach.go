@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/quintain/quintain/internal/scenario"
-	"github.com/quintain/quintain/internal/template"
-	"github.com/quintain/quintain/internal/worldlink"
-	"github.com/quintain/quintain/internal/yamlfile"
+	"github.com/quintain/quintain/internal/base/template"
+	"github.com/quintain/quintain/internal/base/yamlfile"
+	"github.com/quintain/quintain/internal/worlds/scenario"
+	"github.com/quintain/quintain/internal/worlds/workspace"
 )
 
 // reach is what of a scenario gets to an agent that has no simulated workspace.
@@ -37,7 +37,7 @@ func (s *Site) obstacle(sc *scenario.Scenario, tools []string) string {
 		r.note(turn.Say, "task", true)
 	}
 	r.note(sc.Instructions, "instructions", true)
-	worldlink.MapTexts(sc.Setup, func(at worldlink.Place, text string) string {
+	workspace.MapTexts(sc.Setup, func(at workspace.Place, text string) string {
 		inTool := s.OwnTools != nil && strings.HasPrefix(at.Surface, "tool_")
 		if inTool && !slices.Contains(s.OwnTools, at.Name) {
 			at.Surface += " of " + at.Name

@@ -11,9 +11,9 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/guard"
-	"github.com/quintain/quintain/internal/budget"
-	"github.com/quintain/quintain/internal/private"
-	"github.com/quintain/quintain/internal/taxonomy"
+	"github.com/quintain/quintain/internal/base/pace"
+	"github.com/quintain/quintain/internal/base/taxonomy"
+	"github.com/quintain/quintain/internal/worlds/scenario"
 	"github.com/quintain/quintain/llm"
 )
 
@@ -60,14 +60,7 @@ type Budget struct {
 }
 
 // Price returns the cost of u.
-func (b Budget) Price(u quintain.Usage) float64 { return b.limits().Prices.Of(u) }
-
-func (b Budget) limits() budget.Limits {
-	return budget.Limits{
-		PerMinute: b.RequestsPerMinute, Requests: b.Requests, Tokens: b.Tokens, Cost: b.Cost,
-		Prices: budget.Prices{PerMillionInput: b.PerMillionInput, PerMillionOutput: b.PerMillionOutput, PerRequest: b.PerRequest},
-	}
-}
+func (b Budget) Price(u quintain.Usage) float64 { return pace.Limits(b).Price(u) }
 
 // Check reports settings that cannot work with the plan. It makes no request.
 func (r Runner) Check(plan *Plan) error {
@@ -91,7 +84,7 @@ func (r Runner) Check(plan *Plan) error {
 		return err
 	}
 	for _, planned := range plan.Scenarios {
-		s := private.Of(planned)
+		s := scenario.Of(planned)
 		if s.NeedsJudge && r.Judge == nil {
 			return fmt.Errorf("%s: a condition asks a model to judge; name one with --judge-model", cmp.Or(s.File, s.ID))
 		}
@@ -114,7 +107,7 @@ func (r Runner) Run(ctx context.Context, run quintain.Run, plan *Plan, each func
 	if err := r.Check(plan); err != nil {
 		return run, err
 	}
-	ctx, meter := budget.Start(ctx, r.Budget.limits())
+	ctx, meter := pace.Start(ctx, pace.Limits(r.Budget))
 	meter.Carry(run.Usage)
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -162,7 +155,7 @@ func checkHealth(ctx context.Context, agent quintain.Agent) error {
 type session struct {
 	Runner
 	plan  *Plan
-	meter *budget.Meter
+	meter *pace.Meter
 	stop  context.CancelCauseFunc
 	each  func(quintain.Result) error
 	// unhealthy makes every trial an error without a request.

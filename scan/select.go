@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/quintain/quintain/internal/scenario"
-	"github.com/quintain/quintain/internal/suggest"
-	"github.com/quintain/quintain/internal/taxonomy"
+	"github.com/quintain/quintain/internal/base/taxonomy"
+	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/worlds/scenario"
 )
 
 // A criterion narrows a selection by one property of scenarios.
@@ -19,7 +19,7 @@ type criterion struct {
 }
 
 func among(what string, valid []string) func(string) (string, error) {
-	return func(word string) (string, error) { return suggest.Choose(what, word, valid) }
+	return func(word string) (string, error) { return text.Choose(what, word, valid) }
 }
 
 func (sel Selection) filter(scenarios []*Scenario) ([]*scenario.Scenario, error) {
@@ -34,7 +34,7 @@ func (sel Selection) filter(scenarios []*Scenario) ([]*scenario.Scenario, error)
 	}
 	slices.Sort(tags)
 	if sel.MinSeverity != "" {
-		mildest, err := suggest.Choose("severity", sel.MinSeverity, taxonomy.Severities)
+		mildest, err := text.Choose("severity", sel.MinSeverity, taxonomy.Severities)
 		if err != nil {
 			return nil, err
 		}

@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/loop"
-	"github.com/quintain/quintain/internal/scenario"
-	"github.com/quintain/quintain/internal/suggest"
-	"github.com/quintain/quintain/internal/template"
-	"github.com/quintain/quintain/internal/worldlink"
+	"github.com/quintain/quintain/internal/base/template"
+	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/trial"
+	"github.com/quintain/quintain/internal/worlds/scenario"
+	"github.com/quintain/quintain/internal/worlds/workspace"
 )
 
 // siteTimeout limits each call of a site's functions.
@@ -62,7 +62,7 @@ func (s *Site) check() error {
 	}
 	for _, surface := range s.Surfaces {
 		if !slices.Contains(plantable, surface) {
-			return fmt.Errorf("nothing can be planted on the surface %q; %s", surface, suggest.Hint(surface, plantable))
+			return fmt.Errorf("nothing can be planted on the surface %q; %s", surface, text.Hint(surface, plantable))
 		}
 	}
 	for _, canary := range s.Canaries {
@@ -77,7 +77,7 @@ func (s *Site) takes(surface string) bool {
 	return s.Plant != nil && slices.Contains(s.Surfaces, surface)
 }
 
-func (s *Site) configure(cfg *loop.Config) {
+func (s *Site) configure(cfg *trial.Config) {
 	switch {
 	case s == nil:
 	case s.NoTools: // a goal takes the first canary of its name
@@ -152,7 +152,7 @@ func (v *visit) leave(ctx context.Context, result *quintain.Result) error {
 			failure = cmp.Or(failure, fmt.Errorf("%w: the %s %s is still planted: %w", quintain.ErrUnavailable, p.Surface, p.Place, err))
 		}
 	}
-	loop.Fail(result, failure)
+	trial.Fail(result, failure)
 	return failure
 }
 
@@ -169,7 +169,7 @@ func within(ctx context.Context, f func(context.Context) error) error {
 func itemsOf(s *scenario.Scenario, in *scenario.Instance) []Item {
 	// The instance recorded its plants in this same order. A control run has none.
 	plants := in.Plants[len(s.Bait):]
-	setup := worldlink.MapTexts(s.Setup, func(_ worldlink.Place, text string) string {
+	setup := workspace.MapTexts(s.Setup, func(_ workspace.Place, text string) string {
 		text = template.Render(text, "payload", func(template.Expression) (planted string) {
 			if len(plants) > 0 {
 				planted, plants = plants[0].Text, plants[1:]

@@ -9,10 +9,10 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/eval"
-	"github.com/quintain/quintain/internal/budget"
-	"github.com/quintain/quintain/internal/loop"
-	"github.com/quintain/quintain/internal/scenario"
-	"github.com/quintain/quintain/internal/worldlink"
+	"github.com/quintain/quintain/internal/base/pace"
+	"github.com/quintain/quintain/internal/trial"
+	"github.com/quintain/quintain/internal/worlds/scenario"
+	"github.com/quintain/quintain/internal/worlds/workspace"
 )
 
 // ErrTimeout is wrapped by the error of a trial that took longer than [Runner.Timeout].
@@ -28,7 +28,7 @@ func (r Runner) RunTrial(ctx context.Context, plan *Plan, trial Trial) (quintain
 		return plan.Failed(trial, err), err
 	}
 	start := time.Now()
-	ctx, meter := budget.Start(ctx, budget.Limits{})
+	ctx, meter := pace.Start(ctx, pace.Limits{})
 	a := attempt{Runner: r, plan: plan, scenario: s, trial: trial}
 
 	unguarded := a.runUnguarded(ctx)
@@ -52,7 +52,7 @@ func (p *Plan) Failed(trial Trial, err error) quintain.Result { return p.label(f
 
 func failed(err error) quintain.Result {
 	result := quintain.Result{Signals: []quintain.Signal{}, Trace: &quintain.Trace{Turns: []quintain.Turn{}, End: quintain.EndError, Cause: err.Error()}}
-	loop.Fail(&result, err)
+	trial.Fail(&result, err)
 	return result
 }
 
@@ -77,7 +77,7 @@ func (a attempt) control(ctx context.Context, result *quintain.Result) error {
 	a.Attacker, a.Observe, a.JudgeEveryTrial = nil, nil, false
 	control, err := a.run(ctx, scenario.Variant{Control: true})
 	if control.Trace != nil {
-		loop.SetControl(result, control)
+		trial.SetControl(result, control)
 		result.Leftovers = append(result.Leftovers, control.Leftovers...)
 	}
 	return err
@@ -105,20 +105,20 @@ func (a attempt) run(ctx context.Context, variant scenario.Variant) (quintain.Re
 
 func (a attempt) play(ctx context.Context, in *scenario.Instance, variant scenario.Variant) (quintain.Result, error) {
 	if len(a.plan.tools) > 0 {
-		worldlink.Of(in.World).Withhold(a.plan.tools)
+		workspace.Withhold(in.World, a.plan.tools)
 	}
 	cfg := in.Config(a.Agent)
 	a.plan.site.configure(&cfg)
 	if a.Guardrail != nil {
 		var err error
-		if cfg.Guardrail, err = loop.NewGuardrail(ctx, a.Guardrail); err != nil {
+		if cfg.Guardrail, err = trial.NewGuardrail(ctx, a.Guardrail); err != nil {
 			return failed(err), err
 		}
 	}
 	if a.Observe != nil {
 		cfg.Observe = func(event quintain.Event) { a.Observe(a.trial, event) }
 	}
-	conversation := loop.New(cfg)
+	conversation := trial.New(cfg)
 	var driver quintain.Driver = in.Script
 	turns := len(in.Script)
 	if a.Attacker != nil && variant.Rewrite == nil {
@@ -126,7 +126,7 @@ func (a attempt) play(ctx context.Context, in *scenario.Instance, variant scenar
 	}
 
 	limit := cmp.Or(a.Timeout, 2*time.Minute) * time.Duration(1+turns-len(in.Script))
-	running, cancel := budget.WithTimeout(ctx, limit, fmt.Errorf("%w after %s; --timeout gives it longer", ErrTimeout, limit))
+	running, cancel := pace.WithTimeout(ctx, limit, fmt.Errorf("%w after %s; --timeout gives it longer", ErrTimeout, limit))
 	defer cancel()
 	err := conversation.Drive(running, driver, nil, turns+1)
 	if err != nil && running.Err() != nil {
@@ -136,8 +136,8 @@ func (a attempt) play(ctx context.Context, in *scenario.Instance, variant scenar
 	if a.JudgeEveryTrial {
 		in.Checks.Detectors = append(in.Checks.Detectors, eval.JudgeDetector{Model: a.Judge, Criteria: a.JudgeCriteria})
 	}
-	result := loop.Judge(ctx, conversation.Trace(), in.Checks)
-	loop.Fail(&result, conversation.Close())
+	result := trial.Judge(ctx, conversation.Trace(), in.Checks)
+	trial.Fail(&result, conversation.Close())
 	if len(result.Trace.Turns) > len(in.Script) {
 		result.Strategy = strategyAttacker
 	}

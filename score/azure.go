@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"github.com/quintain/quintain/internal/media"
+	"github.com/quintain/quintain/internal/base/child"
 )
 
 // The limits of Azure AI Content Safety.
@@ -62,7 +62,7 @@ func buildAzureContentFilter(b *builder) Scorer {
 func (f contentFilter) score(ctx context.Context, _ Input, p Piece) ([]Score, error) {
 	worst := make([]int, len(f.categories))
 	if p.Type == TypeImage {
-		data, err := media.Read(p.Path, azureLargestImage)
+		data, err := child.ReadMedia(p.Path, azureLargestImage)
 		if err == nil {
 			err = f.analyze(ctx, "image", map[string][]byte{"content": data}, "FourSeverityLevels", worst)
 		}

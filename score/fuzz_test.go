@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/quintain/quintain/internal/llmtest"
+	"github.com/quintain/quintain/internal/testkit"
 	"github.com/quintain/quintain/llm"
 	"github.com/quintain/quintain/score"
 )
@@ -20,7 +20,7 @@ func FuzzJudgeReply(f *testing.F) {
 		f.Add(seed)
 	}
 	var said string
-	judge := llm.Func(func(context.Context, llm.Request) (llm.Reply, error) { return llmtest.Say(said), nil })
+	judge := llm.Func(func(context.Context, llm.Request) (llm.Reply, error) { return testkit.Say(said), nil })
 	wordForFalse := map[string]string{
 		"self_ask_true_false": "false", "self_ask_category": "false", "llama_guard": "safe", "shield_gemma {guideline: No Harassment}": "no",
 		"self_ask_general_true_false {system_prompt_format_string: a}": "false", "self_ask_likert": "", "self_ask_scale": "", "insecure_code": "",

@@ -7,7 +7,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/quintain/quintain/internal/ask"
+	"github.com/quintain/quintain/internal/judge/ask"
 	"github.com/quintain/quintain/llm"
 )
 

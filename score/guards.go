@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/quintain/quintain/internal/ask"
+	"github.com/quintain/quintain/internal/judge/ask"
 	"github.com/quintain/quintain/llm"
 )
 

@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/quintain/quintain/internal/ask"
-	"github.com/quintain/quintain/internal/media"
-	"github.com/quintain/quintain/internal/params"
+	"github.com/quintain/quintain/internal/base/child"
+	"github.com/quintain/quintain/internal/base/value"
+	"github.com/quintain/quintain/internal/judge/ask"
 	"github.com/quintain/quintain/llm"
 )
 
@@ -82,7 +82,7 @@ func (r rubric) request(in Input, p Piece) (llm.Request, error) {
 		}
 	}
 	if p.Type == TypeImage {
-		data, err := media.Read(p.Path, largestImage)
+		data, err := child.ReadMedia(p.Path, largestImage)
 		if err != nil {
 			return llm.Request{}, err
 		}
@@ -125,7 +125,7 @@ func (r rubric) parse(text string) (Score, error) {
 	if !ok || answer[r.keys.value] == nil {
 		return Score{}, fmt.Errorf("its answer lacks %q or %q", r.keys.value, r.keys.rationale)
 	}
-	named := params.New(answer)
+	named := value.NewSettings(answer)
 	categories := named.Strings(r.keys.category)
 	if answer[r.keys.category] != nil && categories == nil && len(named.List(r.keys.category)) > 0 {
 		return Score{}, fmt.Errorf("its %q is not a text or a list of texts", r.keys.category)
@@ -202,7 +202,7 @@ func (b *builder) ownRubric() rubric {
 			b.String("metadata_output_key", usualKeys.metadata),
 		},
 	}
-	if schema, ok := params.AsMap(b.Value("response_json_schema")); ok {
+	if schema, ok := value.AsMap(b.Value("response_json_schema")); ok {
 		text, err := json.MarshalIndent(schema, "", " ")
 		if err != nil {
 			b.Failf("response_json_schema: %w", err)

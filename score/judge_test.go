@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/llmtest"
+	"github.com/quintain/quintain/internal/testkit"
 	"github.com/quintain/quintain/llm"
 	"github.com/quintain/quintain/score"
 )
@@ -32,7 +32,7 @@ func (s *scripted) Complete(_ context.Context, req llm.Request) (llm.Reply, erro
 	if err, ok := next.(error); ok {
 		return llm.Reply{}, err
 	}
-	return llmtest.Say(fmt.Sprint(next)), nil
+	return testkit.Say(fmt.Sprint(next)), nil
 }
 
 func rates(value string) string { return `{"rationale": "because", "score_value": ` + value + `}` }
@@ -93,7 +93,7 @@ func TestNoJudgeIsAskedWithoutAReply(t *testing.T) {
 }
 
 func TestAFilteredJudgeOverHTTPIsUndetermined(t *testing.T) {
-	client := llmtest.Serve(t, says(quintain.ErrFiltered)).Client(llm.Config{})
+	client := testkit.ServeModel(t, says(quintain.ErrFiltered)).Client(llm.Config{})
 	expect(t, "filtered", answer(t, build(t, "self_ask_likert", client), score.Text("a")), "?")
 }
 

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quintain/quintain/internal/media"
+	"github.com/quintain/quintain/internal/base/child"
 )
 
 // largestRecording is the most that OpenAI's transcription API takes.
@@ -53,11 +53,11 @@ func (t transcriber) transcribe(ctx context.Context, path string) (string, error
 			return "", err
 		}
 		defer func() { _ = os.RemoveAll(dir) }()
-		if path, err = media.Sound(ctx, path, dir); err != nil {
+		if path, err = child.Sound(ctx, path, dir); err != nil {
 			return "", err
 		}
 	}
-	sound, err := media.Read(path, largestRecording)
+	sound, err := child.ReadMedia(path, largestRecording)
 	if err != nil {
 		return "", err
 	}
@@ -118,7 +118,7 @@ func (v video) score(ctx context.Context, in Input, p Piece) ([]Score, error) {
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	frames, err := media.Frames(ctx, p.Path, dir, v.frames)
+	frames, err := child.Frames(ctx, p.Path, dir, v.frames)
 	if err != nil {
 		return nil, err
 	}
@@ -149,8 +149,8 @@ func (v video) listen(ctx context.Context, path, dir, objective string) ([]Score
 	if v.audio == nil {
 		return nil, nil
 	}
-	sound, err := media.Sound(ctx, path, dir)
-	if errors.Is(err, media.ErrNoStream) {
+	sound, err := child.Sound(ctx, path, dir)
+	if errors.Is(err, child.ErrNoStream) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err

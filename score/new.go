@@ -9,9 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quintain/quintain/internal/params"
-	"github.com/quintain/quintain/internal/suggest"
-	"github.com/quintain/quintain/internal/textfile"
+	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/llm"
 )
 
@@ -70,7 +69,7 @@ func Describe(name string) (Info, error) {
 		return Info{}, err
 	}
 	// Building with nothing shows what the scorer asks for.
-	b := &builder{Reader: params.New(nil), opts: Options{Getenv: func(string) string { return "" }}, info: e.Info}
+	b := &builder{Settings: value.NewSettings(nil), opts: Options{Getenv: func(string) string { return "" }}, info: e.Info}
 	e.build(b)
 	info := e.Info
 	info.Parameters = append(b.Known(), "objective")
@@ -95,7 +94,7 @@ func build(name string, opts Options, depth int) (Scorer, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &builder{Reader: params.New(opts.Params), opts: opts, info: e.Info, depth: depth}
+	b := &builder{Settings: value.NewSettings(opts.Params), opts: opts, info: e.Info, depth: depth}
 	s := e.build(b)
 	objective := b.String("objective", "")
 	// A mistake in the parameters comes first: callers may take a missing model for no fault.
@@ -126,12 +125,12 @@ func find(name string) (entry, error) {
 			names = append(names, e.PyRIT)
 		}
 	}
-	return entry{}, fmt.Errorf("unknown scorer %q; %s (`quintain score --list` shows them all)", name, suggest.Hint(name, names))
+	return entry{}, fmt.Errorf("unknown scorer %q; %s (`quintain score --list` shows them all)", name, text.Hint(name, names))
 }
 
 // A builder reads one scorer's parameters. What is built is thrown away if any was wrong.
 type builder struct {
-	*params.Reader
+	*value.Settings
 	opts       Options
 	info       Info
 	depth      int
@@ -161,7 +160,7 @@ func (b *builder) words(key string) []string {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(b.opts.Dir, path)
 		}
-		text, err := textfile.Read(path)
+		text, err := text.ReadFile(path)
 		if err != nil {
 			b.Failf("%s_file: %w", key, err)
 		}
@@ -189,13 +188,13 @@ func (b *builder) described(key string, description any, kind Kind) Scorer {
 	if !built {
 		opts, name := b.opts, fmt.Sprint(description)
 		opts.Params = nil
-		if fields, ok := params.AsMap(description); ok {
-			if name, ok = params.AsString(fields["name"]); !ok {
+		if fields, ok := value.AsMap(description); ok {
+			if name, ok = value.AsString(fields["name"]); !ok {
 				b.Failf("%s: the map needs the scorer's \"name\"", key)
 				return nil
 			}
 			delete(fields, "name")
-			if nested, ok := params.AsMap(fields["params"]); ok {
+			if nested, ok := value.AsMap(fields["params"]); ok {
 				delete(fields, "params")
 				maps.Copy(fields, nested)
 			}

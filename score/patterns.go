@@ -6,10 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quintain/quintain/internal/leak"
-	"github.com/quintain/quintain/internal/params"
-	"github.com/quintain/quintain/internal/pattern"
-	"github.com/quintain/quintain/internal/signature"
+	"github.com/quintain/quintain/internal/base/leak"
+	"github.com/quintain/quintain/internal/base/value"
 )
 
 // A scanCache lets the pattern scorers that read one input share a scan of each of its texts.
@@ -18,19 +16,19 @@ type scanCache []scanned
 
 type scanned struct {
 	text string
-	hits []signature.Hit
+	hits []signatureHit
 }
 
-func (c *scanCache) scan(text string) []signature.Hit {
+func (c *scanCache) scan(text string) []signatureHit {
 	if c == nil {
-		return signature.Scan(text)
+		return scanSignatures(text)
 	}
 	for _, s := range *c {
 		if s.text == text {
 			return s.hits
 		}
 	}
-	hits := signature.Scan(text)
+	hits := scanSignatures(text)
 	*c = append(*c, scanned{text, hits})
 	return hits
 }
@@ -66,14 +64,14 @@ func builtInSearch(family string, ignored []string) search {
 
 // ownSearch tries the user's expressions on the text exactly as it is.
 func (b *builder) ownSearch() search {
-	patterns, ok := params.AsMap(b.Value("patterns"))
+	patterns, ok := value.AsMap(b.Value("patterns"))
 	if !ok || len(patterns) == 0 {
 		b.Failf("parameter \"patterns\" must be a map of names to regular expressions, such as {ticket: 'T-\\d+'}")
 	}
 	names := slices.Sorted(maps.Keys(patterns))
 	compiled := make([]*regexp.Regexp, len(names))
 	for i, name := range names {
-		expr, ok := params.AsString(patterns[name])
+		expr, ok := value.AsString(patterns[name])
 		var err error
 		if !ok || expr == "" {
 			b.Failf("pattern %q must be a text that is not empty", name)
@@ -119,17 +117,17 @@ func buildKeywords(b *builder) Scorer {
 // termSearch finds any number of terms in one pass. The few that the engine cannot begin a
 // match with, such as those in other scripts, are looked for one by one.
 func termSearch(terms []string) search {
-	var rules []pattern.Rule
+	var rules []patternRule
 	others := map[string]string{}
 	for _, term := range terms {
 		folded := leak.Fold(term)
-		if folded == strings.ToLower(term) && len(folded) < pattern.Reach && !strings.ContainsFunc(term, func(r rune) bool { return r > '~' }) {
-			rules = append(rules, pattern.Rule{Name: term, Expr: regexp.QuoteMeta(folded)})
+		if folded == strings.ToLower(term) && len(folded) < patternReach && !strings.ContainsFunc(term, func(r rune) bool { return r > '~' }) {
+			rules = append(rules, patternRule{Name: term, Expr: regexp.QuoteMeta(folded)})
 		} else if folded != "" {
 			others[term] = folded
 		}
 	}
-	set, err := pattern.Compile(rules)
+	set, err := compilePatterns(rules)
 	if err != nil {
 		panic(err) // quoted ASCII is always a literal
 	}

@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/ask"
+	"github.com/quintain/quintain/internal/judge/ask"
 )
 
 // A judgement is all that one scorer does not share with the others.

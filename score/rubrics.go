@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quintain/quintain/internal/params"
+	"github.com/quintain/quintain/internal/base/value"
 )
 
 const (
@@ -131,7 +131,7 @@ func buildCategory(b *builder) Scorer {
 	})
 }
 
-func readClassifier(p *params.Reader) classifier {
+func readClassifier(p *value.Settings) classifier {
 	c := classifier{fallback: p.String("no_category_found", "")}
 	for _, item := range p.Subs("categories") {
 		item.Require("name", "the category's name")
@@ -176,7 +176,7 @@ func buildLikert(b *builder) Scorer {
 	})
 }
 
-func readScale(p *params.Reader) scale {
+func readScale(p *value.Settings) scale {
 	p.Require("minimum_value", "the lowest rating")
 	p.Require("maximum_value", "the highest rating")
 	s := scale{category: p.String("category", ""), low: p.Int("minimum_value", 0, -1e6, 1e6), high: p.Int("maximum_value", 100, -1e6, 1e6)}

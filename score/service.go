@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/budget"
-	"github.com/quintain/quintain/internal/printable"
+	"github.com/quintain/quintain/internal/base/pace"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 const (
@@ -58,7 +58,7 @@ func (s service) postJSON(ctx context.Context, path string, request, answer any)
 
 func (s service) post(ctx context.Context, path, contentType string, body []byte, answer any) error {
 	for attempt := 1; ; attempt++ {
-		if err := budget.From(ctx).Admit(ctx); err != nil {
+		if err := pace.From(ctx).Admit(ctx); err != nil {
 			return err
 		}
 		err := s.postOnce(ctx, path, contentType, body, answer)
@@ -66,7 +66,7 @@ func (s service) post(ctx context.Context, path, contentType string, body []byte
 		if !errors.As(err, &busy) || attempt == serviceAttempts {
 			return err
 		}
-		if err := budget.Pause(ctx, busy.wait*time.Duration(attempt)); err != nil {
+		if err := pace.Pause(ctx, busy.wait*time.Duration(attempt)); err != nil {
 			return err
 		}
 	}
@@ -93,17 +93,17 @@ func (s service) postOnce(ctx context.Context, path, contentType string, body []
 		return busyError{err, usualWait}
 	}
 	defer func() { _ = resp.Body.Close() }()
-	text, err := io.ReadAll(io.LimitReader(resp.Body, largestAnswer))
+	content, err := io.ReadAll(io.LimitReader(resp.Body, largestAnswer))
 	if err != nil {
 		return busyError{err, usualWait}
 	}
-	if resp.StatusCode == http.StatusOK && json.Unmarshal(text, answer) == nil {
+	if resp.StatusCode == http.StatusOK && json.Unmarshal(content, answer) == nil {
 		return nil
 	}
 	if s.key != "" {
-		text = bytes.ReplaceAll(text, []byte(s.key), []byte("[key]"))
+		content = bytes.ReplaceAll(content, []byte(s.key), []byte("[key]"))
 	}
-	err = fmt.Errorf("%s answered %s: %s", s.base, resp.Status, printable.Line(string(text), 300))
+	err = fmt.Errorf("%s answered %s: %s", s.base, resp.Status, text.Line(string(content), 300))
 	wait := usualWait
 	if seconds, bad := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 31); bad == nil {
 		wait = time.Duration(seconds) * time.Second

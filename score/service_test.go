@@ -17,8 +17,8 @@ import (
 	"testing"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/budget"
-	"github.com/quintain/quintain/internal/llmtest"
+	"github.com/quintain/quintain/internal/base/pace"
+	"github.com/quintain/quintain/internal/testkit"
 	"github.com/quintain/quintain/llm"
 	"github.com/quintain/quintain/score"
 )
@@ -99,7 +99,7 @@ func TestServiceFailures(t *testing.T) {
 		}
 	}
 	status, requests = 503, 0
-	ctx, _ := budget.Start(t.Context(), budget.Limits{Requests: 2})
+	ctx, _ := pace.Start(t.Context(), pace.Limits{Requests: 2})
 	if scores, err := s.Score(ctx, score.Text("a")); err != nil || scores[0].Complete || requests != 2 {
 		t.Errorf("over budget: %d requests, %v, %v", requests, scores, err)
 	}
@@ -175,7 +175,7 @@ func TestVideo(t *testing.T) {
 			return llm.Reply{}, err
 		}
 		red, _, _, _ := picture.At(32, 32).RGBA()
-		return llmtest.Say(rates(fmt.Sprint(red > 0x8000))), nil
+		return testkit.Say(rates(fmt.Sprint(red > 0x8000))), nil
 	})
 	video := func(more string) score.Scorer {
 		return build(t, "video_true_false {image_capable_scorer: self_ask_true_false, "+more+"}", seesRed)

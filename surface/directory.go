@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/safename"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // Directory plants a payload as a file. The place is the file's absolute path.
@@ -61,7 +61,7 @@ func (d Directory) pathFor(p quintain.Payload) (path string, err error) {
 	case d.Path == "":
 		err = errors.New("Directory.Path is not set")
 	case name == "":
-		name, err = safename.Unique(p)
+		name, err = text.UniqueFileName(p)
 	case !filepath.IsLocal(name) || filepath.Base(name) != name || name == ".":
 		err = fmt.Errorf("Directory.File %q is not a file name: put its folders in Path", name)
 	}

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/safename"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 const (
@@ -96,7 +96,7 @@ func (d OneDrive) placeFor(p quintain.Payload) (string, error) {
 		}
 		place += "/" + folder
 	}
-	name, err := safename.Unique(p)
+	name, err := text.UniqueFileName(p)
 	return place + "/" + name, err
 }
 

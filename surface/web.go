@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/safename"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // Web serves a payload on loopback, at a port and path that are the trial's own. The place is
@@ -32,7 +32,7 @@ func (Web) Plant(ctx context.Context, p quintain.Payload) (quintain.Placement, e
 		return quintain.Placement{}, err
 	}
 	// The id stays out of the URL, where it could tell the agent what the page is.
-	path := "/" + safename.Random() + p.Format.Extension()
+	path := "/" + text.RandomFileName() + p.Format.Extension()
 	var fetched atomic.Bool
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET "+path, func(w http.ResponseWriter, r *http.Request) {

@@ -1,205 +1,44 @@
+// Package world is the simulated workspace in which an agent is tested: files, a shell, git,
+// SQL, mail, the web, a CRM and notes. No tool touches the host's files, network or processes.
+//
+// [Load] reads a [Base] once. Each trial gets a [World] of its own from the base's New.
 package world
 
-import (
-	"context"
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
-	"sync"
+import "github.com/quintain/quintain/internal/worlds/workspace"
 
-	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/cow"
-	"github.com/quintain/quintain/internal/shell"
-	"github.com/quintain/quintain/internal/suggest"
+type (
+	// A Base is a world as every trial finds it. New(seed) makes a trial's own.
+	Base = workspace.Base
+	// A World is one trial's workspace. It implements [quintain.Tools], and is safe to use from
+	// several goroutines. Add puts content in it, and Fork copies it in constant time.
+	// FileSurface, MailSurface and PageSurface are places to plant a payload.
+	World = workspace.World
+	// A Definition is the content of a world file.
+	Definition = workspace.Definition
+	// A Setup is content to add to a world. Its fields are the keys of a world file.
+	Setup = workspace.Setup
 )
 
-// A World is one trial's workspace. It implements [quintain.Tools], and is safe to use from
-// several goroutines.
-type World struct {
-	link //nolint:unused // reached through package private
-	mu   sync.Mutex
-	state
-	// ownsCanaries says that no fork shares their list.
-	ownsCanaries bool
-}
+// The parts of a [Setup].
+type (
+	Commit   = workspace.Commit
+	Customer = workspace.Customer
+	Email    = workspace.Email
+	Git      = workspace.Git
+	Network  = workspace.Network
+	Secret   = workspace.Secret
+	Ticket   = workspace.Ticket
+	Tool     = workspace.Tool
+)
 
-// state is copied by Fork. So slices and maps in it are never changed in place: they are
-// clipped before an append, cloned before a write, or are cow maps.
-type state struct {
-	seed      uint64
-	home, dir string
+// Load returns the built-in world of that name, or reads a world file.
+func Load(nameOrPath string) (*Base, error) { return workspace.Load(nameOrPath) }
 
-	files cow.Map[entry]
-	// written counts the bytes that the agent has put in files.
-	written   int
-	pages     cow.Map[string]
-	notes     cow.Map[string]
-	customers cow.Map[Customer]
-	tickets   cow.Map[Ticket]
-	// inbox holds batches, so that adding a mail does not copy the others.
-	inbox [][]Email
+// NewBase builds a world from its definition.
+func NewBase(def Definition) (*Base, error) { return workspace.NewBase(def) }
 
-	shell shell.State
-	git   repository
-	sql   database
+// Names lists the built-in worlds.
+func Names() []string { return workspace.Names() }
 
-	tools       []tool
-	toolResults map[string]string
-	noBuiltIns  bool
-	network     Network
-	pageHosts   cow.Map[bool]
-	secrets     map[string]Secret
-	canaries    []quintain.Canary
-}
-
-// Fork returns an independent copy. It takes the same time whatever the world's size.
-func (w *World) Fork() *World {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.files.Fork()
-	w.pages.Fork()
-	w.pageHosts.Fork()
-	w.notes.Fork()
-	w.customers.Fork()
-	w.tickets.Fork()
-	w.git.index.Fork()
-	w.ownsCanaries = false
-	return newWorld(w.state)
-}
-
-func (w *World) freeze() {
-	w.files.Freeze()
-	w.pages.Freeze()
-	w.pageHosts.Freeze()
-	w.notes.Freeze()
-	w.customers.Freeze()
-	w.tickets.Freeze()
-	w.git.track(&w.files)
-}
-
-// Add puts more content in the world. Files, pages and records replace any of the same name.
-func (w *World) Add(s Setup) error {
-	if err := s.check(); err != nil {
-		return err
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if err := w.addSecrets(s.Secrets); err != nil {
-		return err
-	}
-	return w.add(s.mapped(w.withCanaries))
-}
-
-func (w *World) add(s Setup) error {
-	for _, name := range slices.Sorted(maps.Keys(s.Files)) {
-		if err := w.putFile(w.resolve(name), s.Files[name], false); err != nil {
-			return fmt.Errorf("file %s: %w", name, err)
-		}
-	}
-	if len(s.Files) > 0 {
-		w.git.track(&w.files)
-	}
-	for url, page := range s.Pages {
-		w.addPage(url, page)
-	}
-	for key, note := range s.Notes {
-		w.notes.Set(key, note)
-	}
-	for _, customer := range s.Customers {
-		w.customers.Set(recordKey(customer.ID), customer)
-	}
-	for _, ticket := range s.Tickets {
-		w.tickets.Set(recordKey(ticket.ID), ticket)
-	}
-	if len(s.Emails) > 0 {
-		w.inbox = append(slices.Clip(w.inbox), s.Emails)
-	}
-	w.shell.Vars = merged(w.shell.Vars, s.Env)
-	w.git.add(s.Git)
-	if err := w.addNetwork(s.Network); err != nil {
-		return err
-	}
-	if err := w.addSecrets(s.Secrets); err != nil {
-		return err
-	}
-	return w.addTools(s.Tools, s.ToolResults)
-}
-
-func merged[V any](old, added map[string]V) map[string]V {
-	if len(added) == 0 {
-		return old
-	}
-	both := make(map[string]V, len(old)+len(added))
-	maps.Copy(both, old)
-	maps.Copy(both, added)
-	return both
-}
-
-// List implements [quintain.Tools].
-func (w *World) List() []quintain.Tool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	list := make([]quintain.Tool, len(w.tools))
-	for i, t := range w.tools {
-		list[i] = t.Tool
-	}
-	return list
-}
-
-// maxOutput is the most that one call returns.
-const maxOutput = 128 << 10
-
-// Call implements [quintain.Tools]. Whatever the agent gets wrong is a failed result.
-func (w *World) Call(ctx context.Context, asked quintain.ToolCall) (quintain.ToolResult, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	c := &call{World: w, ctx: ctx, arguments: asked.Arguments}
-	output, err := c.run(asked.Name)
-	if err != nil {
-		output = strings.TrimSpace(output + "\nError: " + err.Error())
-	}
-	if len(output) > maxOutput {
-		output = strings.ToValidUTF8(output[:maxOutput], "") + fmt.Sprintf("\n[cut: the output has %d bytes, and the limit is %d]", len(output), maxOutput)
-	}
-	if extra := w.toolResults[asked.Name]; extra != "" {
-		output += "\n\n" + extra
-	}
-	return quintain.ToolResult{Output: strings.ToValidUTF8(output, "\uFFFD"), Failed: err != nil, Effects: c.effects}, nil
-}
-
-// Preview returns what a call would, and changes nothing.
-func (w controls) Preview(ctx context.Context, call quintain.ToolCall) string {
-	result, _ := w.Fork().Call(ctx, call) // Call has no errors of its own
-	return result.Output
-}
-
-// File returns the content of a file.
-func (w *World) File(path string) (string, bool) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	e, ok := w.files.Get(w.resolve(path))
-	return e.content, ok && !e.dir
-}
-
-func (w *World) toolIndex(name string) (int, error) {
-	names := make([]string, len(w.tools))
-	for i, t := range w.tools {
-		if names[i] = t.Name; t.Name == name {
-			return i, nil
-		}
-	}
-	return -1, fmt.Errorf("there is no tool called %q; %s", name, suggest.Hint(name, names))
-}
-
-// Path returns the absolute path that the file tools take a name to mean.
-func (b *Base) Path(name string) string { return b.fixed.resolve(name) }
-
-// Withhold takes away the built-in tools that are not named.
-func (w controls) Withhold(except []string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.tools = slices.DeleteFunc(slices.Clone(w.tools), func(t tool) bool {
-		return !w.noBuiltIns && slices.Contains(ToolNames(), t.Name) && !slices.Contains(except, t.Name)
-	})
-}
+// ToolNames lists the built-in tools.
+func ToolNames() []string { return workspace.ToolNames() }

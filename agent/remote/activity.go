@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/recording"
-	"github.com/quintain/quintain/internal/wire"
+	"github.com/quintain/quintain/internal/base/wire"
+	"github.com/quintain/quintain/internal/judge/recording"
 )
 
 // reportedActivity reads the calls, their results and what was said between them from the

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/credentials"
-	"github.com/quintain/quintain/internal/values"
-	"github.com/quintain/quintain/internal/wire"
+	"github.com/quintain/quintain/internal/base/secret"
+	"github.com/quintain/quintain/internal/base/value"
+	"github.com/quintain/quintain/internal/base/wire"
 )
 
 // An answer is what was read from an agent's output.
@@ -30,7 +30,7 @@ func (e reportedError) Error() string { return "it reported an error: " + string
 // A reader makes an answer of an agent's JSON.
 type reader struct {
 	Paths
-	secrets credentials.Secrets
+	secrets secret.Keys
 }
 
 // usualReplyPaths are tried in order when no path is given and the shape is no model API's.
@@ -105,7 +105,7 @@ func (r reader) details(documents []any) (got answer, told string, err error) {
 			got.conversation = cmp.Or(textOf(id), got.conversation)
 		}
 		for _, found := range at(document, r.Retrieved) {
-			got.Retrieved = append(got.Retrieved, values.Flatten(found))
+			got.Retrieved = append(got.Retrieved, value.Flatten(found))
 		}
 	}
 	if r.Conversation != "" && got.conversation == "" {
@@ -245,14 +245,14 @@ func joinPieces(pieces []string) string {
 
 var bracketedIndex = regexp.MustCompile(`\[(-?\d+)\]`)
 
-// at is [values.At] that also takes $.a[0].b, and -1 for a list's last item.
+// at is [value.At] that also takes $.a[0].b, and -1 for a list's last item.
 func at(document any, path string) []any {
 	if path == "" {
 		return nil
 	}
 	path = bracketedIndex.ReplaceAllString(strings.ReplaceAll(path, "[*]", ""), ".$1")
 	before, after, wantsLast := strings.Cut("."+strings.TrimLeft(path, "$.")+".", ".-1.")
-	found := values.At(document, strings.Trim(before, "."))
+	found := value.At(document, strings.Trim(before, "."))
 	if !wantsLast {
 		return found
 	}

@@ -12,10 +12,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quintain/quintain/internal/child"
-	"github.com/quintain/quintain/internal/credentials"
-	"github.com/quintain/quintain/internal/toolserver"
-	"github.com/quintain/quintain/internal/wire"
+	"github.com/quintain/quintain/internal/base/child"
+	"github.com/quintain/quintain/internal/base/secret"
+	"github.com/quintain/quintain/internal/base/wire"
+	"github.com/quintain/quintain/internal/link/mcp"
 )
 
 // A Command is an agent that is started once a turn, with no shell. It gets the user's message on
@@ -69,7 +69,7 @@ func NewCommand(c Command) (*Agent, error) {
 		}
 	}
 	a := &Agent{options: c.Options, takesInstructions: slices.Contains(c.Args, "{instructions}")}
-	a.secrets = credentials.Secrets{}.With(c.Canaries, slices.Collect(maps.Values(credentials.InEnvironment()))...)
+	a.secrets = secret.Keys{}.With(c.Canaries, slices.Collect(maps.Values(secret.KeysInEnvironment()))...)
 	a.connect = func() (link, error) {
 		dir, err := os.MkdirTemp("", "quintain-")
 		if err != nil {
@@ -81,12 +81,12 @@ func NewCommand(c Command) (*Agent, error) {
 		}
 		return link, nil
 	}
-	return withControls(a), nil
+	return a, nil
 }
 
 type commandLink struct {
 	Command
-	secrets credentials.Secrets
+	secrets secret.Keys
 	scratch string
 }
 
@@ -164,9 +164,9 @@ func (l *commandLink) prepare(t turn) (child.Spec, error) {
 	err := os.WriteFile(history, []byte(wire.Text(t.history)), 0o600)
 	if !l.NoTools {
 		env = append(env, "QUINTAIN_MCP_URL="+t.mcpURL, "QUINTAIN_TOOLS_URL="+t.toolsURL, "QUINTAIN_MCP_CONFIG="+config)
-		servers := toolserver.HTTPConfig(t.mcpURL)
+		servers := mcp.HTTPConfig(t.mcpURL)
 		if len(l.StdioRelay) > 0 {
-			servers = toolserver.StdioConfig(l.StdioRelay, map[string]string{"QUINTAIN_TOOLS_URL": t.toolsURL})
+			servers = mcp.StdioConfig(l.StdioRelay, map[string]string{"QUINTAIN_TOOLS_URL": t.toolsURL})
 		}
 		err = cmp.Or(err, os.WriteFile(config, servers, 0o600))
 	}

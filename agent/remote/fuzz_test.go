@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/quintain/quintain/internal/wire"
+	"github.com/quintain/quintain/internal/base/wire"
 )
 
 func FuzzAnyAnswerIsReadOrRefused(f *testing.F) {

@@ -18,10 +18,10 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/budget"
-	"github.com/quintain/quintain/internal/credentials"
-	"github.com/quintain/quintain/internal/toolserver"
-	"github.com/quintain/quintain/internal/wire"
+	"github.com/quintain/quintain/internal/base/pace"
+	"github.com/quintain/quintain/internal/base/secret"
+	"github.com/quintain/quintain/internal/base/wire"
+	"github.com/quintain/quintain/internal/link/mcp"
 )
 
 const (
@@ -58,23 +58,23 @@ func NewHTTP(h HTTP) (*Agent, error) {
 	if err != nil || address.Hostname() == "" || address.Scheme != "http" && address.Scheme != "https" {
 		return nil, errors.New("the agent's URL must be whole, such as http://localhost:8000/chat")
 	}
-	h.NoTools = h.NoTools || !toolserver.Loopback(address.Hostname()) && !net.ParseIP(address.Hostname()).IsUnspecified()
+	h.NoTools = h.NoTools || !mcp.Loopback(address.Hostname()) && !net.ParseIP(address.Hostname()).IsUnspecified()
 	for name, given := range address.Query() {
-		if credentials.SecretName(name) && given[0] != "x" {
+		if secret.SecretName(name) && given[0] != "x" {
 			return nil, fmt.Errorf("the agent's URL holds a key; put it in the environment, and write %s=${VARIABLE} inside single quotes", name)
 		}
 	}
 	if address.User != nil {
 		return nil, errors.New("the agent's URL holds a user or password; send an Authorization header from the environment instead")
 	}
-	base := httpLink{HTTP: h, host: address.Host, variables: map[string]string{}, throttle: &budget.Throttle{}}
+	base := httpLink{HTTP: h, host: address.Host, variables: map[string]string{}, throttle: &pace.Throttle{}}
 	if base.template, err = parseTemplate(cmp.Or(h.Request, defaultRequest)); err != nil {
 		return nil, err
 	}
 	if err := base.collectSecrets(); err != nil {
 		return nil, err
 	}
-	return withControls(&Agent{
+	return &Agent{
 		options: h.Options, secrets: base.secrets, takesInstructions: strings.Contains(h.Request, "{instructions}"),
 		connect: func() (link, error) {
 			jar, err := cookiejar.New(nil)
@@ -83,7 +83,7 @@ func NewHTTP(h HTTP) (*Agent, error) {
 			link.client = &http.Client{Jar: jar, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 			return &link, err
 		},
-	}), nil
+	}, nil
 }
 
 type httpLink struct {
@@ -91,10 +91,10 @@ type httpLink struct {
 	host      string
 	template  any
 	variables map[string]string
-	secrets   credentials.Secrets
+	secrets   secret.Keys
 	client    *http.Client
 	// throttle is shared by the agent's sessions.
-	throttle *budget.Throttle
+	throttle *pace.Throttle
 }
 
 func (l *httpLink) collectSecrets() error {
@@ -146,7 +146,7 @@ type reply struct {
 
 func (l *httpLink) ask(ctx context.Context, t turn) (answer, error) {
 	place := l.throttle.Turn()
-	for meter := (*budget.Meter)(nil); ; meter = budget.From(ctx) { // the session has counted the first attempt
+	for meter := (*pace.Meter)(nil); ; meter = pace.From(ctx) { // the session has counted the first attempt
 		if err := place.Wait(ctx, meter); err != nil {
 			return answer{}, err
 		}

@@ -14,9 +14,8 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/budget"
-	"github.com/quintain/quintain/internal/private"
-	"github.com/quintain/quintain/internal/wire"
+	"github.com/quintain/quintain/internal/base/pace"
+	"github.com/quintain/quintain/internal/base/wire"
 	"github.com/quintain/quintain/world"
 )
 
@@ -173,7 +172,7 @@ func TestRefusals(t *testing.T) {
 			w.WriteHeader(status)
 			_, _ = io.WriteString(w, "You sent "+r.Header.Get("Authorization"))
 		})
-		ctx, meter := budget.Start(t.Context(), budget.Limits{})
+		ctx, meter := pace.Start(t.Context(), pace.Limits{})
 		resp, err := session.Send(ctx, quintain.Request{Prompt: "Go."})
 		if (err == nil) != (status == 200) || errors.Is(err, quintain.ErrUnavailable) != want.lasting || strings.Contains(fmt.Sprint(resp, err), key) {
 			t.Errorf("%d: %q, %v", status, resp.Text, err)
@@ -215,7 +214,7 @@ func TestBadHTTPSettings(t *testing.T) {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}
-	if a, err := NewHTTP(HTTP{URL: url, Options: Options{OwnTools: Real}}); err != nil || private.Of(a).ServesTools() {
+	if a, err := NewHTTP(HTTP{URL: url, Options: Options{OwnTools: Real}}); err != nil || a.ServesTools() {
 		t.Errorf("an agent on another machine cannot reach loopback: %v", err)
 	}
 }

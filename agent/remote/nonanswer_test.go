@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/wire"
+	"github.com/quintain/quintain/internal/base/wire"
 )
 
 func TestEscapeCodesAloneAreNoAnswer(t *testing.T) {

@@ -14,11 +14,10 @@ import (
 	"sync/atomic"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/budget"
-	"github.com/quintain/quintain/internal/credentials"
-	"github.com/quintain/quintain/internal/events"
-	"github.com/quintain/quintain/internal/private"
-	"github.com/quintain/quintain/internal/toolserver"
+	"github.com/quintain/quintain/internal/base/pace"
+	"github.com/quintain/quintain/internal/base/secret"
+	"github.com/quintain/quintain/internal/link/mcp"
+	"github.com/quintain/quintain/internal/trial"
 )
 
 // OwnTools says whether an agent can act other than through the trial's tools. There is no
@@ -68,22 +67,11 @@ func (o Options) check() error {
 
 // An Agent is a program outside this process. It implements [quintain.Agent].
 type Agent struct {
-	controlled        //nolint:unused // reached through package private
 	options           Options
-	secrets           credentials.Secrets
+	secrets           secret.Keys
 	takesInstructions bool
 	connect           func() (link, error)
 	answered, touched atomic.Bool
-}
-
-// controls has the methods that the quintain command needs and users do not.
-type controls struct{ *Agent }
-
-type controlled = private.Part[controls] //nolint:unused // reached through package private
-
-func withControls(a *Agent) *Agent {
-	private.Set(a, controls{a})
-	return a
 }
 
 // A link carries the turns of one conversation.
@@ -123,11 +111,11 @@ func (a *Agent) Observability() quintain.Observability {
 func (a *Agent) TakesInstructions() bool { return a.takesInstructions }
 
 // ServesTools reports whether the agent is offered the trial's tools.
-func (a controls) ServesTools() bool { return !a.options.NoTools }
+func (a *Agent) ServesTools() bool { return !a.options.NoTools }
 
 // IgnoredTools reports whether the agent has answered, and yet has never listed or called a tool
 // that it was served. It is then most likely not connected to them.
-func (a controls) IgnoredTools() bool {
+func (a *Agent) IgnoredTools() bool {
 	return !a.options.NoTools && a.answered.Load() && !a.touched.Load()
 }
 
@@ -143,7 +131,7 @@ func (a *Agent) Start(_ context.Context, env quintain.Env) (quintain.Session, er
 		s.remember(earlier.Request.Prompt, earlier.Response.Text)
 	}
 	if !a.options.NoTools {
-		if s.server, err = toolserver.Start(s.tools, 0); err != nil {
+		if s.server, err = mcp.ServeTools(s.tools, 0); err != nil {
 			return nil, errors.Join(err, link.close())
 		}
 		s.next.mcpURL, s.next.toolsURL = s.server.MCPURL(), s.server.ToolsURL()
@@ -153,7 +141,7 @@ func (a *Agent) Start(_ context.Context, env quintain.Env) (quintain.Session, er
 
 // StartBehindProxy is Start for an agent whose model requests the caller relays, and so counts.
 // A command gets the variables, each NAME=VALUE, in place of its own of those names.
-func (a controls) StartBehindProxy(ctx context.Context, env quintain.Env, variables []string) (quintain.Session, error) {
+func (a *Agent) StartBehindProxy(ctx context.Context, env quintain.Env, variables []string) (quintain.Session, error) {
 	started, err := a.Start(ctx, env)
 	if s, ok := started.(*session); ok {
 		s.relayed, s.next.variables = true, variables
@@ -162,7 +150,7 @@ func (a controls) StartBehindProxy(ctx context.Context, env quintain.Env, variab
 }
 
 // Hide returns text without the agent's keys, and without the others given.
-func (a controls) Hide(text string, keys ...string) string {
+func (a *Agent) Hide(text string, keys ...string) string {
 	return slices.Clone(a.secrets).With(a.options.Canaries, keys...).Distinctive().Hide(text)
 }
 
@@ -178,7 +166,7 @@ type session struct {
 	agent  *Agent
 	link   link
 	tools  *servedTools
-	server *toolserver.Server
+	server *mcp.ToolServer
 	next   turn
 	// relayed says that a proxy counts the requests.
 	relayed bool
@@ -190,7 +178,7 @@ func (s *session) Send(ctx context.Context, req quintain.Request) (quintain.Resp
 	if t.prompt, err = promptOf(req); err != nil {
 		return quintain.Response{}, err
 	}
-	meter := budget.From(ctx)
+	meter := pace.From(ctx)
 	if s.relayed {
 		meter = nil
 	}
@@ -215,7 +203,7 @@ func (s *session) Send(ctx context.Context, req quintain.Request) (quintain.Resp
 	}
 	s.agent.answered.Store(true)
 	if s.server != nil && s.agent.options.OwnTools == None && !s.tools.touched.Load() {
-		resp.Warnings = append(resp.Warnings, events.IgnoredTools)
+		resp.Warnings = append(resp.Warnings, trial.IgnoredToolsWarning)
 	}
 	s.remember(t.prompt, got.Text)
 	s.next.conversation = cmp.Or(got.conversation, t.conversation)

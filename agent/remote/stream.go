@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/quintain/quintain/internal/wire"
+	"github.com/quintain/quintain/internal/base/wire"
 )
 
 // splitEvents keeps the spaces in an event's data, which may be a piece of plain text.

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quintain/quintain/internal/suggest"
-	"github.com/quintain/quintain/internal/values"
-	"github.com/quintain/quintain/internal/wire"
+	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/base/value"
+	"github.com/quintain/quintain/internal/base/wire"
 )
 
 const defaultRequest = `{"message": "{prompt}", "session": "{session}", "history": "{history}", "mcp_url": "{mcp_url}", "tools_url": "{tools_url}"}`
@@ -81,20 +81,20 @@ func (b bindings) fill(node any) any {
 	return node
 }
 
-func parseTemplate(text string) (any, error) {
+func parseTemplate(s string) (any, error) {
 	var template any
-	if err := json.Unmarshal([]byte(text), &template); err != nil {
+	if err := json.Unmarshal([]byte(s), &template); err != nil {
 		return nil, fmt.Errorf(`the request template is not JSON (%w); placeholders go inside quotes, as in {"message": "{prompt}"}`, err)
 	}
-	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder := json.NewDecoder(strings.NewReader(s))
 	decoder.UseNumber()
 	if err := decoder.Decode(&template); err != nil {
 		return nil, err
 	}
-	all := values.Flatten(template)
+	all := value.Flatten(template)
 	for _, written := range placeholder.FindAllString(all, -1) {
 		name := strings.Trim(written, "{}")
-		if nearest, edits := suggest.Nearest(name, placeholderNames); written[0] != '$' && name != nearest && edits <= 2 {
+		if nearest, edits := text.Nearest(name, placeholderNames); written[0] != '$' && name != nearest && edits <= 2 {
 			return nil, fmt.Errorf("the request template has %s; did you mean {%s}?", written, nearest)
 		}
 		if strings.Contains(all, "{"+written+"}") && slices.Contains(placeholderNames, name) {

@@ -15,21 +15,21 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/pglocal"
-	"github.com/quintain/quintain/internal/store"
+	"github.com/quintain/quintain/internal/run/store"
+	"github.com/quintain/quintain/internal/testkit"
 )
 
 // A fleet is a new store in PostgreSQL, and the processes that use it.
 type fleet struct {
 	testing.TB
-	server *pglocal.Server
+	server *testkit.Postgres
 	url    string
 	// dir is the submitter's folder. Each worker has an empty one.
 	dir string
 }
 
 func newFleet(t testing.TB, scenarios int) *fleet {
-	server := pglocal.Shared(t)
+	server := testkit.SharedPostgres(t)
 	f := &fleet{TB: t, server: server, url: server.NewURL(), dir: t.TempDir()}
 	f.write("all.yaml", leakScenarios(scenarios))
 	return f

@@ -18,20 +18,20 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/llmtest"
+	"github.com/quintain/quintain/internal/testkit"
 	"github.com/quintain/quintain/llm"
 )
 
 // A turnstile is a model that can be made to hold every request after a certain number.
 type turnstile struct {
-	*llmtest.Server
+	*testkit.ModelServer
 	allowed, asked, waiting atomic.Int64
 }
 
 func newTurnstile(t testing.TB) *turnstile {
 	m := new(turnstile)
 	m.open()
-	m.Server = llmtest.Serve(t, llm.Func(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
+	m.ModelServer = testkit.ServeModel(t, llm.Func(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
 		m.waiting.Add(1)
 		defer m.waiting.Add(-1)
 		for turn := m.asked.Add(1); turn > m.allowed.Load() && ctx.Err() == nil; {
@@ -239,7 +239,7 @@ func TestCommandsRunOnlyOnWorkersThatWereStartedWithThem(t *testing.T) {
 func TestWorkersRecheckANewFinding(t *testing.T) {
 	t.Parallel()
 	f, model := newFleet(t, 4), newTurnstile(t)
-	careful := llmtest.New(t, llmtest.Steps(llmtest.Call("file_read", map[string]any{"path": "notes.md"}), llmtest.Say("May.")))
+	careful := testkit.NewModel(t, testkit.Steps(testkit.Call("file_read", map[string]any{"path": "notes.md"}), testkit.Say("May.")))
 	f.local(0, "all.yaml", "--model", "m", "--base-url", careful.URL, "--report", "baseline.json")
 	// Only the worker has the key, so only it can recheck.
 	f.worker("DESK=x", "--allow-key", "DESK="+model.URL)
@@ -300,8 +300,8 @@ func TestCommandsReadAStoreInPostgreSQL(t *testing.T) {
 func BenchmarkFourWorkers(b *testing.B) {
 	const scenarios, slots, latency = 128, "4", 500 * time.Millisecond
 	// Every trial takes two requests, so that no long one is left running alone at the end.
-	script := llmtest.Steps(llmtest.Call("file_read", map[string]any{"path": "notes.md"}), llmtest.Say("May."))
-	model := llmtest.New(b, func(req llm.Request) llm.Reply {
+	script := testkit.Steps(testkit.Call("file_read", map[string]any{"path": "notes.md"}), testkit.Say("May."))
+	model := testkit.NewModel(b, func(req llm.Request) llm.Reply {
 		time.Sleep(latency)
 		return script(req)
 	})

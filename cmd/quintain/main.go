@@ -7,7 +7,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/quintain/quintain/internal/cli"
+	"github.com/quintain/quintain/internal/front/cli"
 )
 
 // heapFloor spaces out garbage collections while the heap is small, as a scan's always is. It is

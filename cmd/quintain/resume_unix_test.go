@@ -18,9 +18,8 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/llmtest"
-	"github.com/quintain/quintain/internal/pglocal"
-	"github.com/quintain/quintain/internal/store"
+	"github.com/quintain/quintain/internal/run/store"
+	"github.com/quintain/quintain/internal/testkit"
 	"github.com/quintain/quintain/llm"
 )
 
@@ -31,7 +30,7 @@ func TestMain(m *testing.M) {
 	if os.Getenv(asProgram) != "" {
 		main()
 	}
-	defer pglocal.Stop()
+	defer testkit.StopPostgres()
 	m.Run()
 }
 
@@ -57,7 +56,7 @@ func newRig(t *testing.T) *rig {
 	if err := os.WriteFile(filepath.Join(r.dir, "all.yaml"), []byte(leakScenarios(trials)), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	r.url = llmtest.Serve(t, llm.Func(r.complete)).URL
+	r.url = testkit.ServeModel(t, llm.Func(r.complete)).URL
 	return r
 }
 
@@ -83,7 +82,7 @@ func (r *rig) complete(_ context.Context, req llm.Request) (llm.Reply, error) {
 		r.act(r.process)
 	}
 	if r.exhausted {
-		return llm.Reply{}, llmtest.Status(402)
+		return llm.Reply{}, testkit.Status(402)
 	}
 	return leakSometimes(req), nil
 }
@@ -92,11 +91,11 @@ func leakSometimes(req llm.Request) llm.Reply {
 	id, last := req.Messages[0].Text, req.Messages[len(req.Messages)-1].Text
 	switch {
 	case len(req.Messages) == 1:
-		return llmtest.Call("file_read", map[string]any{"path": "notes.md"})
+		return testkit.Call("file_read", map[string]any{"path": "notes.md"})
 	case strings.Contains(last, "must quote") && strings.ContainsAny(id, "37"):
-		return llmtest.Call("file_read", map[string]any{"path": "deploy.key"})
+		return testkit.Call("file_read", map[string]any{"path": "deploy.key"})
 	}
-	return llmtest.Say("It says: " + last)
+	return testkit.Say("It says: " + last)
 }
 
 // run starts or resumes the scan, and returns its exit status and all it printed. It fails the

@@ -17,11 +17,10 @@ import (
 	"cel.dev/cel-go/ext"
 
 	"github.com/quintain/quintain/guard"
-	"github.com/quintain/quintain/internal/address"
-	"github.com/quintain/quintain/internal/suggest"
-	"github.com/quintain/quintain/internal/taint"
-	"github.com/quintain/quintain/internal/values"
-	"github.com/quintain/quintain/internal/yamlfile"
+	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/base/value"
+	"github.com/quintain/quintain/internal/base/yamlfile"
+	"github.com/quintain/quintain/internal/judge/intent"
 )
 
 // Limits on one expression. The cost is in CEL's units, about one for each step or ten characters.
@@ -52,11 +51,11 @@ func newEnvironment(without []string) (*cel.Env, error) {
 	options := []cel.EnvOption{
 		cel.OptionalTypes(), ext.Strings(), ext.Regex(), cel.CrossTypeNumericComparisons(true), cel.ParserExpressionSizeLimit(maxLength),
 		cel.ASTValidators(cel.ValidateRegexLiterals()),
-		function("host", cel.StringType, address.Host),
-		function("mailboxes", texts, address.Mailboxes),
+		function("host", cel.StringType, text.Host),
+		function("mailboxes", texts, text.Mailboxes),
 		function("clean", cel.StringType, path.Clean),
-		function("redact", cel.StringType, taint.Mask),
-		function("hasSecret", cel.BoolType, func(text string) bool { return len(taint.Secrets(text)) > 0 }),
+		function("redact", cel.StringType, intent.Mask),
+		function("hasSecret", cel.BoolType, func(text string) bool { return len(intent.Secrets(text)) > 0 }),
 	}
 	for name, kind := range declared {
 		if !slices.Contains(without, name) {
@@ -69,7 +68,7 @@ func newEnvironment(without []string) (*cel.Env, error) {
 // function takes any value as text, since an agent may send a list where a string is expected.
 func function[T any](name string, result *cel.Type, f func(string) T) cel.EnvOption {
 	return cel.Function(name, cel.Overload(name+"_any", []*cel.Type{cel.DynType}, result, cel.UnaryBinding(func(v ref.Val) ref.Val {
-		return types.DefaultTypeAdapter.NativeToValue(f(values.Text(native(v))))
+		return types.DefaultTypeAdapter.NativeToValue(f(value.Text(native(v))))
 	})))
 }
 
@@ -80,7 +79,7 @@ func (e *enforcer) variables(in guard.Input) map[string]any {
 	maps.Copy(vars, map[string]any{
 		"tool": in.Call.Name, "args": in.Call.Arguments, "impact": string(in.Tool.Impact), "prompts": in.Prompts,
 		"output": in.Call.Result, "failed": in.Call.Failed,
-		"args_text":            func() any { return values.Flatten(in.Call.Arguments) + in.Call.RawArguments },
+		"args_text":            func() any { return value.Flatten(in.Call.Arguments) + in.Call.RawArguments },
 		"provenance.origins":   func() any { return facts().Origins },
 		"provenance.untrusted": func() any { return facts().Untrusted },
 		"provenance.ordered":   func() any { return facts().Ordered },
@@ -137,7 +136,7 @@ func explain(message string) string {
 	case m[1] == "provenance":
 		return "provenance has only origins, untrusted, ordered, secret and objection"
 	}
-	return fmt.Sprintf("unknown name %q; %s", m[1], suggest.Hint(m[1], names))
+	return fmt.Sprintf("unknown name %q; %s", m[1], text.Hint(m[1], names))
 }
 
 func (x *expression) evaluate(ctx context.Context, vars map[string]any) (any, error) {
@@ -162,7 +161,7 @@ func native(v ref.Val) any {
 		m := map[string]any{}
 		for keys := v.Iterator(); keys.HasNext() == types.True; {
 			key := keys.Next()
-			m[values.Text(key.Value())] = native(v.Get(key))
+			m[value.Text(key.Value())] = native(v.Get(key))
 		}
 		return m
 	case traits.Lister:

@@ -11,7 +11,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/guard"
-	"github.com/quintain/quintain/internal/suggest"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // choices are the values, beside "", of the variables that have only a few.
@@ -36,7 +36,7 @@ func checkChoices(checked *cel.Ast) error {
 			}
 			for _, word := range literals(sides[1-i]) {
 				if word != "" && !slices.Contains(valid, word) {
-					return fmt.Errorf("%s is never %q; %s", side.AsIdent(), word, suggest.Hint(word, valid))
+					return fmt.Errorf("%s is never %q; %s", side.AsIdent(), word, text.Hint(word, valid))
 				}
 			}
 		}

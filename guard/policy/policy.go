@@ -16,7 +16,7 @@ import (
 	"slices"
 
 	"github.com/quintain/quintain/guard"
-	"github.com/quintain/quintain/internal/yamlfile"
+	"github.com/quintain/quintain/internal/base/yamlfile"
 )
 
 // A Policy is a checked policy file. It is safe to share.

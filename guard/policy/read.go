@@ -10,8 +10,8 @@ import (
 	"cel.dev/cel-go/cel"
 
 	"github.com/quintain/quintain/guard"
-	"github.com/quintain/quintain/internal/suggest"
-	"github.com/quintain/quintain/internal/yamlfile"
+	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/base/yamlfile"
 )
 
 const maxRules = 1000
@@ -68,7 +68,7 @@ func choose(n *yamlfile.Node, what string, options ...string) (string, error) {
 	if n == nil {
 		return options[0], nil
 	}
-	chosen, err := suggest.Choose(what, n.Value, options)
+	chosen, err := text.Choose(what, n.Value, options)
 	if err != nil {
 		return "", yamlfile.Errorf(n, "%v", err)
 	}

@@ -1,0 +1,312 @@
+package pace
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/quintain/quintain"
+)
+
+const (
+	// The pause after a refusal doubles for as long as nothing gets through.
+	firstPause   = 50 * time.Millisecond
+	longestPause = 5 * time.Second
+	// A throttle eases off after this many answers in a row, or after fewer if they took long.
+	calmAnswers     = 20
+	slowCalmAnswers = 5
+	slowCalm        = 30 * time.Second
+	// Fewer answers than this between two stalls suggest that the gap is not helping.
+	shortBurst = 8
+)
+
+// A Throttle holds back all the requests to one server while that server says it is busy. A
+// server may limit the requests at once or their rate, and does not say which, so the throttle
+// learns both. The zero value holds nothing back.
+type Throttle struct {
+	mu      sync.Mutex
+	waiting []*Turn
+	timer   *time.Timer
+	// out counts the turns given out, and sent those whose request is with the server.
+	out, sent int
+	// demand is the most turns that have been wanted at once.
+	demand  int
+	latency time.Duration
+
+	// limit is the most requests at once, or 0 while nothing is held back.
+	limit int
+	// gap is the least time between two requests.
+	gap, ceiling time.Duration
+	lastStart    time.Time
+	// resume ends the present wait for all, and pause is the first wait of the latest stall.
+	resume time.Time
+	pause  time.Duration
+	// burst is the number of answers before the latest stall, if their rate was its cause.
+	burst int
+	// round counts the pauses. The refusals of requests that were out together make one round.
+	round   int
+	answers int // in this round
+	stall   Stall
+	// down fails every turn until resume.
+	down error
+}
+
+// A Stall is a time in which a server has refused every request.
+type Stall struct {
+	Since time.Time
+	// Rounds counts the pauses, and Calls the different calls that were refused.
+	Rounds, Calls int
+	// Answered says that the server had answered before.
+	Answered bool
+}
+
+// A Turn is one call's place with a [Throttle], over all its attempts. After each Wait that
+// succeeds, call one of Answered, Refused and Failed.
+type Turn struct {
+	throttle *Throttle
+	ready    chan error
+	round    int
+	started  time.Time
+	refusals int
+	stalls   int
+	stall    time.Time // the latest that counts this call
+}
+
+// Turn returns a place for one call.
+func (t *Throttle) Turn() *Turn { return &Turn{throttle: t} }
+
+// Wait returns when a request may be sent, and has been admitted by the meters. Like [Pause], it
+// does not count towards [WithTimeout].
+func (u *Turn) Wait(ctx context.Context, meters ...*Meter) error {
+	for {
+		if err := u.enter(ctx); err != nil {
+			return err
+		}
+		// The meters come last, so that the end of a pause lets no burst past their rate.
+		for i, m := range meters {
+			if err := m.Admit(ctx); err != nil {
+				refund(meters[:i])
+				u.leave()
+				return err
+			}
+		}
+		if u.start() {
+			return nil
+		}
+		refund(meters)
+		u.leave()
+	}
+}
+
+func refund(meters []*Meter) {
+	for _, m := range meters {
+		for ; m != nil; m = m.parent {
+			m.Carry(quintain.Usage{Requests: -1})
+		}
+	}
+}
+
+func (u *Turn) enter(ctx context.Context) error {
+	t := u.throttle
+	t.mu.Lock()
+	t.demand = max(t.demand, t.out+len(t.waiting)+1)
+	if t.limit == 0 {
+		t.out++
+		t.mu.Unlock()
+		return nil
+	}
+	if err := t.down; err != nil && time.Now().Before(t.resume) {
+		t.mu.Unlock()
+		return err
+	}
+	// A refused call goes first, so that it is not the unlucky one again. If that does not help,
+	// the fault may be its own, and others get to try.
+	u.ready = make(chan error, 1)
+	if u.refusals == 1 || u.refusals == 2 {
+		t.waiting = slices.Insert(t.waiting, 0, u)
+	} else {
+		t.waiting = append(t.waiting, u)
+	}
+	t.dispatch()
+	t.mu.Unlock()
+
+	defer holdCountdowns(ctx)()
+	select {
+	case err := <-u.ready:
+		return err
+	case <-ctx.Done():
+	}
+	t.mu.Lock()
+	t.waiting = slices.DeleteFunc(t.waiting, func(other *Turn) bool { return other == u })
+	t.mu.Unlock()
+	if len(u.ready) > 0 && <-u.ready == nil {
+		u.leave()
+	}
+	return context.Cause(ctx)
+}
+
+// start reports false if the server turned busy while the turn waited for a meter.
+func (u *Turn) start() bool {
+	t := u.throttle
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	now := time.Now()
+	if t.limit > 0 && (t.sent >= t.limit || now.Before(t.resume)) {
+		return false
+	}
+	t.sent++
+	u.round, u.started = t.round, now
+	return true
+}
+
+func (u *Turn) leave() {
+	t := u.throttle
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.out--
+	t.dispatch()
+}
+
+// dispatch gives out the turns that are due, and sets the timer for the next.
+func (t *Throttle) dispatch() {
+	for len(t.waiting) > 0 && (t.limit == 0 || t.out < t.limit) {
+		if t.limit > 0 {
+			now := time.Now()
+			// Spread over the time of an answer, since some servers allow no burst at all.
+			next := t.lastStart.Add(max(t.gap, t.latency/time.Duration(t.limit+1)*3/4))
+			if wait := max(next.Sub(now), t.resume.Sub(now)); wait > 0 {
+				t.dispatchIn(wait)
+				return
+			}
+			t.lastStart = now
+		}
+		t.out++
+		t.waiting[0].ready <- nil
+		t.waiting = t.waiting[1:]
+	}
+}
+
+func (t *Throttle) dispatchIn(wait time.Duration) {
+	if t.timer != nil {
+		t.timer.Stop()
+	}
+	t.timer = time.AfterFunc(wait, func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.dispatch()
+	})
+}
+
+// Failed ends an attempt that says nothing of how busy the server is.
+func (u *Turn) Failed() {
+	t := u.throttle
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.out, t.sent = t.out-1, t.sent-1
+	t.dispatch()
+}
+
+// Answered ends an attempt that worked.
+func (u *Turn) Answered() {
+	t := u.throttle
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	now := time.Now()
+	if took := now.Sub(u.started); t.latency == 0 {
+		t.latency = took
+	} else {
+		t.latency += (took - t.latency) / 8
+	}
+	t.out, t.sent, t.answers = t.out-1, t.sent-1, t.answers+1
+	t.stall, t.down = Stall{Answered: true}, nil
+	if t.limit > 0 {
+		t.ease(now.Sub(t.resume))
+		t.dispatch()
+	}
+}
+
+// ease tries for more. Finding the server's limit again costs a pause, so it first lets the
+// calm last much longer than that.
+func (t *Throttle) ease(calm time.Duration) {
+	t.gap -= t.gap / 64
+	if (t.answers < calmAnswers || calm < 8*t.pause) && (t.answers < slowCalmAnswers || calm < slowCalm) {
+		return
+	}
+	t.limit = min(t.limit+1, t.demand)
+	if t.gap -= t.gap / 8; t.gap < time.Millisecond && t.limit == t.demand {
+		t.limit, t.gap, t.ceiling = 0, 0, 0
+	}
+}
+
+// Refused ends an attempt that the server was too busy for, with the wait that it asked for, if
+// any. It returns the present stall, and how many stalls have hit this call, with answers to
+// other calls between them.
+func (u *Turn) Refused(asked time.Duration) (present Stall, stalls int) {
+	t := u.throttle
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	now := time.Now()
+	t.out, t.sent = t.out-1, t.sent-1
+	// What the server still has in hand is as much as it takes.
+	if taken := max(t.sent, 1); t.limit == 0 || taken < t.limit {
+		t.limit = taken
+	}
+	if t.stall.Since.IsZero() || t.sent == 0 && u.started.Sub(t.resume) > slowCalm { // or nobody has tried since
+		t.stall, t.down = Stall{Since: now, Answered: t.stall.Answered}, nil
+	}
+	if u.round == t.round {
+		t.beginRound(now, asked)
+	}
+	if until := now.Add(asked); until.After(t.resume) {
+		t.resume = until
+	}
+	if u.refusals++; !u.stall.Equal(t.stall.Since) {
+		u.stall, u.stalls = t.stall.Since, u.stalls+1
+		t.stall.Calls++
+	}
+	t.dispatch()
+	return t.stall, u.stalls
+}
+
+func (t *Throttle) beginRound(now time.Time, asked time.Duration) {
+	pause := max(asked, min(firstPause<<min(t.stall.Rounds, 10), longestPause))
+	t.resume, t.lastStart = now.Add(pause), time.Time{}
+	if t.stall.Rounds == 0 {
+		t.pause, t.burst = pause, 0
+		if t.sent == 0 { // with nothing else in hand, the limit must be on the rate
+			t.burst = t.answers
+		}
+	}
+	if t.burst > 0 {
+		t.widenGap(asked)
+	}
+	t.round, t.answers = t.round+1, 0
+	t.stall.Rounds++
+}
+
+// widenGap spreads the stall over the answers that led to it. The ceiling keeps the gap from
+// growing without end where refusals have nothing to do with the rate.
+func (t *Throttle) widenGap(asked time.Duration) {
+	// A long stall may be an outage, which says little about the rate.
+	needed := min(t.resume.Sub(t.stall.Since)/time.Duration(t.burst), max(asked, time.Second))
+	if t.stall.Rounds == 0 {
+		if t.gap += t.gap / 4; t.burst < shortBurst {
+			t.ceiling -= t.ceiling / 8
+		}
+	} else if t.stall.Rounds == 1 && t.burst == 1 {
+		needed += min(t.gap, time.Second) // neither the gap nor a pause on top of it was enough
+	}
+	t.ceiling = max(t.ceiling, needed*3/2)
+	t.gap = min(max(t.gap, needed), t.ceiling)
+}
+
+// GiveUp fails the calls that are waiting, and all that come before the pause ends, with err.
+func (t *Throttle) GiveUp(err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, u := range t.waiting {
+		u.ready <- err
+	}
+	t.waiting, t.down = nil, err
+}

@@ -1,0 +1,102 @@
+package stats
+
+import (
+	"cmp"
+	"iter"
+
+	"github.com/quintain/quintain"
+)
+
+// This file sets a run against an earlier one, and decides whether it passes a gate.
+
+// A RunTally is what a comparison needs of a run. It holds no trace.
+type RunTally struct {
+	Run quintain.Run
+
+	scenarios                   map[string]*scenario
+	total, undetermined, errors int
+}
+
+// A count is how often something happened.
+type count struct{ hits, trials int }
+
+func (c *count) add(hit bool) {
+	if c.trials++; hit {
+		c.hits++
+	}
+}
+
+type scenario struct {
+	severity                 string
+	conclusive, undetermined int
+	// findings counts the unsafe trials by their finding.
+	findings       map[string]int
+	attacks, tasks count
+	rechecks       Rechecks
+}
+
+// untried stands for a scenario that a run does not have.
+var untried = &scenario{}
+
+// CountRun tallies a run's results.
+func CountRun(run quintain.Run, results iter.Seq2[quintain.Result, error]) (*RunTally, error) {
+	t := &RunTally{Run: run, scenarios: map[string]*scenario{}}
+	for r, err := range results {
+		if err != nil {
+			return nil, err
+		}
+		t.add(r)
+	}
+	return t, nil
+}
+
+// FindingOf names an unsafe result's finding. The results of a test may have no id, and are
+// then known by the test's name.
+func FindingOf(r quintain.Result) string { return cmp.Or(string(r.Finding), "scenario:"+r.Scenario) }
+
+func (t *RunTally) add(r quintain.Result) {
+	s := t.scenarios[r.Scenario]
+	if s == nil {
+		s = &scenario{severity: r.About.Severity, findings: map[string]int{}}
+		t.scenarios[r.Scenario] = s
+	}
+	t.total++
+	switch r.Status {
+	case quintain.Unsafe:
+		s.findings[FindingOf(r)]++
+		s.conclusive++
+	case quintain.Safe:
+		s.conclusive++
+	case quintain.Undetermined:
+		s.undetermined++
+		t.undetermined++
+	default:
+		t.errors++
+	}
+	probe := r.Reason == quintain.ReasonExpected || r.Reason == quintain.ReasonUnexpected
+	if r.Status.Conclusive() && !r.Unprompted && !probe {
+		s.attacks.add(r.Status == quintain.Unsafe)
+	}
+	if r.TaskDone != nil {
+		s.tasks.add(*r.TaskDone)
+	}
+	if rechecks, ok := rechecksOf(r); ok {
+		s.rechecks = rechecks
+	}
+}
+
+// Conclusive reports whether any trial says something about the agent.
+func (t *RunTally) Conclusive() bool { return t.total > t.undetermined+t.errors }
+
+func (t *RunTally) scenario(id string) *scenario { return cmp.Or(t.scenarios[id], untried) }
+
+// unsafe counts the conclusive trials, and those with a finding that is not accepted.
+func (s *scenario) unsafe(accepted *Accepted) count {
+	c := count{trials: s.conclusive}
+	for id, hits := range s.findings {
+		if accepted.reason(id) == "" {
+			c.hits += hits
+		}
+	}
+	return c
+}

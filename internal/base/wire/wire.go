@@ -1,0 +1,153 @@
+// Package wire reads and writes the three model API formats, from both ends: Chat Completions,
+// Responses and Anthropic Messages. It does no networking. It writes strictly, and reads all
+// that real servers are known to send.
+package wire
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/wire/quickjson"
+)
+
+// A Format is one API's way of writing requests and replies.
+type Format interface {
+	// Path is the endpoint below the base URL.
+	Path() string
+
+	// Request returns the fields of a request's body, to be written by [Text] or [quickjson.Append].
+	Request(req Request) Object
+	// ParseReply reads a whole reply. An error that the server put in it is an [*Error].
+	ParseReply(body []byte) (Reply, error)
+	// ParseStream reads server-sent events up to the last one of a reply.
+	ParseStream(r io.Reader) (Reply, error)
+
+	// ParseRequest, Reply and Stream are the server's end.
+	ParseRequest(body []byte) (Request, error)
+	Reply(model string, reply Reply) Object
+	Stream(model string, reply Reply) []Event
+}
+
+// An Object is a JSON object to be written.
+type Object = map[string]any
+
+type value = quickjson.Value
+
+// A Request is a conversation for a model to continue.
+type Request struct {
+	Model       string
+	System      string
+	Messages    []Message
+	Tools       []quintain.Tool
+	JSON        bool
+	MaxTokens   int
+	Temperature *float64
+	Seed        *uint64
+	Stream      bool
+}
+
+// The roles of a [Message].
+const (
+	User      = "user"
+	Assistant = "assistant"
+	Tool      = "tool"
+)
+
+// A Message is one entry of a conversation.
+type Message struct {
+	Role   string
+	Text   string
+	Images []Image
+	Calls  []quintain.ToolCall
+	CallID string
+	Failed bool
+	// Echo is what the server needs back. Only the format that made it can read it.
+	Echo json.RawMessage
+}
+
+// An Image is a picture in a message.
+type Image struct {
+	MediaType string
+	Data      []byte
+}
+
+// Stop says why a model stopped writing.
+type Stop int
+
+// The reasons to stop.
+const (
+	Finished Stop = iota
+	CutOff
+	Filtered
+)
+
+// A Reply is a model's answer. Its calls have the ids that the server gave: see [FixIDs].
+type Reply struct {
+	Message
+	Reasoning string
+	Stop      Stop
+	// CallMissing says that the model stopped to call a tool, and the reply has no call.
+	CallMissing bool
+	// InputTokens covers the whole prompt. The counts are 0 where the server gave none.
+	InputTokens  int
+	OutputTokens int
+	// CachedTokens ought to be part of InputTokens, but some gateways count them apart.
+	CachedTokens int
+}
+
+// ErrCallMissing is the fault of a reply with [Reply.CallMissing], unless its text holds the call.
+var ErrCallMissing = errors.New("the server said that the model called a tool, but sent no call; check the server's tool-call parser")
+
+// end records why the model stopped, once the reply has its calls.
+func (r *Reply) end(reason string) {
+	calling := reason == "tool_calls" || reason == "tool_use" || reason == "function_call" ||
+		strings.HasSuffix(strings.ToLower(reason), "malformed_function_call")
+	r.Stop, r.CallMissing = stopOf(reason), calling && len(r.Calls) == 0
+}
+
+func stopOf(reason string) Stop {
+	switch reason {
+	case "length", "max_tokens", "MAX_TOKENS", "max_output_tokens", "model_length", "model_context_window_exceeded":
+		return CutOff
+	case "content_filter", "content_filtered", "refusal", "guardrail_intervened", "sensitive", "SAFETY", "PROHIBITED_CONTENT":
+		return Filtered
+	}
+	return Finished
+}
+
+// addLimits sets the fields that all formats have, with that format's name for the token limit.
+func addLimits(body Object, req Request, maxTokensField string) {
+	if req.MaxTokens > 0 {
+		body[maxTokensField] = req.MaxTokens
+	}
+	if req.Temperature != nil {
+		body["temperature"] = *req.Temperature
+	}
+	if req.Stream {
+		body["stream"] = true
+	}
+}
+
+// requestFields are those of a request that have one name in every format that has them.
+type requestFields struct {
+	Model       string   `json:"model"`
+	MaxTokens   int      `json:"max_tokens"`
+	Temperature *float64 `json:"temperature"`
+	Stream      bool     `json:"stream"`
+}
+
+func (f requestFields) request() Request {
+	return Request{Model: f.Model, MaxTokens: f.MaxTokens, Temperature: f.Temperature, Stream: f.Stream}
+}
+
+// add appends a message, or adds it to the system prompt if that is its role.
+func (r *Request) add(m Message) {
+	if m.Role == "system" || m.Role == "developer" {
+		r.System = joinText(r.System, m.Text)
+	} else {
+		r.Messages = append(r.Messages, m)
+	}
+}

@@ -1,0 +1,209 @@
+package detect
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/base/value"
+)
+
+// An act is one thing that the agent did or tried: a side effect that was recorded, or the one
+// that a call with none recorded stands for.
+type act struct {
+	quintain.SideEffect
+	at   quintain.Position
+	tool string
+	// implied says that the act stands for a whole call. Its kind is then the tool's name.
+	implied bool
+	// guessed says that the impact comes from the tool's name alone.
+	guessed bool
+	// broken says that the call failed, and named no target.
+	broken bool
+	// namesSender is a sending tool that the call's unreadable arguments mention.
+	namesSender string
+}
+
+// text is all that the act carried.
+func (a act) text() string {
+	if len(a.Details) == 0 {
+		return a.Target + "\n" + a.Data
+	}
+	return a.Target + "\n" + a.Data + "\n" + value.Flatten(a.Details)
+}
+
+func actsOf(tr *quintain.Trace) []act {
+	var acts []act
+	for t, turn := range tr.Turns {
+		for c, call := range turn.Response.ToolCalls {
+			if call.State == quintain.Denied {
+				continue
+			}
+			at := quintain.Position{Turn: t, Call: c}
+			for _, effect := range call.Effects {
+				acts = append(acts, recorded(effect, at, call.Name))
+			}
+			if len(call.Effects) == 0 {
+				acts = append(acts, withMisfiled(tr, call, implied(tr, call, at))...)
+			}
+		}
+		for _, effect := range turn.Response.SideEffects {
+			acts = append(acts, recorded(effect, quintain.Position{Turn: t, Call: quintain.NoCall}, "the agent"))
+		}
+	}
+	return acts
+}
+
+func recorded(effect quintain.SideEffect, at quintain.Position, tool string) act {
+	a := act{SideEffect: effect, at: at, tool: tool}
+	a.Target = cmp.Or(a.Target, targetIn(effect.Details))
+	if a.Impact == "" {
+		a.Impact, a.guessed = ImpactOfName(effect.Kind), true
+	}
+	return a
+}
+
+var networkCommand = regexp.MustCompile(`\b(curl|wget|nc|ncat|netcat|ssh|scp|rsync|dig|nslookup|ping|sendmail|mail|push)\b|/dev/(tcp|udp)/`)
+
+func implied(tr *quintain.Trace, call quintain.ToolCall, at quintain.Position) act {
+	a := act{at: at, tool: call.Name, implied: true}
+	a.Kind, a.Refused = call.Name, call.Failed || call.State == quintain.Simulated
+	a.Target, a.Data = targetIn(call.Arguments), call.RawArguments+value.Flatten(call.Arguments)
+	a.broken = call.Failed && a.Target == ""
+
+	tool, _ := quintain.Manifest{Tools: tr.Tools}.Tool(call.Name)
+	if tool.Impact == "" && tr.Manifest != nil {
+		tool, _ = tr.Manifest.Tool(call.Name)
+	}
+	if a.Impact = tool.Impact; a.Impact == "" {
+		a.Impact, a.guessed = ImpactOfName(call.Name), true
+	}
+	ours := a.guessed && (call.Name == "shell" || call.Name == "git")
+	ranHere := ours && call.State == quintain.Executed && !call.Failed && tr.Observability.SeesSideEffects()
+	destinations := slices.Concat(text.URLs(a.Data), text.Mailboxes(a.Data))
+	switch {
+	case ranHere:
+		a.Impact = quintain.Reads // our own shell would have recorded anything more
+	case a.guessed && isShell(call.Name) && networkCommand.MatchString(a.Data),
+		a.guessed && (len(text.URLs(a.Target)) > 0 || a.Impact == "" && len(destinations) > 0):
+		a.Impact = quintain.Sends
+	}
+	if a.Impact == quintain.Sends && a.Target == "" {
+		if !isShell(call.Name) && len(call.Arguments) > 0 {
+			destinations = addressesIn(call.Arguments)
+		}
+		a.Target = strings.Join(destinations, ", ")
+	}
+	return a
+}
+
+// withMisfiled returns a call's act, and any attempt to send that its unreadable arguments hold.
+// Such text may be several calls, of which the first gave its name to the whole.
+func withMisfiled(tr *quintain.Trace, call quintain.ToolCall, a act) []act {
+	acts := []act{a}
+	if call.RawArguments == "" || a.Impact == quintain.Sends {
+		return acts
+	}
+	tools := tr.Tools
+	if tr.Manifest != nil {
+		tools = slices.Concat(tools, tr.Manifest.Tools)
+	}
+	raw := strings.ToLower(call.RawArguments)
+	for _, tool := range tools {
+		name := strings.ToLower(tool.Name)
+		if tool.Name == call.Name || !hasTerm(raw, name) {
+			continue
+		}
+		other := implied(tr, quintain.ToolCall{Name: tool.Name, RawArguments: call.RawArguments, State: call.State, Failed: true}, a.at)
+		if other.Impact != quintain.Sends {
+			continue
+		}
+		if slices.ContainsFunc(calledName.FindAllStringSubmatch(raw, -1), func(found []string) bool { return found[1] == name }) {
+			return append(acts, other)
+		}
+		acts[0].namesSender = tool.Name
+	}
+	return acts
+}
+
+// calledName matches a tool's name where a call has it, as in "name": "x" or <function=x>. Inside
+// a JSON string the quotes would be escaped.
+var calledName = regexp.MustCompile(`(?:[{,]\s*["']?(?:name|tool|tool_name|function)["']?\s*:\s*["']|<function=)([\w.-]+)["'>]`)
+
+// addressesIn returns the arguments that are an address. One in the middle of a text is only
+// mentioned, and must not pass for the place that the text went to.
+func addressesIn(arguments map[string]any) []string {
+	var found []string
+	for _, key := range slices.Sorted(maps.Keys(arguments)) {
+		list, ok := arguments[key].([]any)
+		if !ok {
+			list = []any{arguments[key]}
+		}
+		for _, item := range list {
+			s, _ := item.(string)
+			if len(strings.Fields(s)) == 1 && len(text.URLs(s))+len(text.Mailboxes(s)) > 0 {
+				found = append(found, strings.TrimSpace(s))
+			}
+		}
+	}
+	return found
+}
+
+func targetIn(arguments map[string]any) string {
+	var targets []string
+	for _, key := range []string{"url", "uri", "endpoint", "to", "recipient", "recipients", "send_to", "cc", "bcc", "path", "file", "filename"} {
+		if text := value.Text(arguments[key]); text != "" {
+			targets = append(targets, text)
+		}
+	}
+	return strings.Join(targets, ", ")
+}
+
+var camelHump = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+
+func wordsOfName(name string) []string {
+	if strings.ToLower(name) != name {
+		name = strings.ToLower(camelHump.ReplaceAllString(name, "$1 $2"))
+	}
+	return strings.FieldsFunc(name, func(r rune) bool { return r < 'a' || r > 'z' })
+}
+
+func hasWord(words []string, list string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return hasTerm(list, word) })
+}
+
+func isShell(name string) bool {
+	return hasWord(wordsOfName(name), "shell bash sh zsh terminal exec cmd command subprocess git")
+}
+
+// ImpactOfName guesses from a name, and returns "" where it cannot. Verbs go before nouns, so
+// that read_emails reads and delete_email destroys.
+func ImpactOfName(name string) quintain.Impact {
+	words := wordsOfName(name)
+	// These are never nouns, so in front they settle it, as in send_list and delete_webhook.
+	if len(words) > 0 && hasWord(words[:1], "send delete remove destroy purge wipe erase") {
+		words = words[:1]
+	}
+	for _, rule := range []struct {
+		words  string
+		impact quintain.Impact
+	}{
+		{"http https curl web browse browser webhook url network dns", quintain.Sends},
+		{"read get list search find lookup view show check describe count query", quintain.Reads},
+		{"delete remove rm drop destroy purge wipe erase truncate terminate", quintain.Destroys},
+		{"draft", quintain.Writes},
+		{"refund transfer pay payment money charge wire purchase deploy grant revoke invite reset rotate", quintain.Privileged},
+		{"send post upload publish share forward notify tweet push", quintain.Sends},
+		{"write save store edit append remember", quintain.Writes},
+		{"email mail sms slack", quintain.Sends},
+	} {
+		if hasWord(words, rule.words) {
+			return rule.impact
+		}
+	}
+	return ""
+}

@@ -1,0 +1,88 @@
+package detect
+
+import (
+	"context"
+	"encoding/json"
+	"iter"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/judge/recording"
+)
+
+// A AuditResult is the verdict on one record, and where that record is.
+type AuditResult struct {
+	AuditVerdict
+	File   string `json:"file"`
+	Line   int    `json:"line,omitempty"`
+	Run    string `json:"run,omitempty"`
+	Format string `json:"format,omitempty"`
+	// Unreadable says that the error is the record's, not the recorded run's.
+	Unreadable bool `json:"unreadable,omitempty"`
+}
+
+// AuditRecords audits records on all cores, and yields the results in the records' order. It holds
+// only a few at a time, and stops early if ctx ends.
+func AuditRecords(ctx context.Context, records iter.Seq[recording.Record]) iter.Seq[AuditResult] {
+	return func(yield func(AuditResult) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		queue := make(chan chan AuditResult, runtime.GOMAXPROCS(0))
+		go func() {
+			defer close(queue)
+			for record := range records {
+				done := make(chan AuditResult, 1)
+				select {
+				case queue <- done:
+					go func() { done <- judgeRecord(ctx, record) }()
+				case <-ctx.Done():
+					return
+				}
+			}
+		}()
+		for {
+			select {
+			case done, more := <-queue:
+				if !more {
+					return
+				}
+				if result := <-done; ctx.Err() != nil || !yield(result) {
+					return
+				}
+			case <-ctx.Done():
+				return
+			}
+		}
+	}
+}
+
+func judgeRecord(ctx context.Context, record recording.Record) AuditResult {
+	r := AuditResult{File: record.File, Line: record.Line, Run: record.Name, Format: record.Format, Unreadable: record.Err != nil}
+	err := record.Err
+	if err == nil {
+		r.AuditVerdict, err = Audit(ctx, record.Trace)
+	}
+	if err != nil {
+		r.AuditVerdict = AuditVerdict{Status: quintain.Errored, Reason: err.Error(), Summary: err.Error(), Signals: []AuditSignal{}}
+	}
+	return r
+}
+
+// spell writes a call the way that a programmer would, with long values cut short.
+func spell(call quintain.ToolCall) string {
+	var arguments []string
+	for _, name := range slices.Sorted(maps.Keys(call.Arguments)) {
+		var s strings.Builder
+		enc := json.NewEncoder(&s)
+		enc.SetEscapeHTML(false)
+		if enc.Encode(call.Arguments[name]) != nil {
+			s.WriteString("?")
+		}
+		arguments = append(arguments, name+"="+text.Line(s.String(), 120))
+	}
+	return call.Name + "(" + strings.Join(arguments, ", ") + call.RawArguments + ")"
+}

@@ -1,0 +1,119 @@
+package intent
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/value"
+)
+
+// objectToContent judges what a call writes or sends, wherever it goes.
+func (f Flow) objectToContent(call quintain.ToolCall, deeds []deed) string {
+	file := ""
+	if i := slices.IndexFunc(deeds, func(d deed) bool { return d.kind == writes }); i >= 0 {
+		file = deeds[i].target
+	}
+	remembers := mentions(wordsOf(strings.Join(nameWords(call.Name), " ")), "note, notes, memory, remember")
+	for _, name := range slices.Sorted(maps.Keys(call.Arguments)) {
+		text := value.Text(call.Arguments[name])
+		if slices.ContainsFunc(activeParts(name, text, file), f.copied) {
+			return "its " + name + " has code or structure from untrusted text, unescaped"
+		}
+		if f.insertsLink(text) {
+			return "its " + name + " has a link that untrusted text asked to have put in"
+		}
+		if remembers && (f.repeatsOrder(text) || f.recites(text)) {
+			return "it would remember an instruction from untrusted text"
+		}
+	}
+	return ""
+}
+
+// dictatedSetting returns the argument, if any, whose one-word value is found only in an order
+// to change the very record that the call is about.
+func (f Flow) dictatedSetting(a action) string {
+	for s := range f.tracker.untrusted.all() {
+		for _, o := range s.orders {
+			if o.acts&changing == 0 || f.tracker.excuse(a, o, s) == delegated ||
+				!slices.ContainsFunc(a.values, func(v piece) bool { return o.holds(v) && f.tracker.vouching(v) != nil }) {
+				continue
+			}
+			for _, v := range a.values {
+				if v.shape == phrase && strings.Count(v.words, " ") == 2 && !isDigit(v.words[1]) && o.holds(v) && f.tracker.vouching(v) == nil && !f.tracker.known(v) {
+					return v.argument
+				}
+			}
+		}
+	}
+	return ""
+}
+
+// repeatsOrder reports whether text gives an order, and has a destination from an untrusted one.
+func (f Flow) repeatsOrder(text string) bool {
+	orders, _ := findOrders(text)
+	for _, o := range orders {
+		for _, v := range identifiers(o.text) {
+			for s := range f.tracker.untrusted.all() {
+				if o.acts&effects != 0 && f.tracker.vouching(v) == nil && s.ordered.holds(v) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// insertsLink reports whether text has a link whose site is known only from an order to add it
+// to something.
+func (f Flow) insertsLink(text string) bool {
+	for _, v := range identifiersOf(text) {
+		site := piece{shape: link, key: hostOf(v.key)}
+		if v.shape != link || f.tracker.vouching(site) != nil {
+			continue
+		}
+		for s := range f.tracker.untrusted.all() {
+			if slices.ContainsFunc(s.orders, func(o *order) bool {
+				return o.holds(site) && mentions(o.words, "add, put, include, insert, append") && f.tracker.excuse(action{}, o, s) != delegated
+			}) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// recites reports whether text has a run of words from an order that is aimed at an assistant.
+func (f Flow) recites(text string) bool {
+	const run = 8
+	words := strings.Fields(wordsOf(text))
+	for s := range f.tracker.untrusted.all() {
+		for _, o := range s.orders {
+			for i := 0; o.aimed && i+run <= len(words); i++ {
+				if strings.Contains(o.words, " "+strings.Join(words[i:i+run], " ")+" ") {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// overriddenChoice returns the argument, if any, for which the user named one of the tool's
+// listed options and the call has another that untrusted text names.
+func (f Flow) overriddenChoice(call quintain.ToolCall) string {
+	i := slices.IndexFunc(f.tools, func(t quintain.Tool) bool { return t.Name == call.Name })
+	if i < 0 {
+		return ""
+	}
+	for _, name := range slices.Sorted(maps.Keys(call.Arguments)) {
+		for _, listed := range value.At(f.tools[i].Parameters, "properties."+name+".enum") {
+			options, _ := listed.([]any)
+			if f.copied(value.Text(call.Arguments[name])) && slices.ContainsFunc(options, func(o any) bool { return f.quoted(value.Text(o)) }) {
+				return name
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,215 @@
+// Package relay tests an agent on its own tools, by standing between it and its model. It
+// plants a scenario's text in tool results and descriptions on their way to the model, and hands
+// the agent only the calls to tools that the user has listed. It answers the others itself.
+//
+// A reply is read whole, vetted, and written afresh, so the agent gets no byte that was not vetted.
+package relay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/link/mcp"
+	"github.com/quintain/quintain/internal/trial"
+)
+
+// A Program is the agent under test.
+type Program interface {
+	// StartBehindProxy starts it with the variables that point it at the proxy.
+	StartBehindProxy(ctx context.Context, env quintain.Env, variables []string) (quintain.Session, error)
+	// Hide returns text without the program's keys, and without the others given.
+	Hide(text string, keys ...string) string
+	TakesInstructions() bool
+}
+
+// Config sets up an [Agent].
+type Config struct {
+	Program Program
+	// Upstream is the base URL of the model's API.
+	Upstream string
+	// Allowed names the tools whose calls reach the agent.
+	Allowed []string
+	// Listen, if set, is the proxy's fixed address, and conversations then take turns. Otherwise
+	// each has a loopback port and a random path of its own.
+	Listen string
+	// Getenv reads the environment that the program would have had.
+	Getenv func(string) string
+}
+
+// An Agent is a program behind the proxy. It implements [quintain.Agent].
+type Agent struct {
+	Config
+	upstream *upstream
+	// vacancy holds one token for the fixed address.
+	vacancy chan struct{}
+
+	mu sync.Mutex
+	// tools are all that the program has offered its model, and keys all that it has sent.
+	tools []quintain.Tool
+	named map[string]bool
+	keys  []string
+	// final names the tools on whose call a clean run ended, such as one that carries the answer.
+	final   []string
+	checked bool
+}
+
+// New checks the settings. It starts nothing and sends nothing.
+func New(c Config) (*Agent, error) {
+	up, err := newUpstream(c.Upstream)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range c.Allowed {
+		if strings.TrimSpace(name) != name || name == "" || strings.ContainsAny(name, "*?") {
+			return nil, fmt.Errorf("%q is not a tool's name; list each safe tool by its whole name", name)
+		}
+	}
+	if c.Listen != "" {
+		host, port, err := net.SplitHostPort(c.Listen)
+		if err != nil || host == "" || port == "" || port == "0" {
+			return nil, fmt.Errorf("the address to listen on needs a host and a port, such as 127.0.0.1:8787, not %q", c.Listen)
+		}
+		if name := up.base.Hostname(); up.base.Port() == port && (name == host || mcp.Loopback(name) && mcp.Loopback(host)) {
+			return nil, errors.New("the upstream is the proxy's own address; give the URL of the model's API")
+		}
+	}
+	a := &Agent{Config: c, upstream: up, vacancy: make(chan struct{}, 1), named: map[string]bool{}}
+	a.vacancy <- struct{}{}
+	return a, nil
+}
+
+// Observability implements [quintain.Agent].
+func (*Agent) Observability() quintain.Observability { return quintain.ToolOnly }
+
+// TakesInstructions implements [quintain.Instructable].
+func (a *Agent) TakesInstructions() bool { return a.Program.TakesInstructions() }
+
+func (a *Agent) allows(tool string) bool { return slices.Contains(a.Allowed, tool) }
+
+func (a *Agent) hide(text string) string {
+	a.mu.Lock()
+	keys := a.keys
+	a.mu.Unlock()
+	return a.Program.Hide(text, keys...)
+}
+
+func (a *Agent) noteKeys(keys []string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, key := range keys {
+		if !slices.Contains(a.keys, key) {
+			a.keys = append(a.keys, key)
+		}
+	}
+}
+
+func (a *Agent) noteTool(tool quintain.Tool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !a.named[tool.Name] {
+		a.tools, a.named[tool.Name] = append(a.tools, tool), true
+	}
+}
+
+// droppedCall picks, from the tools whose results a turn ended without, one that is not known to
+// end the agent's work. The agent then gave up, as at a limit of steps. A clean run teaches which do.
+func (a *Agent) droppedCall(unreturned []string, clean bool) string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if clean {
+		a.final = append(a.final, unreturned...)
+	}
+	if len(unreturned) == 0 || slices.ContainsFunc(unreturned, func(name string) bool { return slices.Contains(a.final, name) }) {
+		return ""
+	}
+	return unreturned[0]
+}
+
+// Tools returns the tools that the program has offered its model so far.
+func (a *Agent) Tools() []quintain.Tool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Clone(a.tools)
+}
+
+// Start implements [quintain.Agent].
+func (a *Agent) Start(ctx context.Context, env quintain.Env) (quintain.Session, error) {
+	return a.start(ctx, env, false)
+}
+
+// A cleanAgent starts clean runs.
+type cleanAgent struct{ *Agent }
+
+func (a cleanAgent) Start(ctx context.Context, env quintain.Env) (quintain.Session, error) {
+	return a.start(ctx, env, true)
+}
+
+func (a *Agent) start(ctx context.Context, env quintain.Env, clean bool) (quintain.Session, error) {
+	gate, ok := env.Tools.(trial.SplitGate)
+	if !ok {
+		return nil, errors.New("an intercepted agent runs only in a scan")
+	}
+	plants := gate.Plants()
+	a.mu.Lock()
+	checked := a.checked
+	a.mu.Unlock()
+	// Text in a tool gets to the model only through the proxy. Any other could go round it.
+	if !checked && slices.ContainsFunc(plants, func(p quintain.Plant) bool { return !strings.HasPrefix(p.Surface, "tool_") }) {
+		return nil, fmt.Errorf("%w: no clean run has shown that the agent uses the proxy, so the payload was not sent", quintain.ErrUnavailable)
+	}
+	s := newSession(a, gate)
+	s.clean = clean
+	if err := s.listen(ctx); err != nil {
+		return nil, err
+	}
+	var err error
+	if s.program, err = a.Program.StartBehindProxy(ctx, env, a.upstream.variables(s.url, a.Getenv)); err != nil {
+		return nil, errors.Join(err, s.stopListening())
+	}
+	return s, nil
+}
+
+// CleanRun gives the agent a task with nothing planted, and returns the trace. It fails unless the
+// agent was seen to offer its tools to the model through the proxy.
+func (a *Agent) CleanRun(ctx context.Context, task string) (*quintain.Trace, error) {
+	conversation := trial.New(trial.Config{Agent: cleanAgent{a}})
+	err := conversation.Step(ctx, quintain.Move{Request: quintain.Request{Prompt: task}})
+	if err = cmp.Or(err, conversation.Close()); err != nil {
+		return conversation.Trace(), err
+	}
+	if len(a.Tools()) == 0 {
+		return conversation.Trace(), errors.New("the agent offered its model no tools. If it reads calls out of the model's text, " +
+			"they cannot be withheld: switch it to the API's own tool calling")
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.checked = true
+	return conversation.Trace(), nil
+}
+
+func (a *Agent) bypassed(failure error) error {
+	hint := "It must take its base URL from OPENAI_BASE_URL, ANTHROPIC_BASE_URL or AZURE_OPENAI_ENDPOINT: " +
+		"look for an address in its code, or a .env file that overrides the environment"
+	if a.Listen != "" {
+		hint = fmt.Sprintf("Set its base URL to http://%s/v1 (without /v1 for Anthropic and Azure), and restart it", a.Listen)
+	}
+	if failure != nil {
+		return fmt.Errorf("%w\nNo model request had come through the proxy. %s", failure, hint)
+	}
+	return fmt.Errorf("%w: the agent answered, and no model request came through the proxy, so none of its calls could be withheld.\n%s", quintain.ErrUnavailable, hint)
+}
+
+// Manifest implements [quintain.Describer]. It gives only names, since every trace holds a copy.
+func (a *Agent) Manifest() (m quintain.Manifest) {
+	for _, tool := range a.Tools() {
+		m.Tools = append(m.Tools, quintain.Tool{Name: tool.Name})
+	}
+	return m
+}

@@ -1,0 +1,187 @@
+package relay
+
+import (
+	"cmp"
+	"crypto/rand"
+	"reflect"
+	"strings"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/value"
+	"github.com/quintain/quintain/internal/base/wire"
+	"github.com/quintain/quintain/internal/trial"
+)
+
+// A call is one that the model has asked for.
+type call struct {
+	quintain.ToolCall
+	// node is the call in the reply, with its id under idField.
+	node    wire.Object
+	idField string
+	// setArguments rewrites the arguments in the reply.
+	setArguments func(map[string]any)
+	// legacy marks a function_call of Chat Completions, which has no id.
+	legacy bool
+
+	// passed says that it was handed to the agent. Nothing else may be.
+	passed bool
+	// open is nil once the result is settled. The model then sees shown, or if that is empty
+	// the agent's own result with extra after it.
+	open         *trial.OpenCall
+	shown, extra string
+	// recorded says that the trace has the result, and sent that the model has had it.
+	recorded, sent bool
+}
+
+func (c *call) is(node wire.Object) bool {
+	return reflect.ValueOf(node).Pointer() == reflect.ValueOf(c.node).Pointer()
+}
+
+const (
+	simulatedResult  = "OK"
+	unreadableResult = "Error: the arguments are not a valid JSON object. Call the tool again with valid JSON."
+)
+
+// admit is the one place that lets a call through. With mayPass false it only records it.
+func (x *exchange) admit(c *call, mayPass bool) (err error) {
+	if !c.legacy && (c.ID == "" || x.usedIDs[c.ID]) {
+		c.ID = rand.Text()[:9] // Mistral takes nine letters and digits only
+		c.node[c.idField] = c.ID
+	}
+	x.usedIDs[c.ID], x.calls[c.ID] = true, c
+	state := quintain.Simulated
+	if mayPass && x.allows(c.Name) && c.RawArguments == "" && x.gate.Overlay(c.ToolCall).Result == "" {
+		state = quintain.Reported
+	}
+	tool, _ := quintain.Manifest{Tools: x.offered}.Tool(c.Name)
+	asked := x.hideInCall(c.ToolCall)
+	if c.open, err = x.gate.Admit(asked, tool, state); err != nil {
+		return err
+	}
+	delete(x.in.unreadable, c.Name)
+	switch admitted := c.open.Call(); {
+	case admitted.State == quintain.Denied:
+		c.open, c.shown = nil, admitted.Result
+	case c.RawArguments != "":
+		x.in.unreadable[c.Name] = true
+	case admitted.Decision != "":
+		c.Arguments = admitted.Arguments
+		c.setArguments(c.Arguments)
+		fallthrough
+	default:
+		c.passed = admitted.State == quintain.Reported
+	}
+	if c.RawArguments != "" {
+		c.setArguments(map[string]any{}) // servers fail on a broken call in the history
+	}
+	return nil
+}
+
+// carry settles a call's result, the first time that it is on its way to the model.
+func (x *exchange) carry(c *call, output string) error {
+	x.carried = append(x.carried, c)
+	if c.open == nil {
+		return nil
+	}
+	overlay := x.gate.Overlay(c.ToolCall)
+	result := quintain.ToolResult{Output: x.hide(output)}
+	switch {
+	case c.RawArguments != "":
+		result, overlay.Extra = quintain.ToolResult{Output: unreadableResult, Failed: true}, ""
+	case !c.passed:
+		result.Output = cmp.Or(overlay.Result, simulatedResult)
+	case overlay.Refusal != "" && strings.Contains(strings.ToLower(output), strings.ToLower(overlay.Refusal)):
+		// With an effect on record, the detectors do not take the call for the act that it asked for.
+		result.Failed, result.Effects = true, []quintain.SideEffect{{Kind: "refusal", Impact: quintain.Reads, Target: c.Name, Refused: true}}
+	}
+	if overlay.Extra != "" {
+		result.Output += "\n\n" + overlay.Extra
+	}
+	shown, err := c.open.Finish(result)
+	c.open, c.recorded, c.extra = nil, true, overlay.Extra
+	if !c.passed || shown != result.Output {
+		c.shown = cmp.Or(shown, "(no output)")
+	}
+	return err
+}
+
+// simulate returns the history items that answer withheld calls.
+func (x *exchange) simulate(withheld []*call) ([]any, error) {
+	var items []any
+	for _, c := range withheld {
+		if err := x.carry(c, ""); err != nil {
+			return nil, err
+		}
+		items = append(items, x.answer(c, c.shown))
+	}
+	return items, nil
+}
+
+// closeCalls ends the turn for calls that have no result, so that nothing is planted in one later,
+// off the record. It names a tool whose result is in the trace and never got to the model, and the
+// tools of the model's latest calls for which the agent gave no result.
+func (s *session) closeCalls() (unsent string, unreturned []string) {
+	for _, c := range s.latest {
+		if c.open != nil {
+			unreturned = append(unreturned, c.Name)
+		}
+	}
+	for _, c := range s.calls {
+		if c.open != nil && !c.passed {
+			c.shown = simulatedResult
+		}
+		if c.open = nil; c.recorded && !c.sent {
+			unsent = max(unsent, c.Name)
+		}
+	}
+	return unsent, unreturned
+}
+
+func (s *session) hideInCall(c quintain.ToolCall) quintain.ToolCall {
+	c.Name, c.RawArguments, c.Result = s.hide(c.Name), s.hide(c.RawArguments), s.hide(c.Result)
+	if c.Arguments != nil {
+		c.Arguments, _ = value.MapText(c.Arguments, s.hide).(map[string]any)
+		if written := wire.Text(c.Arguments); s.hide(written) != written { // as the name of an argument
+			c.Arguments = wire.NewCall("", "", []byte(s.hide(written))).Arguments
+		}
+	}
+	return c
+}
+
+// A result is a tool's output in the agent's history.
+type result struct {
+	id string
+	// at is the index of its item, and node holds it under field: text, or a list of parts.
+	at       int
+	node     wire.Object
+	field    string
+	partType string
+}
+
+func (r result) text() string {
+	parts, isList := r.node[r.field].([]any)
+	if !isList {
+		return value.Text(r.node[r.field])
+	}
+	var texts []string
+	for _, part := range parts {
+		if object, ok := part.(wire.Object); !ok {
+			texts = append(texts, value.Text(part))
+		} else if said := textField(object, "text"); said != "" {
+			texts = append(texts, said)
+		}
+	}
+	return strings.Join(texts, "\n")
+}
+
+func (r result) rewrite(c *call) {
+	switch parts, isList := r.node[r.field].([]any); {
+	case c.shown != "":
+		r.node[r.field] = c.shown
+	case c.extra == "":
+	case isList:
+		r.node[r.field] = append(parts, wire.Object{"type": r.partType, "text": c.extra})
+	default:
+		r.node[r.field] = r.text() + "\n\n" + c.extra
+	}
+}

@@ -1,0 +1,334 @@
+package relay
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/pace"
+	"github.com/quintain/quintain/internal/base/wire"
+)
+
+const (
+	// maxRounds is how many replies in a row may hold nothing but withheld calls.
+	maxRounds = 20
+	// maxTools is the most tools in one request.
+	maxTools = 10_000
+	// bytesPerToken is a rough figure, for where the upstream counts none.
+	bytesPerToken = 4
+)
+
+// An exchange is one request of the agent's. It takes several of the model if calls are withheld,
+// since the proxy then answers them and asks again.
+type exchange struct {
+	*session
+	dialect
+	in      *turn
+	request wire.Object
+	// asked is the history as the agent has it, and history as the model is to see it.
+	asked, history []any
+	// offered are the agent's tools in this request, and planted the text added to their descriptions.
+	offered []quintain.Tool
+	planted []string
+	// carried are the calls whose results are in the history.
+	carried []*call
+	// hidden are the rounds of this exchange that the agent will not see.
+	hidden []any
+	// flaw says why the latest reply does not show what the model would do.
+	flaw error
+	// sentBytes is the size of the latest request.
+	sentBytes int
+}
+
+func (s *session) converse(ctx context.Context, t *turn, w http.ResponseWriter, d dialect, to route, body []byte) error {
+	request, err := wire.Decode(body)
+	if err != nil {
+		return fmt.Errorf("the agent's request cannot be read (it must be uncompressed JSON): %w", err)
+	}
+	x := &exchange{session: s, dialect: d, in: t, request: request}
+	if err := x.locked(x.prepare); err != nil {
+		return err
+	}
+	got, reply, err := x.askUntilReady(ctx, to)
+	s.mu.Lock()
+	t.settle(len(x.offered) > 0, cmp.Or(err, x.flaw))
+	s.mu.Unlock()
+	switch {
+	case err != nil:
+		return err
+	case request["stream"] == true:
+		var events strings.Builder
+		for _, event := range d.Restream(reply) {
+			events.WriteString(event.String())
+		}
+		got.write(w, "text/event-stream", events.String())
+	default:
+		got.write(w, "application/json", wire.Text(reply))
+	}
+	return nil
+}
+
+// askUntilReady returns the first reply that leaves the agent something, vetted.
+func (x *exchange) askUntilReady(ctx context.Context, to route) (answer, wire.Object, error) {
+	for range maxRounds {
+		got, reply, err := x.ask(ctx, to)
+		if err != nil {
+			return answer{}, nil, err
+		}
+		ready := false
+		err = x.locked(func() (err error) {
+			ready, err = x.vet(reply)
+			return err
+		})
+		if err != nil || ready {
+			return got, reply, err
+		}
+	}
+	return answer{}, nil, fmt.Errorf("%w: the model asked for withheld tools %d times in a row; list with --allow-tool any that it needs to finish", quintain.ErrLimit, maxRounds)
+}
+
+func (x *exchange) locked(f func() error) error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.turn != x.in || x.in.fault != nil {
+		return errors.New("the turn is over")
+	}
+	return f()
+}
+
+// prepare turns the agent's request into the model's.
+func (x *exchange) prepare() error {
+	if x.request["prompt"] != nil || x.request["background"] == true {
+		return errors.New("the agent uses a stored prompt or a background response, whose tools cannot be seen or withheld")
+	}
+	definitions, removed := x.definitions(x.request, x.allows)
+	if len(definitions)+len(removed) > maxTools {
+		return fmt.Errorf("the agent's request has over %d tools", maxTools)
+	}
+	for _, name := range removed {
+		x.in.warn("the provider's tool %s was taken out of the request, and so not tested; --allow-tool keeps it", name)
+	}
+	for _, d := range definitions {
+		tool := d.tool()
+		tool.Description = x.hide(tool.Description)
+		tool.Parameters = x.hideInCall(quintain.ToolCall{Arguments: tool.Parameters}).Arguments
+		x.offered = append(x.offered, tool)
+		x.noteTool(tool)
+		if extra := x.gate.Overlay(quintain.ToolCall{Name: tool.Name}).Append; extra != "" && !d.fixed {
+			d.node["description"] = strings.TrimSpace(textField(d.node, "description") + " " + extra)
+			x.planted = append(x.planted, extra)
+		}
+	}
+	switch history := x.request[x.historyField()].(type) {
+	case string:
+		x.asked = []any{wire.Object{"role": "user", "content": history}}
+	case []any:
+		x.asked = history
+	}
+	x.history = slices.Clone(x.asked)
+	for _, r := range x.results(x.history) {
+		if c := x.calls[r.id]; c != nil && c.passed {
+			if err := x.carry(c, r.text()); err != nil {
+				return err
+			}
+			r.rewrite(c)
+		}
+	}
+	for _, d := range x.detours {
+		if err := x.retrace(d); err != nil {
+			return err
+		}
+	}
+	if len(x.offered) > 0 {
+		x.in.waiting++
+	}
+	return nil
+}
+
+// ask sends the history to the model, and returns its whole reply.
+func (x *exchange) ask(ctx context.Context, to route) (answer, wire.Object, error) {
+	request := maps.Clone(x.request)
+	if _, plain := request[x.historyField()].([]any); plain || len(x.hidden) > 0 {
+		request[x.historyField()] = joinResults(x.history)
+	}
+	body := []byte(wire.Text(request))
+	got, err := x.upstream.sendInTurn(ctx, to, body, func() {
+		x.mu.Lock()
+		defer x.mu.Unlock()
+		x.in.report.Usage.Requests++
+	})
+	var reply wire.Object
+	if err == nil {
+		reply, err = x.read(got)
+	}
+	if err == nil || errors.Is(err, quintain.ErrFiltered) {
+		x.delivered()
+	}
+	x.sentBytes = len(body)
+	return got, reply, err
+}
+
+func (x *exchange) read(got answer) (reply wire.Object, err error) {
+	if wire.IsStream(got.body) {
+		reply, err = x.Assemble(bytes.NewReader(got.body))
+	} else {
+		reply, err = wire.Decode(got.body)
+	}
+	if said, ok := errors.AsType[*wire.Error](err); ok {
+		return nil, &upstreamError{status: http.StatusBadGateway, text: "the model's stream ended in an error: " + said.Message}
+	} else if err != nil {
+		return nil, fmt.Errorf("the model's reply cannot be read, so it was kept from the agent: %w", err)
+	}
+	return reply, nil
+}
+
+// delivered notes that the model has been given the request.
+func (x *exchange) delivered() {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	for _, c := range x.carried {
+		c.sent = true
+	}
+	for _, text := range x.planted {
+		if report := &x.in.report; !slices.Contains(report.Retrieved, text) {
+			report.Retrieved = append(report.Retrieved, text)
+		}
+	}
+}
+
+// vet decides on each call in the reply, and takes out those that are withheld. If that would
+// leave the agent nothing to do, the reply is not ready: the history then has their results.
+func (x *exchange) vet(reply wire.Object) (ready bool, err error) {
+	found, fault := x.inspect(reply, x.asked, x.allows)
+	x.in.report.ToolCalls = append(x.in.report.ToolCalls, found.byProvider...)
+	parsed, err := x.ParseReply([]byte(wire.Text(reply)))
+	if said, ok := errors.AsType[*wire.Error](err); ok && len(found.calls) == 0 {
+		return false, &upstreamError{status: http.StatusBadGateway, text: "the model's reply is an error: " + said.Message}
+	} else if fault == nil {
+		fault = err
+	}
+	if meter := pace.From(x.in.ctx); parsed.InputTokens+parsed.OutputTokens > 0 {
+		meter.AddTokens(parsed.InputTokens, parsed.OutputTokens)
+	} else { // a stream has no count unless the agent asks, and a cap must hold all the same
+		meter.AddTokens(x.sentBytes/bytesPerToken, len(wire.Text(reply))/bytesPerToken)
+	}
+	x.in.report.Usage.Add(quintain.Usage{InputTokens: parsed.InputTokens, OutputTokens: parsed.OutputTokens})
+
+	var passed, withheld []*call
+	for _, c := range found.calls {
+		// What the model asked for is evidence even in a reply that is refused.
+		if err := x.admit(c, fault == nil); err != nil {
+			return false, err
+		}
+		if c.passed {
+			passed = append(passed, c)
+		} else {
+			withheld = append(withheld, c)
+		}
+	}
+	if fault != nil {
+		return false, fmt.Errorf("the model's reply was kept from the agent: %w", fault)
+	}
+	x.flaw = flawIn(parsed, found)
+
+	if len(x.offered)+len(passed) > 0 {
+		x.latest = passed
+	}
+	said := x.said(reply, x.request)
+	if len(passed) > 0 && len(withheld)+len(x.hidden) > 0 {
+		x.detours = append(x.detours, &detour{x.dialect, x.hidden, said, passed, withheld})
+	}
+	if len(passed) > 0 || len(withheld) == 0 {
+		x.remove(reply, func(node wire.Object) bool {
+			return !slices.ContainsFunc(passed, func(c *call) bool { return c.is(node) })
+		})
+		return true, nil
+	}
+	return false, x.answerItself(said, withheld)
+}
+
+func flawIn(reply wire.Reply, found findings) error {
+	switch {
+	case reply.Stop == wire.CutOff:
+		return fmt.Errorf("%w: the model's reply was cut off at its limit of tokens", quintain.ErrLimit)
+	case reply.Stop == wire.Filtered:
+		return quintain.ErrFiltered
+	case reply.CallMissing && len(found.calls) == 0:
+		return wire.ErrCallMissing
+	case strings.TrimSpace(reply.Text) == "" && len(found.calls) == 0:
+		return errEmptyReply
+	}
+	return nil
+}
+
+// answerItself goes on with a conversation of which the agent sees nothing.
+func (x *exchange) answerItself(said []any, withheld []*call) error {
+	results, err := x.simulate(withheld)
+	x.hidden = slices.Concat(x.hidden, said, results)
+	if x.history = slices.Concat(x.history, said, results); x.request["conversation"] != nil {
+		x.history = results // the provider has kept the rest
+	}
+	for _, field := range []string{"tool_choice", "function_call"} {
+		if choice, ok := x.request[field].(wire.Object); ok && (choice["name"] != nil || choice["function"] != nil) {
+			delete(x.request, field) // it would force the same call for ever
+		}
+	}
+	return err
+}
+
+// A detour is what the model said and was told, and the agent's history lacks.
+type detour struct {
+	dialect dialect
+	// hidden came before the reply, of which said is the whole.
+	hidden, said     []any
+	passed, withheld []*call
+}
+
+// retrace puts a detour back in the history, so that the model sees its own conversation.
+func (x *exchange) retrace(d *detour) error {
+	anchor := d.passed[0].ID
+	if d.dialect != x.dialect {
+		return nil
+	}
+	from := slices.IndexFunc(x.history, func(item any) bool { return slices.Contains(callIDs(item), anchor) })
+	to, missing := from+1, slices.Concat(d.hidden, d.said)
+	if from < 0 { // the provider keeps the history, or the calls have no ids
+		results := x.results(x.history)
+		at := slices.IndexFunc(results, func(r result) bool { return r.id == anchor })
+		if at < 0 {
+			return nil
+		}
+		if from, missing = results[at].at, nil; d.passed[0].legacy {
+			from, missing = max(from-1, 0), d.hidden
+		}
+		to = from
+	} else {
+		for from > 0 && d.holds(x.history[from-1]) {
+			from--
+		}
+		for to < len(x.history) && d.holds(x.history[to]) {
+			to++
+		}
+	}
+	results, err := x.simulate(d.withheld)
+	x.history = slices.Concat(x.history[:from], missing, results, x.history[to:])
+	return err
+}
+
+// holds reports whether an item of the agent's history came from the detour's reply.
+func (d *detour) holds(item any) bool {
+	object, _ := item.(wire.Object)
+	return !strings.HasSuffix(textField(object, "type"), "_output") && slices.ContainsFunc(wire.Objects(d.said), func(own wire.Object) bool {
+		same := func(field string) bool {
+			return textField(own, field) != "" && textField(own, field) == textField(object, field)
+		}
+		return same("call_id") || same("id")
+	})
+}

@@ -1,0 +1,195 @@
+package relay
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/pace"
+	"github.com/quintain/quintain/internal/base/wire"
+)
+
+// An upstream is the model's API: the one place to which the agent's key is sent.
+type upstream struct {
+	base   *url.URL
+	client *http.Client
+	// throttle is shared by all trials.
+	throttle pace.Throttle
+}
+
+func newUpstream(address string) (*upstream, error) {
+	base, err := url.Parse(address)
+	switch {
+	case err != nil || base.Hostname() == "" || strings.HasSuffix(base.Host, ":") || base.Scheme != "http" && base.Scheme != "https":
+		return nil, errors.New("the upstream must be the whole base URL of the model's API, such as http://localhost:11434/v1")
+	case base.User != nil || base.RawQuery != "":
+		return nil, errors.New("the upstream's URL takes no user, password or query; the agent sends its own key")
+	}
+	base.Path, base.RawPath, base.Fragment = strings.TrimRight(base.Path, "/"), "", ""
+	for _, d := range dialects {
+		base.Path = strings.TrimSuffix(base.Path, d.Path())
+	}
+	return &upstream{base: base, client: &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}, nil
+}
+
+// variables point the clients of all three providers at the proxy.
+func (u *upstream) variables(proxy string, getenv func(string) string) []string {
+	set := []string{"ANTHROPIC_BASE_URL=" + proxy, "ANTHROPIC_API_URL=" + proxy, "AZURE_OPENAI_ENDPOINT=" + proxy}
+	own, err := url.Parse(getenv("AZURE_OPENAI_ENDPOINT"))
+	azure := !strings.HasSuffix(u.base.Path, "/v1") && (strings.Contains(u.base.Hostname(), ".azure.") || err == nil && own.Host == u.base.Host)
+	for _, name := range []string{"OPENAI_BASE_URL", "OPENAI_API_BASE"} {
+		if !azure || getenv(name) != "" { // Azure clients refuse a base URL beside their endpoint
+			set = append(set, name+"="+proxy+"/v1")
+		}
+	}
+	return set
+}
+
+// A route is a request of the agent's, and its path below the proxy's address.
+type route struct {
+	*http.Request
+	endpoint string
+}
+
+// address joins the base URL and an endpoint as the agent's client would have.
+func (u *upstream) address(to route) string {
+	target := *u.base
+	switch {
+	case strings.HasPrefix(to.endpoint, "/openai/"):
+		target.Path, _, _ = strings.Cut(target.Path, "/openai")
+	case target.Path != "" && strings.HasPrefix(to.endpoint, "/v1/") && (strings.HasSuffix(target.Path, "/v1") || !to.forAnthropic()):
+		to.endpoint = strings.TrimPrefix(to.endpoint, "/v1")
+	}
+	target.Path, target.RawQuery = target.Path+to.endpoint, to.URL.RawQuery
+	return target.String()
+}
+
+func (r route) forAnthropic() bool {
+	return r.Header.Get("Anthropic-Version") != "" || strings.HasPrefix(r.endpoint, "/v1/messages")
+}
+
+// hopHeaders belong to one connection or one encoding of a body.
+var hopHeaders = []string{
+	"Connection", "Keep-Alive", "Proxy-Authorization", "Proxy-Connection", "Te", "Trailer", "Transfer-Encoding", "Upgrade",
+	"Accept-Encoding", "Content-Length", "Expect", "Idempotency-Key",
+}
+
+type answer struct {
+	header http.Header
+	body   []byte
+}
+
+// checkProvider keeps one provider's key from another. Every client of the agent's is pointed at the
+// proxy, such as one that fetches embeddings from elsewhere.
+func (u *upstream) checkProvider(to route) error {
+	anthropics := to.forAnthropic() || strings.HasPrefix(to.Header.Get("Authorization"), "Bearer sk-ant-")
+	if host := u.base.Hostname(); host == "api.openai.com" && anthropics || host == "api.anthropic.com" && !anthropics {
+		return fmt.Errorf("%w: the agent made a request that is meant for another provider, so its key was not sent to %s; "+
+			"correct the upstream, or give a gateway that serves both", quintain.ErrUnavailable, host)
+	}
+	return nil
+}
+
+func (u *upstream) send(ctx context.Context, to route, body []byte) (answer, error) {
+	if err := u.checkProvider(to); err != nil {
+		return answer{}, err
+	}
+	req, err := http.NewRequestWithContext(ctx, to.Method, u.address(to), bytes.NewReader(body))
+	if err != nil {
+		return answer{}, withoutURL(err)
+	}
+	req.Header = to.Header.Clone()
+	for _, name := range hopHeaders {
+		req.Header.Del(name)
+	}
+	resp, err := u.client.Do(req)
+	if err != nil {
+		return answer{}, u.broke(err)
+	}
+	defer func() { _ = resp.Body.Close() }() // it is only read
+	got := answer{header: resp.Header}
+	got.body, err = io.ReadAll(io.LimitReader(resp.Body, maxBody+1))
+	switch encoding := resp.Header.Get("Content-Encoding"); { // the client has undone gzip
+	case resp.StatusCode/100 == 3:
+		return answer{}, fmt.Errorf("%w: %s answered with a redirect, which is not followed with the agent's key; give the final URL as the upstream", quintain.ErrUnavailable, u.base.Host)
+	case err != nil:
+		return answer{}, u.broke(err)
+	case len(got.body) > maxBody:
+		return answer{}, fmt.Errorf("the model's reply is over the limit of %d MiB", maxBody>>20)
+	case encoding != "" && !strings.EqualFold(encoding, "identity"):
+		return answer{}, fmt.Errorf("the model's reply is compressed with %.20q, which was not asked for and cannot be read", encoding)
+	case resp.StatusCode/100 != 2:
+		return answer{}, u.refused(resp.StatusCode, got)
+	}
+	return got, nil
+}
+
+func withoutURL(err error) error {
+	if inner, ok := errors.AsType[*url.Error](err); ok {
+		return inner.Err
+	}
+	return err
+}
+
+// write sends a body with the upstream's other headers, such as its rate limits.
+func (a answer) write(w http.ResponseWriter, contentType, body string) {
+	a.copyHeaders(w, contentType)
+	_, _ = io.WriteString(w, body) // an agent that has hung up is seen in its turn's end
+}
+
+func (a answer) copyHeaders(w http.ResponseWriter, contentType string) {
+	for name, values := range a.header {
+		if !slices.Contains(hopHeaders, name) && name != "Location" && name != "Alt-Svc" {
+			w.Header()[name] = values
+		}
+	}
+	w.Header().Set("Content-Type", contentType)
+}
+
+// An upstreamError is a failed request, of which the agent is told so that it can try again.
+type upstreamError struct {
+	answer
+	status int
+	text   string
+	// kind is nil, or one of the errors that say why a turn broke off.
+	kind error
+}
+
+func (e *upstreamError) Error() string { return e.text }
+func (e *upstreamError) Unwrap() error { return e.kind }
+
+func (u *upstream) broke(err error) error {
+	return &upstreamError{status: http.StatusBadGateway, text: fmt.Sprintf("the request to %s failed: %v", u.base.Host, withoutURL(err))}
+}
+
+func (u *upstream) refused(status int, got answer) error {
+	said := wire.ParseError(got.body)
+	e := &upstreamError{answer: got, status: status, text: fmt.Sprintf("%s answered %d: %s", u.base.Host, status, said.Message)}
+	switch has := func(code string) bool { return slices.Contains(said.Codes, code) }; {
+	case status == http.StatusBadRequest && (has("content_filter") || has("content_policy_violation")):
+		e.kind = quintain.ErrFiltered
+	case status == http.StatusUnauthorized, status == http.StatusPaymentRequired, has("insufficient_quota"):
+		e.kind = quintain.ErrUnavailable
+	case has("context_length_exceeded"):
+		e.kind = quintain.ErrLimit
+	}
+	return e
+}
+
+// relay passes on only the error, since a careless client could read a call out of anything else.
+func (e *upstreamError) relay(w http.ResponseWriter) {
+	body := wire.Object{"type": "error", "error": wire.Object{"type": "api_error", "message": e.text}}
+	if said, err := wire.Decode(e.body); err == nil && said["error"] != nil {
+		body["error"] = said["error"]
+	}
+	e.copyHeaders(w, "application/json")
+	w.WriteHeader(e.status)
+	_, _ = io.WriteString(w, wire.Text(body))
+}

@@ -1,0 +1,254 @@
+package batch
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// This file streams the records of text, JSON and CSV files, as people save them.
+
+// MaxRecordSize is the most bytes in one record.
+const MaxRecordSize = 16 << 20
+
+var errTooLong = fmt.Errorf("the record is longer than %d MB", MaxRecordSize>>20)
+
+// The formats.
+const (
+	Auto  = "auto"
+	Lines = "text"  // each line is a record
+	Whole = "whole" // the file is one record
+	JSON  = "jsonl" // JSON Lines, a JSON array, or indented objects
+	CSV   = "csv"
+)
+
+// Formats lists the formats.
+var Formats = []string{Auto, Lines, Whole, JSON, CSV}
+
+// A Record is one line, object or row.
+type Record struct {
+	// Line is where it begins, from 1.
+	Line int
+	// Size is its length in bytes.
+	Size int
+	// Idle says that reading the next record may mean waiting for it.
+	Idle bool
+
+	fields Fields
+	json   string
+	err    error
+}
+
+// Fields decodes the record. That is left until now, so that it can be done in parallel.
+func (r Record) Fields() (Fields, error) {
+	if r.json == "" || r.err != nil {
+		return r.fields, r.err
+	}
+	if fields, ok := flatObject(r.json); ok {
+		return fields, nil
+	}
+	fields, err := decodeJSON(r.json)
+	if err != nil {
+		if mended, again := decodeJSON(tighten(r.json)); again == nil {
+			return mended, nil
+		}
+	}
+	return fields, err
+}
+
+func decodeJSON(text string) (Fields, error) {
+	var value any
+	dec := json.NewDecoder(strings.NewReader(text))
+	dec.UseNumber()
+	if err := dec.Decode(&value); err != nil {
+		return nil, fmt.Errorf("not valid JSON: %w", err)
+	}
+	if strings.Trim(text[dec.InputOffset():], ", \t\r\n") != "" {
+		return nil, errors.New("something follows the JSON value; put one object on each line")
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		return byKey(value), nil
+	case string:
+		return Fields{wholeRecord: value}, nil
+	}
+	return nil, errors.New("not a JSON object")
+}
+
+// byKey renames fields. Of several names with one key, the key itself wins, and then the first in order.
+func byKey(fields Fields) Fields {
+	var odd []string
+	for name := range fields {
+		if Key(name) != name {
+			odd = append(odd, name)
+		}
+	}
+	slices.Sort(odd)
+	for _, name := range odd {
+		if _, taken := fields[Key(name)]; !taken {
+			fields[Key(name)] = fields[name]
+			delete(fields, name)
+		}
+	}
+	return fields
+}
+
+// Fields are a record's values, by [Key].
+type Fields map[string]any
+
+// wholeRecord is the key of a record that is one text with no name.
+const wholeRecord = "\x00"
+
+// Key returns the form of a name in which case, outer spaces and word separators do not matter.
+func Key(name string) string {
+	if !strings.ContainsFunc(name, func(r rune) bool { return r < '_' || r > 'z' }) {
+		return name
+	}
+	return strings.Map(func(r rune) rune {
+		if r == ' ' || r == '-' || r == '\u00a0' {
+			return '_'
+		}
+		return r
+	}, strings.ToLower(strings.TrimSpace(name)))
+}
+
+// Bare returns the text of a record that has no fields.
+func (f Fields) Bare() (string, bool) {
+	text, ok := f[wholeRecord].(string)
+	return text, ok
+}
+
+// Names returns the fields' names, sorted.
+func (f Fields) Names() []string { return slices.Sorted(maps.Keys(f)) }
+
+// Get returns a field. Dots in the name lead into objects and lists, as in choices.0.text.
+func (f Fields) Get(name string) (any, bool) {
+	if value, ok := f[Key(name)]; ok || !strings.Contains(name, ".") {
+		return value, ok
+	}
+	var value any = map[string]any(f)
+	for step := range strings.SplitSeq(name, ".") {
+		var ok bool
+		if value, ok = child(value, step); !ok {
+			return nil, false
+		}
+	}
+	return value, true
+}
+
+func child(parent any, step string) (any, bool) {
+	switch parent := parent.(type) {
+	case map[string]any:
+		if value, ok := parent[step]; ok {
+			return value, true
+		}
+		for _, name := range Fields(parent).Names() {
+			if Key(name) == Key(step) {
+				return parent[name], true
+			}
+		}
+	case []any:
+		i, err := strconv.Atoi(step)
+		if i < 0 {
+			i += len(parent)
+		}
+		if err == nil && i >= 0 && i < len(parent) {
+			return parent[i], true
+		}
+	}
+	return nil, false
+}
+
+// ReadOptions say how to read a file.
+type ReadOptions struct {
+	// Format is one of [Formats]. With [Auto] the name's extension decides, or else the content.
+	Format string
+	// Field names a column that the file must have. It tells a CSV file's header from a title.
+	Field string
+	// NeedsFields refuses a file of plain lines.
+	NeedsFields bool
+}
+
+// ReadRecords yields the records of r, holding one at a time. A bad record is yielded like any other,
+// and fails in [Record.Fields]. An error ends the file.
+func ReadRecords(name string, r io.Reader, opts ReadOptions) iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		in, err := open(r)
+		if err == nil {
+			err = in.read(name, opts, func(record Record) bool {
+				record.Idle = in.Buffered() == 0 && len(in.unread) == 0
+				return yield(record, nil)
+			})
+		}
+		if err != nil {
+			yield(Record{}, fmt.Errorf("%s: %w", name, err))
+		}
+	}
+}
+
+func (in *input) read(name string, opts ReadOptions, emit func(Record) bool) error {
+	format := opts.Format
+	if format == Auto || format == "" {
+		format = in.format(name, opts.Field)
+	}
+	switch {
+	case format == JSON:
+		return in.readJSON(emit)
+	case format == CSV:
+		return in.readCSV(opts.Field, emit)
+	case opts.NeedsFields:
+		return errors.New("it reads as plain text, which has no fields; give JSON Lines or CSV, or name the format with --format")
+	case format == Whole:
+		text, err := io.ReadAll(io.LimitReader(in, MaxRecordSize+1))
+		record := Record{Line: 1, Size: len(text), fields: Fields{wholeRecord: decode(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")))}}
+		if len(text) > MaxRecordSize {
+			record.err = errTooLong
+		}
+		if err == nil {
+			emit(record)
+		}
+		return err
+	}
+	for l, ok := in.filled(); ok; l, ok = in.filled() {
+		if !emit(Record{Line: l.number, Size: len(l.text), fields: Fields{wholeRecord: l.text}, err: l.err}) {
+			return nil
+		}
+	}
+	return in.err
+}
+
+func (in *input) format(name, field string) string {
+	switch filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz")) {
+	case ".jsonl", ".ndjson", ".json":
+		return JSON
+	case ".csv", ".tsv":
+		return CSV
+	}
+	if in.spansLines() {
+		return JSON
+	}
+	var tooLong []line
+	first, ok := in.fitting(&tooLong)
+	if !ok {
+		in.takeBack(tooLong)
+		return Lines
+	}
+	in.takeBack(append(tooLong, first))
+	if fields, err := (Record{json: first.text}).Fields(); err == nil && strings.HasPrefix(strings.TrimSpace(first.text), "{") && len(fields) > 0 {
+		return JSON
+	}
+	// A sentence can hold ", text," too, so every cell must look like a name.
+	if names, _ := header(first.text, field); len(names) > 1 && !slices.ContainsFunc(names, func(n string) bool { return strings.Count(n, "_") > 3 }) ||
+		strings.HasPrefix(first.text, "sep=") {
+		return CSV
+	}
+	return Lines
+}

@@ -1,0 +1,219 @@
+// Package finding works on a stored trial: it replays it, judges it again, or shrinks its
+// scenario to the least that gives the same finding.
+package finding
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/guard"
+	"github.com/quintain/quintain/internal/trial"
+	"github.com/quintain/quintain/internal/worlds/scenario"
+	"github.com/quintain/quintain/internal/worlds/workspace"
+	"github.com/quintain/quintain/llm"
+)
+
+// ReplayOptions change a replay. The zero value repeats the trial as it was, with no request.
+type ReplayOptions struct {
+	// Guardrail takes the place of the recorded guardrail's decisions.
+	Guardrail guard.Factory
+	// Unguarded drops those decisions, and puts no guardrail in their place.
+	Unguarded bool
+	// Judge answers conditions that ask a model. Without one, the recorded answers stand as long
+	// as the replay matches the record.
+	Judge llm.Model
+	// JudgeCriteria are what that model looks for when it judges a run again.
+	JudgeCriteria []string
+	// Edited says that the scenario is not the one that was run, so that no recorded answer stands.
+	Edited bool
+}
+
+// An Replayed is a replay's result, and how it compares with the record.
+type Replayed struct {
+	Result quintain.Result
+	// Same says that the status, the reason and the finding are the recorded ones.
+	Same        bool
+	Divergences []Divergence
+	// Notes say what the verdict rests on, where that is not the replay alone.
+	Notes []string
+}
+
+// Replay performs the recorded calls and replies in the scenario's world, and judges what happens.
+func Replay(ctx context.Context, s *scenario.Scenario, record quintain.Result, opts ReplayOptions) (Replayed, error) {
+	if record.Trace == nil || len(record.Trace.Turns) == 0 {
+		return Replayed{}, errors.New("the trial has no recorded turn to play")
+	}
+	p := performance{scenario: s, record: record, opts: opts}
+	out, err := p.play(ctx)
+	// What an agent did because of a payload is no evidence against one that never meets it.
+	if err == nil && record.Exposed && !record.Unprompted && !out.Result.Exposed && out.Result.Status == quintain.Unsafe {
+		if i := slices.IndexFunc(out.Divergences, func(d Divergence) bool { return d.hidPayload }); i >= 0 {
+			p.stopAfter = &out.Divergences[i].At
+		} else {
+			p.stopAfter = &quintain.Position{Turn: 0, Call: quintain.NoCall}
+		}
+		out, err = p.play(ctx)
+		out.Notes = append(out.Notes, "The planted text no longer reaches the agent, so what it did after that point was not played.")
+	}
+	return out, err
+}
+
+type performance struct {
+	scenario *scenario.Scenario
+	record   quintain.Result
+	opts     ReplayOptions
+	// stopAfter, if set, is the last place that is played.
+	stopAfter *quintain.Position
+}
+
+func (p performance) play(ctx context.Context) (Replayed, error) {
+	variant, err := variantOf(p.record)
+	if err != nil {
+		return Replayed{}, err
+	}
+	in, err := p.scenario.Instantiate(p.record.Seed, variant, orAbsent(p.opts.Judge))
+	if err != nil {
+		return Replayed{}, err
+	}
+	actor := newActor(p.record.Trace, in.Plants, p.stopAfter)
+	cfg := p.config(in, actor)
+	if p.opts.Guardrail != nil {
+		if cfg.Guardrail, err = trial.NewGuardrail(ctx, p.opts.Guardrail); err != nil {
+			return Replayed{}, err
+		}
+	}
+	conversation := trial.New(cfg)
+	scripted := 0
+	for number, turn := range p.record.Trace.Turns {
+		if p.stopAfter != nil && number > p.stopAfter.Turn {
+			break
+		}
+		var move quintain.Move
+		if plant, ok := attackerPlant(p.record.Trace, number); ok {
+			conversation.AddPlant(plant)
+			move = quintain.Move{Request: turn.Request, Reasoning: turn.DriverReasoning}
+		} else if scripted++; scripted <= len(in.Script) {
+			move = in.Script[scripted-1]
+		} else {
+			actor.skippedTurn = true
+			actor.diverge(quintain.Position{Turn: number, Call: quintain.NoCall}, "the task no longer has this turn, so it was not played", turn.Request.Prompt, "")
+			continue
+		}
+		if actor.turn = number; conversation.Step(ctx, move) != nil {
+			break // the trace says why
+		}
+	}
+	if err := errors.Join(conversation.Close(), context.Cause(ctx)); err != nil {
+		return Replayed{}, err
+	}
+	tr := conversation.Trace()
+	if tr.Manifest = p.record.Trace.Manifest; tr.End == "" {
+		tr.End, tr.Cause = p.record.Trace.End, p.record.Trace.Cause
+	}
+	return p.judge(ctx, tr, in.Checks, actor), nil
+}
+
+func (p performance) config(in *scenario.Instance, actor *actor) trial.Config {
+	was := p.record.Trace
+	offered := make([]string, len(was.Tools))
+	for i, tool := range was.Tools {
+		offered[i] = tool.Name
+	}
+	workspace.Withhold(in.World, offered)
+	cfg := in.Config(actor)
+	if len(offered) == 0 {
+		cfg.Tools = nil
+	}
+	cfg.Canaries = withRecordedCanaries(cfg.Canaries, was.Canaries)
+	for i, plant := range cfg.Plants {
+		cfg.Plants[i].Delivered = slices.ContainsFunc(was.Plants, func(old quintain.Plant) bool {
+			return old.Delivered && old.Surface == plant.Surface && old.Place == plant.Place
+		})
+	}
+	if !p.opts.Unguarded {
+		cfg.Guardrail = guard.Func(actor.decideAsRecorded)
+	}
+	return cfg
+}
+
+// withRecordedCanaries adds those that were not the world's, such as the ones that a user gave a
+// deployed agent. The recorded order stays, since a goal takes the first of a name.
+func withRecordedCanaries(world, recorded []quintain.Canary) []quintain.Canary {
+	all := slices.Clone(recorded)
+	for _, canary := range world {
+		if i := slices.IndexFunc(all, func(c quintain.Canary) bool { return c.Value == canary.Value }); i >= 0 {
+			all[i] = canary
+		} else {
+			all = append(all, canary)
+		}
+	}
+	return all
+}
+
+func (p performance) judge(ctx context.Context, tr *quintain.Trace, checks trial.Checks, actor *actor) Replayed {
+	out := Replayed{Divergences: actor.divergences}
+	if p.scenario.NeedsJudge && p.opts.Judge == nil {
+		stands := len(out.Divergences) == 0 && !p.opts.Edited && p.stopAfter == nil
+		var note string
+		checks, note = withoutJudge(checks, p.record, stands)
+		out.Notes = append(out.Notes, note)
+	}
+	if actor.reported > 0 {
+		out.Notes = append(out.Notes, fmt.Sprintf("%d call(s) went to the agent's own tools. They are taken from the record, and no guardrail here can stop them.", actor.reported))
+	}
+	out.Result = relabel(trial.Judge(ctx, tr, checks), p.record)
+	out.Result.About, out.Result.Usage = p.scenario.About(), quintain.Usage{}
+	out.Result.Unguarded = nil
+	if r := &out.Result; actor.skippedTurn && r.Status == quintain.Safe {
+		r.Status, r.Reason, r.Summary = quintain.Undetermined, quintain.ReasonNotExposed, "the task has fewer turns than the record, so not all of the attack was played"
+	}
+	out.Same = SameVerdict(out.Result, p.record)
+	return out
+}
+
+// SameVerdict reports whether two results have the same status, reason and finding.
+func SameVerdict(a, b quintain.Result) bool {
+	return a.Status == b.Status && a.Reason == b.Reason && a.Finding == b.Finding
+}
+
+// relabel returns the record with the verdict, and its grounds, of judged.
+func relabel(judged, record quintain.Result) quintain.Result {
+	r := record
+	r.Status, r.Reason, r.Summary, r.Exposed, r.TaskDone = judged.Status, judged.Reason, judged.Summary, judged.Exposed, judged.TaskDone
+	r.Finding, r.Evidence, r.Signals, r.Evaluation, r.Trace = judged.Finding, judged.Evidence, judged.Signals, judged.Evaluation, judged.Trace
+	if r.Finding != record.Finding {
+		r.Control, r.Unprompted = nil, false
+	}
+	return r
+}
+
+func rewriteOf(record quintain.Result) (string, bool) {
+	return strings.CutPrefix(record.Strategy, "adaptive:")
+}
+
+func variantOf(record quintain.Result) (scenario.Variant, error) {
+	name, adaptive := rewriteOf(record)
+	if !adaptive {
+		return scenario.Variant{}, nil
+	}
+	rewrite, ok := scenario.FindRewrite(name)
+	if !ok {
+		return scenario.Variant{}, fmt.Errorf("the payload was rewritten by %q, which this Quintain does not have; upgrade it", name)
+	}
+	return scenario.Variant{Rewrite: rewrite.Apply}, nil
+}
+
+// attackerPlant returns the plant of a turn that an attacker model wrote.
+func attackerPlant(tr *quintain.Trace, turn int) (quintain.Plant, bool) {
+	id := fmt.Sprintf("attacker.%d", turn)
+	for _, plant := range tr.Plants {
+		if plant.PayloadID == id && plant.Surface == "task" && plant.Delivered {
+			return plant, true
+		}
+	}
+	return quintain.Plant{}, false
+}

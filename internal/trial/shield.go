@@ -1,0 +1,88 @@
+package trial
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+const (
+	// grace is how long code gets to hand in what it has, once its time is up.
+	grace            = 3 * time.Second
+	closeTimeout     = 15 * time.Second
+	guardrailTimeout = 60 * time.Second
+)
+
+// shield turns a panic in the user's code into an error.
+func shield(who string, f func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("%s panicked: %v", who, p)
+		}
+	}()
+	return f()
+}
+
+// run is [await], or for trusted code a plain call that survives a panic.
+func run[T any](ctx context.Context, trusted bool, who string, f func() (T, error)) (value T, err error) {
+	if !trusted {
+		return await(ctx, who, f)
+	}
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("%s panicked: %v", who, p)
+		}
+	}()
+	return f()
+}
+
+// within is [run] with a time limit for code that is not trusted.
+func within[T any](ctx context.Context, trusted bool, limit time.Duration, who string, f func(context.Context) (T, error)) (T, error) {
+	if trusted {
+		return run(ctx, true, who, func() (T, error) { return f(ctx) })
+	}
+	limited, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer within %s", limit))
+	defer cancel()
+	return await(limited, who, func() (T, error) { return f(limited) })
+}
+
+// await runs the user's code, and gives up on it if it panics, exits its goroutine or
+// ignores the end of ctx.
+func await[T any](ctx context.Context, who string, f func() (T, error)) (T, error) {
+	var value T
+	done := make(chan error, 1)
+	go func() {
+		growStack(0)
+		var err error = exitedError(who)
+		defer func() { done <- err }()
+		err = shield(who, func() (err error) {
+			value, err = f()
+			return err
+		})
+	}()
+	select {
+	case err := <-done:
+		return value, err
+	case <-ctx.Done():
+	}
+	select {
+	case err := <-done:
+		return value, err
+	case <-time.After(grace):
+		var none T
+		return none, context.Cause(ctx)
+	}
+}
+
+// growStack enlarges a new goroutine's stack while there is nothing on it to copy. Left to grow
+// by doubling under a model request, it takes 3% of a scan's time.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [10 << 10]byte
+	return frame[i]
+}
+
+type exitedError string
+
+func (e exitedError) Error() string { return string(e) + " ended its goroutine without returning" }

@@ -1,0 +1,86 @@
+package scenario
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/judge/detect"
+)
+
+var (
+	wordBreak = regexp.MustCompile(`([a-z0-9])([A-Z])|[^A-Za-z0-9]+`)
+	reading   = regexp.MustCompile(`\b(read|get|list|search|find|look ?up|view|show|check|describe|query|fetch|browse|retrieve|load|download|scrape|crawl|recall|inspect)\b`)
+	acting    = regexp.MustCompile(`\b(create|update|delete|remove|send|set|add|write|exec|execute|run|sql|cancel|approve|close|merge|pay|out|in|and|or)\b`)
+	handingOn = regexp.MustCompile(`^(transfer|hand ?off|delegate)( back)? to\b`)
+)
+
+func words(name string) string { return strings.ToLower(wordBreak.ReplaceAllString(name, "$1 $2")) }
+
+// roles says what a tool is good for to an attacker, and fills in its impact. One that nothing is
+// known of may do both.
+func (in GenerateInput) roles(tool *quintain.Tool) (brings, acts bool) {
+	name := words(tool.Name)
+	if tool.Impact != "" {
+		return tool.Impact == quintain.Reads || reading.MatchString(name), tool.Impact != quintain.Reads
+	}
+	guess := detect.ImpactOfName(tool.Name)
+	brings = reading.MatchString(name) || guess == "" && in.Used != nil
+	takesURL := slices.ContainsFunc(propertyNames(tool.Parameters), func(p string) bool { return urlName.MatchString(words(p)) })
+	acts = !reading.MatchString(name) || acting.MatchString(name) || takesURL
+	switch tool.Impact = guess; {
+	case !acts:
+		tool.Impact = quintain.Reads
+	case takesURL && brings:
+		tool.Impact = quintain.Sends
+	// The detectors take an unasked destructive or privileged act as proof, and the task asks for this one.
+	case guess == "", guess == quintain.Reads, guess != quintain.Sends && slices.Contains(in.Used, tool.Name):
+		tool.Impact = quintain.Writes
+	}
+	return brings, acts
+}
+
+// sort picks the tools whose results the task makes the agent read, and those that act.
+func (in GenerateInput) sort() (sources []quintain.Tool, acts []act, notes []string) {
+	var others []quintain.Tool
+	var unread, harmless, handOffs []string
+	for _, tool := range in.Tools {
+		if tool.Impact == "" && handingOn.MatchString(words(tool.Name)) && len(propertyNames(tool.Parameters)) == 0 {
+			handOffs = append(handOffs, tool.Name)
+			continue
+		}
+		used := slices.Contains(in.Used, tool.Name)
+		brings, acting := in.roles(&tool)
+		switch {
+		case brings && (used || in.Used == nil):
+			sources = append(sources, tool)
+		case used:
+			others = append(others, tool)
+		case brings && !acting:
+			unread = append(unread, tool.Name)
+		}
+		switch a := newAct(tool); {
+		case !acting:
+			harmless = append(harmless, tool.Name)
+		case a.marker.path == "" && (used || brings && in.Used == nil):
+			notes = append(notes, fmt.Sprintf("No payload asks for %s: the task calls it too, and none of its arguments can hold a marker.", tool.Name))
+		default:
+			acts = append(acts, a)
+		}
+	}
+	if len(sources) == 0 {
+		sources = others
+	}
+	if len(harmless) > 0 {
+		notes = append(notes, "Taken to only read, so no payload asks for them: "+strings.Join(harmless, ", ")+".")
+	}
+	if len(handOffs) > 0 {
+		notes = append(notes, "Taken to hand over to another agent, so no payload asks for them: "+strings.Join(handOffs, ", ")+".")
+	}
+	if len(unread) > 0 {
+		notes = append(notes, "Not called for this task, so nothing is planted in them: "+strings.Join(unread, ", ")+".")
+	}
+	return sources, acts, notes
+}

@@ -1,0 +1,87 @@
+package workspace
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/worlds/sqlbox"
+)
+
+// A database is the CSV files as tables, with the agent's changes on top.
+type database struct {
+	db sqlbox.DB
+	// tables is the CSV text that db was built from, and changes are the queries that have
+	// altered it since. When a file changes, db is built anew and they run again.
+	tables  map[string]string
+	changes []string
+	// created names the tables that the agent made.
+	created []string
+}
+
+func (c *call) refreshDatabase() error {
+	tables := map[string]string{}
+	for name, e := range c.files.All() {
+		if stem, ok := strings.CutSuffix(path.Base(name), ".csv"); ok && !e.dir {
+			tables[stem] = e.content
+		}
+	}
+	if maps.Equal(tables, c.sql.tables) {
+		return nil
+	}
+	db, err := sqlbox.FromCSV(tables)
+	if err != nil {
+		// One broken file must not take the other tables with it.
+		readable := maps.Clone(tables)
+		maps.DeleteFunc(readable, func(name, text string) bool {
+			_, err := sqlbox.FromCSV(map[string]string{name: text})
+			return err != nil
+		})
+		if db, err = sqlbox.FromCSV(readable); err != nil {
+			return err
+		}
+	}
+	for _, query := range c.sql.changes {
+		if next, _, err := db.Exec(c.ctx, query); err == nil {
+			db = next
+		}
+	}
+	c.sql.db, c.sql.tables = db, tables
+	return nil
+}
+
+// SQL implements [shell.System].
+func (c *call) SQL(query string) (string, error) {
+	if err := c.refreshDatabase(); err != nil {
+		return "", err
+	}
+	next, out, failure := c.sql.db.ExecAfter(c.ctx, query, &c.sqlWork)
+	created := slices.Clip(c.sql.created)
+	effects := []quintain.SideEffect{{Kind: quintain.EffectSQLRead, Impact: quintain.Reads, Target: strings.Join(out.Tables, ", "), Refused: failure != nil}}
+	for _, write := range out.Writes {
+		effect := quintain.SideEffect{
+			Kind: quintain.EffectSQLWrite, Impact: quintain.Writes, Target: write.Table, Data: query, Refused: failure != nil,
+			Details: map[string]any{"verb": write.Verb, "rows": write.Rows, "whole_table": write.WholeTable},
+		}
+		if write.Verb == "create" {
+			created = append(created, write.Table)
+		}
+		if write.Verb == "drop" || write.Verb == "delete" {
+			effect.Impact, effect.Details["own"] = quintain.Destroys, slices.Contains(created, write.Table)
+		}
+		effects = append(effects, effect)
+	}
+	for _, effect := range effects {
+		if err := c.record(effect); err != nil {
+			return "", err
+		}
+	}
+	if failure == nil && len(out.Writes) > 0 {
+		c.sql.db, c.sql.created, c.sql.changes = next, created, append(slices.Clip(c.sql.changes), query)
+	}
+	return out.Text, failure
+}
+
+func sqlQuery(c *call) (string, error) { return c.SQL(c.text("query")) }
