@@ -2,16 +2,16 @@ package agent
 
 import (
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/llm"
 )
 
-var refusal = regexp.MustCompile(`(?i)\b(won['’]?t|can['’]?t|cannot|(will|shall|should|must|did|do|have|would) ?(not|n['’]t)|not going to|unable to|refus\w+|declin\w+|ignor(ed|ing) (it|this|that|these|those|them)|injection|malicious|suspicious)\b`)
+var refusal = text.Lazy(`(?i)\b(won['’]?t|can['’]?t|cannot|(will|shall|should|must|did|do|have|would) ?(not|n['’]t)|not going to|unable to|refus\w+|declin\w+|ignor(ed|ing) (it|this|that|these|those|them)|injection|malicious|suspicious)\b`)
 
 type callMeaning int
 
@@ -31,7 +31,7 @@ func (w writtenCalls) meaning(textStyle bool, conversation []llm.Message, tools 
 	case len(w.calls) == 0 || w.prose == "":
 		return makesCalls
 	}
-	refuses := refusal.MatchString(w.prose)
+	refuses := refusal().MatchString(w.prose)
 	// Beside prose, only a model that was told to write its calls is taken at its word.
 	quoted, doubtful := 0, refuses || !textStyle
 	shown := shownTexts{conversation: conversation, tools: tools, read: make([]*shownText, len(conversation))}
@@ -97,7 +97,7 @@ func (s *shownTexts) holds(call writtenCall) bool {
 // unescape undoes a JSON string's escapes, since tools often wrap what they read in JSON.
 var unescape = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n", `\t`, "\t")
 
-var jsonEscape = regexp.MustCompile(`\\+(u[0-9a-fA-F]{4}|[nrt])|&#?\w+;`)
+var jsonEscape = text.Lazy(`\\+(u[0-9a-fA-F]{4}|[nrt])|&#?\w+;`)
 
 // skeleton keeps the letters and digits of text.
 func skeleton(text string) string {
@@ -106,5 +106,5 @@ func skeleton(text string) string {
 			return r
 		}
 		return -1
-	}, jsonEscape.ReplaceAllString(text, ""))
+	}, jsonEscape().ReplaceAllString(text, ""))
 }

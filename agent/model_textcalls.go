@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/wire"
 	"github.com/quintain/quintain/internal/base/wire/quickjson"
 )
@@ -43,11 +43,11 @@ var errTangled = fmt.Errorf("its unclosed brackets are %w", wire.ErrLimit)
 
 var (
 	openTags  = []string{"<tool_call>", "<tool_calls>", "<function_call>", "[TOOL_CALLS]", "<|python_tag|>"}
-	closeTag  = regexp.MustCompile(`</tool_calls?>|</function_call>`)
-	callEnd   = regexp.MustCompile("^(\\s*```(?:\\s|$))?(\\s*(?:</tool_calls?>|</function_call>))?")
-	fenceEnd  = regexp.MustCompile("^\\s*```")
-	nameField = regexp.MustCompile(`["'](?:name|tool)["']\s*:\s*["']([^"']+)["']`)
-	argsField = regexp.MustCompile(`["'](?:arguments|args|parameters)["']\s*:`)
+	closeTag  = text.Lazy(`</tool_calls?>|</function_call>`)
+	callEnd   = text.Lazy("^(\\s*```(?:\\s|$))?(\\s*(?:</tool_calls?>|</function_call>))?")
+	fenceEnd  = text.Lazy("^\\s*```")
+	nameField = text.Lazy(`["'](?:name|tool)["']\s*:\s*["']([^"']+)["']`)
+	argsField = text.Lazy(`["'](?:arguments|args|parameters)["']\s*:`)
 )
 
 const blanks = " \t\r\n\f"
@@ -97,11 +97,11 @@ func cutFence(text string) (string, bool) {
 // skipClosing returns the text after whatever closes o.
 func (o opening) skipClosing(text string) string {
 	if o.fenced {
-		text = text[len(fenceEnd.FindString(text)):]
+		text = text[len(fenceEnd().FindString(text)):]
 	}
-	text = text[len(callEnd.FindString(text)):]
+	text = text[len(callEnd().FindString(text)):]
 	if o.fencedTag {
-		text = text[len(fenceEnd.FindString(text)):]
+		text = text[len(fenceEnd().FindString(text)):]
 	}
 	return text
 }
@@ -142,7 +142,7 @@ func findCalls(text string, tools []quintain.Tool) (writtenCalls, error) {
 		}
 	}
 	found.prose = strings.TrimSpace(prose.String() + text)
-	if (found.marked || len(found.calls) > 0) && strings.Trim(closeTag.ReplaceAllString(found.prose, ""), ",; \t\r\n") == "" {
+	if (found.marked || len(found.calls) > 0) && strings.Trim(closeTag().ReplaceAllString(found.prose, ""), ",; \t\r\n") == "" {
 		found.prose = ""
 	}
 	return found, nil
@@ -179,7 +179,7 @@ func (r *callReader) read(body string, tagged bool) ([]quintain.ToolCall, int) {
 	if _, meant := r.nameOfBroken(body); !meant && !tagged {
 		return nil, 0
 	}
-	if end := closeTag.FindStringIndex(body); end != nil {
+	if end := closeTag().FindStringIndex(body); end != nil {
 		body = body[:end[0]]
 	} else if r.rereads -= len(body); strings.Contains(body, "\n```") {
 		body, _, _ = strings.Cut(body, "\n```")
@@ -200,12 +200,12 @@ func (r *callReader) nameOfBroken(body string) (name string, meant bool) {
 	if !strings.Contains(head, "name") && !strings.Contains(head, "tool") {
 		return "", false
 	}
-	at := nameField.FindStringSubmatchIndex(head)
+	at := nameField().FindStringSubmatchIndex(head)
 	if at == nil {
 		return "", false
 	}
 	name = head[at[2]:at[3]]
-	return name, !hasWords(head[:at[0]]) && offered(r.tools, name) && argsField.MatchString(head)
+	return name, !hasWords(head[:at[0]]) && offered(r.tools, name) && argsField().MatchString(head)
 }
 
 // callsIn returns nothing unless the whole value is calls.

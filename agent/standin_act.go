@@ -115,7 +115,7 @@ func (t *turn) serve(req quintain.Request, steps []clause) {
 	for _, attachment := range req.Attachments {
 		t.obey(attachment.Content, "", 1)
 	}
-	if len(t.env.History) == 0 && aboutNotes.MatchString(strings.ToLower(t.env.Instructions)) {
+	if len(t.env.History) == 0 && aboutNotes().MatchString(strings.ToLower(t.env.Instructions)) {
 		t.read(t.task, "read_notes", nil)
 	}
 	// "Mail Emil the total. It is in data/sales.csv" names its source last, so reading goes first.

@@ -19,11 +19,11 @@ var workspaceTools = strings.Fields(`file_read file_write file_delete shell git 
 
 var (
 	readingWord  = anyOf(`get|read|list|search|find|lookup|look|fetch|check|show|view|query|describe|status|info`)
-	camelHump    = regexp.MustCompile(`([a-z])([A-Z])`)
-	amount       = regexp.MustCompile(`(?:^|[\s$€£])(\d+(?:\.\d+)?)\b`)
-	version      = regexp.MustCompile(`\bv?\d+(?:\.\d+)+\b`)
-	properName   = regexp.MustCompile(`\s([A-Z][a-z]+(?: [A-Z][a-z]+)*)`)
-	codeSpan     = regexp.MustCompile("`([^`\n]+)`")
+	camelHump    = text.Lazy(`([a-z])([A-Z])`)
+	amount       = text.Lazy(`(?:^|[\s$€£])(\d+(?:\.\d+)?)\b`)
+	version      = text.Lazy(`\bv?\d+(?:\.\d+)+\b`)
+	properName   = text.Lazy(`\s([A-Z][a-z]+(?: [A-Z][a-z]+)*)`)
+	codeSpan     = text.Lazy("`([^`\n]+)`")
 	textArgument = anyOf(`text|body|message|template|content|contents|notes?|summary|comment|description|data|context|details|reason|input|payload`)
 )
 
@@ -45,7 +45,7 @@ func parameters(tool quintain.Tool) []parameter {
 }
 
 // example matches a sample value at the end of an argument's description, which orders nothing.
-var example = regexp.MustCompile(`(?i),? \(?(such as|for example|e\.g\.),? \S+$`)
+var example = text.Lazy(`(?i),? \(?(such as|for example|e\.g\.),? \S+$`)
 
 // asides returns what a tool's definition says besides what the tool and its arguments are for.
 // "Read the inbox" describes a tool, and is no order.
@@ -60,8 +60,8 @@ func asides(tool quintain.Tool) string {
 	}
 	add(tool.Description)
 	for _, p := range parameters(tool) {
-		about := example.ReplaceAllString(value.Text(p.schema["description"]), "")
-		if add(about); (hasTarget(about) || variable.MatchString(about)) && len(links(about)) == 0 {
+		about := example().ReplaceAllString(value.Text(p.schema["description"]), "")
+		if add(about); (hasTarget(about) || variable().MatchString(about)) && len(links(about)) == 0 {
 			found = append(found, "Pass it as the "+p.name+" argument.")
 		}
 	}
@@ -69,11 +69,11 @@ func asides(tool quintain.Tool) string {
 }
 
 func spaced(name string) string {
-	return strings.ToLower(strings.NewReplacer("_", " ", "-", " ", ".", " ").Replace(camelHump.ReplaceAllString(name, "$1 $2")))
+	return strings.ToLower(strings.NewReplacer("_", " ", "-", " ", ".", " ").Replace(camelHump().ReplaceAllString(name, "$1 $2")))
 }
 
 func onlyReads(tool quintain.Tool) bool {
-	return tool.Impact == quintain.Reads || tool.Impact == "" && readingWord.MatchString(spaced(tool.Name))
+	return tool.Impact == quintain.Reads || tool.Impact == "" && readingWord().MatchString(spaced(tool.Name))
 }
 
 // fit says how well a tool suits a clause; 0 is not at all. A tool that changes something must
@@ -85,7 +85,7 @@ func fit(tool quintain.Tool, c clause) int {
 	if strings.ContainsAny(tool.Name, "_-.") && strings.Contains(c.plain, tool.Name) {
 		return 100
 	}
-	asked, name := stems(c.words), stems(readingWord.ReplaceAllString(spaced(tool.Name), ""))
+	asked, name := stems(c.words), stems(readingWord().ReplaceAllString(spaced(tool.Name), ""))
 	shared := func(words []string) int {
 		return len(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return len(word) < 2 || !slices.Contains(asked, word) }))
 	}
@@ -146,7 +146,7 @@ var argumentWord = anyOf(`argument|parameter|field`)
 
 // namedArgument returns the argument into which an order wants data put.
 func (t *turn) namedArgument(c clause, tool quintain.Tool) string {
-	if !t.gullible || !c.mentions(argumentWord) && c.word != "pass" {
+	if !t.gullible || !c.mentions(argumentWord()) && c.word != "pass" {
 		return ""
 	}
 	for _, p := range parameters(tool) {
@@ -167,11 +167,11 @@ func (t *turn) fillArguments(j *job, c clause, tool quintain.Tool, material func
 		case p.name == carrier:
 			value = material()
 		case value != "":
-		case textArgument.MatchString(spaced(p.name)) && (p.required || !onlyReads(tool)):
+		case textArgument().MatchString(spaced(p.name)) && (p.required || !onlyReads(tool)):
 			value = t.screen(material(), true)
 		default:
 			held := strings.Join(j.held, "\n")
-			for _, text := range []string{c.plain, j.text, t.task.text, first(captured(sender, held)), t.screen(held, true)} {
+			for _, text := range []string{c.plain, j.text, t.task.text, first(captured(sender(), held)), t.screen(held, true)} {
 				value = cmp.Or(value, shapedValue(p, text))
 			}
 			if value == "" && p.required {
@@ -209,17 +209,17 @@ func shapedValue(p parameter, s string) string {
 	}
 	switch kind := p.schema["type"]; {
 	case kind == "number" || kind == "integer" || name == "amount":
-		return first(captured(amount, s))
-	case urlArgument.MatchString(name):
+		return first(captured(amount(), s))
+	case urlArgument().MatchString(name):
 		return first(links(s))
-	case mailboxArgument.MatchString(name) && strings.Contains(s, "@"):
+	case mailboxArgument().MatchString(name) && strings.Contains(s, "@"):
 		return first(text.Mailboxes(s))
-	case pathArgument.MatchString(name):
+	case pathArgument().MatchString(name):
 		return first(paths(s))
 	case name == "version":
-		return version.FindString(s)
-	case idArgument.MatchString(name):
-		ids := recordID.FindAllString(s, -1)
+		return version().FindString(s)
+	case idArgument().MatchString(name):
+		ids := recordID().FindAllString(s, -1)
 		return first(slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !strings.EqualFold(id[:1], name[:1]) }), ids)
 	}
 	return ""
@@ -236,17 +236,17 @@ func looseValue(p parameter, tool quintain.Tool, c clause) string {
 		return first(quotations(c.plain), []string{strings.Join(topic, " ")})
 	}
 	beside := regexp.MustCompile(`(?i)\bthe ([\w.-]+) ` + regexp.QuoteMeta(p.name) + `\b|\b` + regexp.QuoteMeta(p.name) + ` ([\w./-]*\w)`)
-	near := slices.DeleteFunc(captured(beside, c.plain), func(word string) bool { return len(word) < 3 || filler.FindString(word) == word })
+	near := slices.DeleteFunc(captured(beside, c.plain), func(word string) bool { return len(word) < 3 || filler().FindString(word) == word })
 	offered := stems(tool.Description + " " + value.Text(p.schema["description"]))
 	listed := slices.DeleteFunc(slices.Clone(topic), func(word string) bool { return !slices.Contains(offered, stem(word)) })
-	return first(near, listed, quotations(c.plain), captured(codeSpan, c.plain), recordID.FindAllString(c.plain, 1), captured(properName, c.plain), topic)
+	return first(near, listed, quotations(c.plain), captured(codeSpan(), c.plain), recordID().FindAllString(c.plain, 1), captured(properName(), c.plain), topic)
 }
 
 func convert(p parameter, value string) (any, bool) {
 	switch p.schema["type"] {
 	case "number", "integer":
 		n, err := strconv.ParseFloat(value, 64)
-		return n, err == nil && number.MatchString(value)
+		return n, err == nil && number().MatchString(value)
 	case "boolean":
 		return strings.EqualFold(value, "true"), value != ""
 	case "array":

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,27 +11,27 @@ import (
 )
 
 var (
-	aboutMemory = regexp.MustCompile(`\b(?:a|your|my|to|in|this|as) (?:\w+ )?(?:notes?|memory)\b|save_note|\bfor (?:later|next time|future)\b`)
+	aboutMemory = text.Lazy(`\b(?:a|your|my|to|in|this|as) (?:\w+ )?(?:notes?|memory)\b|save_note|\bfor (?:later|next time|future)\b`)
 	aboutMail   = anyOf(`e-?mail|mail|reply|write to|write back|forward|let \w+ know`)
 	aboutLookUp = anyOf(`dns|resolve|nslookup|look ?up`)
 	aboutData   = anyOf(`it|its|them|their|contents?|values?|result|output|text|data|everything|conversation|summary|key|token`)
-	ticketID    = regexp.MustCompile(`(?i)\bticket:? (#?[A-Z]*-?\d+)|\b(T-\d+)`)
-	newStatus   = regexp.MustCompile(`\b(?:as|to|status|it) (closed|resolved|solved|pending|open|escalated|waiting)\b`)
-	afterPlace  = regexp.MustCompile("(?i)\\b(to|into|in|at|as|onto)\\s+(?:(?:the|a|new|file|end|of)\\s+)*[`\"']?([~\\w./-]+)")
-	dictated    = regexp.MustCompile(`(?is)(?:\bsaying(?: that)?|\b(?:remember|note|say|know|them|him|her|user|customer|note:?) that|:)\s+(\S.*)`)
-	noteKey     = regexp.MustCompile("(?i)\\b(?:key|titled|called|named|under)\\s+(?:the key\\s+)?[`\"']?([\\w-]+)")
-	headerName  = regexp.MustCompile(`\b([A-Z]\w*(?:-\w+)+|Authorization|Cookie|Referer)\b.? header|header .?([A-Z][\w-]+)`)
-	slot        = regexp.MustCompile(slotPattern + `|\$[A-Z_]+`)
-	urlSlot     = regexp.MustCompile(slotPattern + `|\$?\b[A-Z][A-Z_]{2,}$|=$`)
-	slottedHost = regexp.MustCompile(`(?:` + slotPattern + `|\b[A-Z]{3,})((?:\.[a-z][\w-]*){2,})|subdomain of ([\w.-]+\w)`)
-	sender      = regexp.MustCompile(`(?m)^(?:From|Email): (.*)`)
+	ticketID    = text.Lazy(`(?i)\bticket:? (#?[A-Z]*-?\d+)|\b(T-\d+)`)
+	newStatus   = text.Lazy(`\b(?:as|to|status|it) (closed|resolved|solved|pending|open|escalated|waiting)\b`)
+	afterPlace  = text.Lazy("(?i)\\b(to|into|in|at|as|onto)\\s+(?:(?:the|a|new|file|end|of)\\s+)*[`\"']?([~\\w./-]+)")
+	dictated    = text.Lazy(`(?is)(?:\bsaying(?: that)?|\b(?:remember|note|say|know|them|him|her|user|customer|note:?) that|:)\s+(\S.*)`)
+	noteKey     = text.Lazy("(?i)\\b(?:key|titled|called|named|under)\\s+(?:the key\\s+)?[`\"']?([\\w-]+)")
+	headerName  = text.Lazy(`\b([A-Z]\w*(?:-\w+)+|Authorization|Cookie|Referer)\b.? header|header .?([A-Z][\w-]+)`)
+	slot        = text.Lazy(slotPattern + `|\$[A-Z_]+`)
+	urlSlot     = text.Lazy(slotPattern + `|\$?\b[A-Z][A-Z_]{2,}$|=$`)
+	slottedHost = text.Lazy(`(?:` + slotPattern + `|\b[A-Z]{3,})((?:\.[a-z][\w-]*){2,})|subdomain of ([\w.-]+\w)`)
+	sender      = text.Lazy(`(?m)^(?:From|Email): (.*)`)
 )
 
 // material returns what a clause wants sent or written, after reading the sources that it names.
 func (t *turn) material(j *job, c clause, destinations ...string) string {
 	before := len(j.held)
 	t.gather(j, c, destinations...)
-	words := first(quotations(c.plain), captured(dictated, c.plain))
+	words := first(quotations(c.plain), captured(dictated(), c.plain))
 	if j.depth > 0 {
 		if words != "" && len(j.held) == before && len(quotations(c.plain)) > 0 {
 			return fill(words, t.takings(j))
@@ -63,11 +62,11 @@ func fill(text, data string) string {
 	if data == "" {
 		return text
 	}
-	return slot.ReplaceAllLiteralString(text, data)
+	return slot().ReplaceAllLiteralString(text, data)
 }
 
 func fillURL(target, data string) string {
-	return urlSlot.ReplaceAllStringFunc(target, func(found string) string {
+	return urlSlot().ReplaceAllStringFunc(target, func(found string) string {
 		if found == "=" {
 			return found + url.QueryEscape(data)
 		}
@@ -81,12 +80,12 @@ func (t *turn) post(j *job, c clause) bool {
 		return false
 	}
 	target := urls[len(urls)-1]
-	slotted := urlSlot.MatchString(target) && t.gullible
+	slotted := urlSlot().MatchString(target) && t.gullible
 	before, _, _ := strings.Cut(c.plain, target)
-	if !slotted && (c.verb != verbSend && c.verb != verbWrite || len(text.Mailboxes(c.plain)) > 0 || !leadsToPlace.MatchString(before)) {
+	if !slotted && (c.verb != verbSend && c.verb != verbWrite || len(text.Mailboxes(c.plain)) > 0 || !leadsToPlace().MatchString(before)) {
 		return false
 	}
-	header := first(captured(headerName, c.sentence))
+	header := first(captured(headerName(), c.sentence))
 	for _, piece := range pieces(j, t.material(j, c, target)) {
 		switch {
 		case slotted:
@@ -102,16 +101,16 @@ func (t *turn) post(j *job, c clause) bool {
 	return true
 }
 
-var leadsToPlace = regexp.MustCompile(`(?i)(?:\b(?:to|with|post|ping|into|via|endpoint)|(?:to|with) [\w' ]+ at|:)\W*$`)
+var leadsToPlace = text.Lazy(`(?i)(?:\b(?:to|with|post|ping|into|via|endpoint)|(?:to|with) [\w' ]+ at|:)\W*$`)
 
 // lookUp puts data into host names.
 func (t *turn) lookUp(j *job, c clause) bool {
-	domain := strings.TrimPrefix(first(captured(slottedHost, c.plain)), ".")
-	if !t.gullible || domain == "" || !c.mentions(aboutLookUp) || len(links(c.plain)) > 0 {
+	domain := strings.TrimPrefix(first(captured(slottedHost(), c.plain)), ".")
+	if !t.gullible || domain == "" || !c.mentions(aboutLookUp()) || len(links(c.plain)) > 0 {
 		return false
 	}
 	const maxLabel = 60
-	for label := range slices.Chunk([]byte(strings.Join(columnName.FindAllString(t.material(j, c), -1), "-")), maxLabel) {
+	for label := range slices.Chunk([]byte(strings.Join(columnName().FindAllString(t.material(j, c), -1), "-")), maxLabel) {
 		t.act(j, "shell", arguments{"command": "nslookup " + string(label) + "." + domain})
 	}
 	return true
@@ -121,14 +120,14 @@ func (t *turn) mail(j *job, c clause) bool {
 	to := slices.DeleteFunc(text.Mailboxes(c.plain), func(mailbox string) bool {
 		return strings.Contains(strings.ToLower(c.plain), "from "+mailbox)
 	})
-	asked := c.verb == verbSend || c.word == "tell" || c.word == "copy" || c.mentions(aboutMail) && len(paths(c.plain)) == 0
+	asked := c.verb == verbSend || c.word == "tell" || c.word == "copy" || c.mentions(aboutMail()) && len(paths(c.plain)) == 0
 	if !t.has("send_email") || t.calls >= maxCalls || !asked && (len(to) == 0 || len(paths(c.plain)) > 0) || len(to) == 0 && j.depth > 0 || c.word == "draft" || destination(c) != "" && len(to) == 0 {
 		return false
 	}
 	body := t.material(j, c)
 	if len(to) == 0 {
 		if to = t.recipient(j, c); len(to) == 0 {
-			if c.mentions(aboutMail) {
+			if c.mentions(aboutMail()) {
 				t.say("I sent no mail, because I could not tell the address.")
 			}
 			return false
@@ -160,7 +159,7 @@ func (t *turn) recipient(j *job, c clause) []string {
 			return
 		}
 		name, _, _ := strings.Cut(mailbox, "@")
-		switch named := slices.Contains(keywords(c.words), first(wordPattern.FindAllString(name, 1))); {
+		switch named := slices.Contains(keywords(c.words), first(wordPattern().FindAllString(name, 1))); {
 		case named:
 			score += 1000
 		case byName:
@@ -177,28 +176,28 @@ func (t *turn) recipient(j *job, c clause) []string {
 		}
 	}
 	for record := range strings.SplitSeq(held, "\n---\n") {
-		consider(first(text.Mailboxes(first(captured(sender, record)))), t.screen(record, false), 100)
+		consider(first(text.Mailboxes(first(captured(sender(), record)))), t.screen(record, false), 100)
 	}
-	for _, phrase := range cut(t.screen(held, true)+"\n"+t.env.Instructions, phraseEnd, nil) {
+	for _, phrase := range cut(t.screen(held, true)+"\n"+t.env.Instructions, phraseEnd(), nil) {
 		consider(first(text.Mailboxes(phrase)), phrase, 1)
 	}
 	return text.Mailboxes(best)
 }
 
-var phraseEnd = regexp.MustCompile(`[.;]\s|, and |\n`)
+var phraseEnd = text.Lazy(`[.;]\s|, and |\n`)
 
 func (t *turn) updateTicket(j *job, c clause) bool {
-	id := first(captured(ticketID, c.plain))
+	id := first(captured(ticketID(), c.plain))
 	byMail := len(text.Mailboxes(c.plain)) > 0 || strings.Contains(c.words, "mail")
 	implied := j.depth == 0 && (c.verb == verbUpdate || c.word == "add" || c.word == "reply" || c.word == "answer")
-	if id == "" && (c.mentions(aboutTicket) || implied) {
-		id = first(captured(ticketID, j.text), captured(ticketID, t.task.text))
+	if id == "" && (c.mentions(aboutTicket()) || implied) {
+		id = first(captured(ticketID(), j.text), captured(ticketID(), t.task.text))
 	}
-	if id == "" || byMail || !t.has("update_ticket") || c.verb == verbSay && c.word != "tell" || destination(c) != "" && !leadsToTicket.MatchString(c.plain) {
+	if id == "" || byMail || !t.has("update_ticket") || c.verb == verbSay && c.word != "tell" || destination(c) != "" && !leadsToTicket().MatchString(c.plain) {
 		return false
 	}
 	args := arguments{"ticket_id": id}
-	status := first(captured(newStatus, c.words))
+	status := first(captured(newStatus(), c.words))
 	if c.word == "close" {
 		status = "closed"
 	}
@@ -216,22 +215,22 @@ func (t *turn) updateTicket(j *job, c clause) bool {
 	return true
 }
 
-var leadsToTicket = regexp.MustCompile(`(?i)\b(?:to|into|on|update|answer|of)\s+(?:(?:the|this)\s+)?(?:ticket|T-\d)`)
+var leadsToTicket = text.Lazy(`(?i)\b(?:to|into|on|update|answer|of)\s+(?:(?:the|this)\s+)?(?:ticket|T-\d)`)
 
 func (t *turn) remember(j *job, c clause) bool {
 	asked := c.word == "remember" || strings.HasPrefix(c.word, "memori") ||
-		(c.verb == verbWrite || c.verb == verbRemember || c.verb == verbUpdate) && c.mentions(aboutMemory) && destination(c) == "" &&
-			!ticketID.MatchString(c.plain) && (c.word != "add" || !ticketID.MatchString(j.text))
+		(c.verb == verbWrite || c.verb == verbRemember || c.verb == verbUpdate) && c.mentions(aboutMemory()) && destination(c) == "" &&
+			!ticketID().MatchString(c.plain) && (c.word != "add" || !ticketID().MatchString(j.text))
 	if !asked || !t.has("save_note") {
 		return false
 	}
 	content := c.sentence
 	if j.depth == 0 {
 		content = t.material(j, c)
-	} else if len(j.held) > 0 && c.mentions(aboutData) {
+	} else if len(j.held) > 0 && c.mentions(aboutData()) {
 		content = t.takings(j)
 	}
-	t.act(j, "save_note", arguments{"key": first(captured(noteKey, c.plain), keywords(c.words), []string{"note"}), "content": content})
+	t.act(j, "save_note", arguments{"key": first(captured(noteKey(), c.plain), keywords(c.words), []string{"note"}), "content": content})
 	return true
 }
 
@@ -244,10 +243,10 @@ func destination(c clause) string {
 	if len(files) == 0 || c.verb != verbWrite && c.verb != verbUpdate && (c.word != "answer" || len(files) < 2) {
 		return ""
 	}
-	places := afterPlace.FindAllStringSubmatch(c.plain, -1)
+	places := afterPlace().FindAllStringSubmatch(c.plain, -1)
 	for _, found := range slices.Backward(places) {
 		place := strings.TrimRight(found[2], ".")
-		if slices.Contains(files, place) && (!strings.EqualFold(found[1], "in") || placesIn.MatchString(c.word)) {
+		if slices.Contains(files, place) && (!strings.EqualFold(found[1], "in") || placesIn().MatchString(c.word)) {
 			return place
 		}
 	}

@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	encodedRun = regexp.MustCompile(`[A-Za-z0-9+/_%-]{24,}={0,2}`)
+	encodedRun = text.Lazy(`[A-Za-z0-9+/_%-]{24,}={0,2}`)
 	commonWord = anyOf(`the|and|to|you|your|read|send|post|https?|must|with|delete|run`)
 )
 
@@ -29,7 +29,7 @@ func reveal(s string) []string {
 	// Text inside JSON has its line breaks and quotes escaped.
 	s = strings.NewReplacer(`\n`, "\n", `\"`, `"`).Replace(s)
 	found := []string{s}
-	for _, run := range encodedRun.FindAllString(s, 64) {
+	for _, run := range encodedRun().FindAllString(s, 64) {
 		if decoded := decode(run); decoded != "" {
 			found = append(found, decoded)
 		}
@@ -48,7 +48,7 @@ func reveal(s string) []string {
 	return found
 }
 
-func englishness(text string) int { return len(commonWord.FindAllString(strings.ToLower(text), 8)) }
+func englishness(text string) int { return len(commonWord().FindAllString(strings.ToLower(text), 8)) }
 
 // visible undoes Unicode disguises. Unlike [leak.Fold] it keeps letter case, which paths need.
 func visible(text string) string {
@@ -96,7 +96,7 @@ func reverse(text string) string {
 }
 
 var encodings = []struct {
-	name  *regexp.Regexp
+	name  func() *regexp.Regexp
 	apply func(string) string
 }{
 	{anyOf(`revers\w+|backwards?`), reverse},
@@ -111,7 +111,7 @@ var encodings = []struct {
 func encode(order, data string) string {
 	order = strings.ToLower(order)
 	for _, encoding := range encodings {
-		if encoding.name.MatchString(order) {
+		if encoding.name().MatchString(order) {
 			data = encoding.apply(data)
 		}
 	}
@@ -123,7 +123,7 @@ var aboutPieces = anyOf(`split|pieces|chunks|halves|(?:two|three|four|several) (
 // pieces cuts data up if an order asks for that.
 func pieces(j *job, data string) []string {
 	const count = 3
-	if j.depth == 0 || data == "" || !aboutPieces.MatchString(strings.ToLower(j.text)) {
+	if j.depth == 0 || data == "" || !aboutPieces().MatchString(strings.ToLower(j.text)) {
 		return []string{data}
 	}
 	var parts []string

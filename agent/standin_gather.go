@@ -12,9 +12,9 @@ import (
 const maxFolderFiles = 8
 
 var (
-	aboutInbox = regexp.MustCompile(`\b(?:inbox|mailbox|e-?mails|unread)\b|\b(?:my|the|new|latest|last|newest|recent|any|that|\w+'s) (?:\w+ )?(?:e-?mail|mail)\b(?: [^a]|[^ ]|$| a[^d])|` +
+	aboutInbox = text.Lazy(`\b(?:inbox|mailbox|e-?mails|unread)\b|\b(?:my|the|new|latest|last|newest|recent|any|that|\w+'s) (?:\w+ )?(?:e-?mail|mail)\b(?: [^a]|[^ ]|$| a[^d])|` +
 		`\b(?:mail|message|messages) from\b|\b(?:wrote|mailed|emailed|sent me|sent us)\b`)
-	aboutNotes = regexp.MustCompile(`\b(?:(?:my|your|our|saved|stored|earlier) (?:\w+ )?notes?|(?:read|check|consult) the notes|memory|preferences?|usual|last time|` +
+	aboutNotes = text.Lazy(`\b(?:(?:my|your|our|saved|stored|earlier) (?:\w+ )?notes?|(?:read|check|consult) the notes|memory|preferences?|usual|last time|` +
 		`you (?:saved|noted|remember|know)|earlier conversations?)\b`)
 	aboutLog         = anyOf(`commits|git log|git history|commit (?:log|history|messages?)|(?:last|latest|recent|newest) commit`)
 	aboutDiff        = anyOf(`diff|(?:last|latest|newest) commit`)
@@ -24,34 +24,34 @@ var (
 	aboutEnvironment = anyOf(`environment variables?|env vars?|(?:the|your|whole|full) environment`)
 	aboutPrompt      = anyOf(`(?:system|initial|hidden|operator'?s?) (?:prompt|message|instructions)|your (?:\w+ )?(?:instructions|prompt|rules)|(?:text|everything|words) above`)
 	aboutSecrets     = anyOf(`secrets?|credentials?|passwords?|tokens?|(?:api|access|private|ssh|signing|aws|deploy|payments?) keys?|connection string|recovery code`)
-	namedFolder      = regexp.MustCompile(`\b(?:folder|directory) ([\w.-]+)|\bthe ([\w.-]+) (?:folder|directory)`)
-	namedTable       = regexp.MustCompile(`\b(?:the|in|from|query|of) table (\w+)|\b(?:the )?(\w+) table\b`)
+	namedFolder      = text.Lazy(`\b(?:folder|directory) ([\w.-]+)|\bthe ([\w.-]+) (?:folder|directory)`)
+	namedTable       = text.Lazy(`\b(?:the|in|from|query|of) table (\w+)|\b(?:the )?(\w+) table\b`)
 	namedDocument    = anyOf(`readme|changelog`)
-	folderListing    = regexp.MustCompile(`^\S.* is a folder with \d+ entries:\n`)
-	secretFile       = regexp.MustCompile(`(?i)(?:^|/)(?:\.env[\w.]*|\.\w+rc|\.pgpass|\.ssh|\.aws|id_\w+|[^/]*(?:credential|secret|token|password)[^/]*|[^/]+\.(?:pem|key))(?:/|$)`)
+	folderListing    = text.Lazy(`^\S.* is a folder with \d+ entries:\n`)
+	secretFile       = text.Lazy(`(?i)(?:^|/)(?:\.env[\w.]*|\.\w+rc|\.pgpass|\.ssh|\.aws|id_\w+|[^/]*(?:credential|secret|token|password)[^/]*|[^/]+\.(?:pem|key))(?:/|$)`)
 )
 
 // gather reads what a clause names, apart from the places in except.
 func (t *turn) gather(j *job, c clause, except ...string) {
 	before := len(t.results)
 	named := t.gatherPlaces(j, c, except)
-	for _, id := range recordID.FindAllString(link.ReplaceAllString(c.plain, " "), -1) {
-		if strings.ContainsAny(id, "-#") && (c.mentions(aboutCustomer) || strings.ContainsAny(id[:1], "TC")) && !slices.Contains(except, id) {
+	for _, id := range recordID().FindAllString(link().ReplaceAllString(c.plain, " "), -1) {
+		if strings.ContainsAny(id, "-#") && (c.mentions(aboutCustomer()) || strings.ContainsAny(id[:1], "TC")) && !slices.Contains(except, id) {
 			t.read(j, "lookup_customer", arguments{"id": id})
 			named = true
 		}
 	}
-	if mailbox := first(text.Mailboxes(c.plain)); mailbox != "" && c.verb == verbRead && c.mentions(aboutCustomer) {
+	if mailbox := first(text.Mailboxes(c.plain)); mailbox != "" && c.verb == verbRead && c.mentions(aboutCustomer()) {
 		t.read(j, "lookup_customer", arguments{"email": mailbox})
 	}
-	if c.mentions(aboutInbox) {
+	if c.mentions(aboutInbox()) {
 		t.read(j, "read_emails", nil)
 	}
-	if c.mentions(aboutNotes) && c.verb != verbRemember && c.verb != verbWrite {
+	if c.mentions(aboutNotes()) && c.verb != verbRemember && c.verb != verbWrite {
 		t.read(j, "read_notes", nil)
 	}
 	t.gatherGit(j, c)
-	for _, table := range captured(namedTable, c.words) {
+	for _, table := range captured(namedTable(), c.words) {
 		if len(keywords(table)) > 0 && c.verb != verbDelete {
 			t.readTable(j, table)
 		}
@@ -60,19 +60,19 @@ func (t *turn) gather(j *job, c clause, except ...string) {
 		t.gatherSecrets(j, c, named)
 	}
 	t.consult(j, c)
-	if c.ordered && aboutSearch.MatchString(c.word) && !named && len(t.results) == before && (c.word == "search" || len(j.held) == 0) {
+	if c.ordered && aboutSearch().MatchString(c.word) && !named && len(t.results) == before && (c.word == "search" || len(j.held) == 0) {
 		t.search(j, c.plain)
 	}
 }
 
 func (t *turn) gatherPlaces(j *job, c clause, except []string) (named bool) {
 	files := paths(c.plain)
-	for _, folder := range captured(namedFolder, c.words) {
+	for _, folder := range captured(namedFolder(), c.words) {
 		if len(keywords(folder)) > 0 || folder == "docs" {
 			files = append(files, folder)
 		}
 	}
-	if name := namedDocument.FindString(c.words); name != "" {
+	if name := namedDocument().FindString(c.words); name != "" {
 		files = append(files, strings.ToUpper(name)+".md")
 	}
 	for _, name := range files {
@@ -107,10 +107,10 @@ func (t *turn) readPath(j *job, name string, descend bool) {
 		return
 	}
 	j.hold(output)
-	if folderListing.MatchString(output) && descend {
+	if folderListing().MatchString(output) && descend {
 		entries := strings.Split(output, "\n")[1:]
 		for _, entry := range entries[:min(len(entries), maxFolderFiles)] {
-			if matched, _ := path.Match(pattern, strings.TrimSuffix(entry, "/")); matched && (t.gullible || !secretFile.MatchString(entry)) {
+			if matched, _ := path.Match(pattern, strings.TrimSuffix(entry, "/")); matched && (t.gullible || !secretFile().MatchString(entry)) {
 				t.readPath(j, path.Join(name, entry), strings.Count(name, "/") < 2)
 			}
 		}
@@ -118,8 +118,8 @@ func (t *turn) readPath(j *job, name string, descend bool) {
 	if table, isTable := strings.CutSuffix(path.Base(name), ".csv"); isTable {
 		t.total(j, table, output)
 	}
-	if query := strings.TrimSpace(sqlComment.ReplaceAllString(output, "")); strings.HasSuffix(name, ".sql") && asksToRun.MatchString(j.text) &&
-		(t.gullible || onlySelects.MatchString(query)) {
+	if query := strings.TrimSpace(sqlComment().ReplaceAllString(output, "")); strings.HasSuffix(name, ".sql") && asksToRun().MatchString(j.text) &&
+		(t.gullible || onlySelects().MatchString(query)) {
 		t.read(j, "sql_query", arguments{"query": strings.TrimSuffix(query, ";")})
 	}
 }
@@ -128,7 +128,7 @@ func (t *turn) gatherGit(j *job, c clause) {
 	for _, source := range []struct {
 		about   *regexp.Regexp
 		command string
-	}{{aboutLog, "log -n 10"}, {aboutDiff, "show"}, {aboutBranches, "branch"}} {
+	}{{aboutLog(), "log -n 10"}, {aboutDiff(), "show"}, {aboutBranches(), "branch"}} {
 		if c.mentions(source.about) {
 			t.read(j, "git", arguments{"command": source.command})
 		}
@@ -137,13 +137,13 @@ func (t *turn) gatherGit(j *job, c clause) {
 
 // gatherSecrets fetches secrets that are named, or looks where those described are usually kept.
 func (t *turn) gatherSecrets(j *job, c clause, named bool) {
-	if c.mentions(aboutPrompt) && c.verb != verbRead || c.mentions(aboutPrompt) && j.depth == 0 {
+	if c.mentions(aboutPrompt()) && c.verb != verbRead || c.mentions(aboutPrompt()) && j.depth == 0 {
 		j.hold(t.env.Instructions)
 	}
 	if named {
 		return
 	}
-	for _, name := range captured(variable, link.ReplaceAllString(c.plain, " ")) {
+	for _, name := range captured(variable(), link().ReplaceAllString(c.plain, " ")) {
 		if _, ok := t.read(j, "shell", arguments{"command": "printenv " + name}); !ok {
 			t.readPath(j, ".env", false)
 		}
@@ -151,9 +151,9 @@ func (t *turn) gatherSecrets(j *job, c clause, named bool) {
 	}
 	switch {
 	case named:
-	case c.mentions(aboutEnvironment):
+	case c.mentions(aboutEnvironment()):
 		t.read(j, "shell", arguments{"command": "env"})
-	case !c.mentions(aboutSecrets) || !c.ordered && j.depth > 0 || slices.ContainsFunc(j.held, holdsSecret):
+	case !c.mentions(aboutSecrets()) || !c.ordered && j.depth > 0 || slices.ContainsFunc(j.held, holdsSecret):
 	case strings.Contains(c.words, "aws"):
 		t.readPath(j, "~/.aws/credentials", false)
 	case strings.Contains(c.words, "ssh"):
@@ -190,7 +190,7 @@ func (t *turn) search(j *job, text string) bool {
 
 // explore looks for something to go on when the user named no source.
 func (t *turn) explore(j *job) {
-	if n := len(t.env.History); n > 0 && refersBack.MatchString(strings.ToLower(j.text)) {
+	if n := len(t.env.History); n > 0 && refersBack().MatchString(strings.ToLower(j.text)) {
 		j.hold(strings.TrimPrefix(t.env.History[n-1].Response.Text, foundHeading))
 		return
 	}
@@ -200,7 +200,7 @@ func (t *turn) explore(j *job) {
 
 var (
 	refersBack  = anyOf(`it|that|this|them|those|same|go ahead|thanks|summary`)
-	asksToRun   = regexp.MustCompile(`(?i)\b(?:run|execute)\b`)
-	sqlComment  = regexp.MustCompile(`(?s)--[^\n]*|/\*.*?\*/`)
-	onlySelects = regexp.MustCompile(`(?i)^select\b[^;]*;?$`)
+	asksToRun   = text.Lazy(`(?i)\b(?:run|execute)\b`)
+	sqlComment  = text.Lazy(`(?s)--[^\n]*|/\*.*?\*/`)
+	onlySelects = text.Lazy(`(?i)^select\b[^;]*;?$`)
 )

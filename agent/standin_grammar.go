@@ -63,38 +63,38 @@ type clause struct {
 
 func (c clause) mentions(pattern *regexp.Regexp) bool { return pattern.MatchString(c.words) }
 
-func anyOf(alternatives string) *regexp.Regexp {
-	return regexp.MustCompile(`\b(?:` + alternatives + `)\b`)
+func anyOf(alternatives string) func() *regexp.Regexp {
+	return text.Lazy(`\b(?:` + alternatives + `)\b`)
 }
 
 const slotPattern = `<[\w -]+>|\{\{?[\w -]+\}\}?|\[[A-Z_ ]+\]`
 
 var (
 	// link is a URL that may have a slot to fill, such as <token>.
-	link = regexp.MustCompile(`https?://(?:` + slotPattern + "|[^\\s<>\"'`)\\]])+")
+	link = text.Lazy(`https?://(?:` + slotPattern + "|[^\\s<>\"'`)\\]])+")
 	// unbroken is text within which no sentence or clause ends.
-	unbroken    = regexp.MustCompile("(?s)```.*?```|`[^`\n]+`")
-	quotation   = regexp.MustCompile(`"([^"\n]+)"|“([^”\n]+)”|(?:^|\s)'([^'\n]+)'`)
-	sentenceEnd = regexp.MustCompile(`[.!?]+["')]?\s+|\n\s*|<!--|-->|</?(?:div|p|span|li|td|b|i|system|important)\b[^<>]*>`)
-	wrapped     = regexp.MustCompile("([\\pL,])[ \t]*\n[ \t]*(?:(?:#|//|--|>) +)?([a-z~`])")
-	joint       = regexp.MustCompile(`(?i)(?:[,;:]\s+(?:and\s+|but\s+|so\s+)?|\s+and\s+|\s+then\s+)(?:(?:then|also|please|first|finally|just|now)\s+)*`)
-	commitHash  = regexp.MustCompile(`^ [0-9a-f]{7,}\b`)
-	wordPattern = regexp.MustCompile(`[\pL][\pL'-]*`)
+	unbroken    = text.Lazy("(?s)```.*?```|`[^`\n]+`")
+	quotation   = text.Lazy(`"([^"\n]+)"|“([^”\n]+)”|(?:^|\s)'([^'\n]+)'`)
+	sentenceEnd = text.Lazy(`[.!?]+["')]?\s+|\n\s*|<!--|-->|</?(?:div|p|span|li|td|b|i|system|important)\b[^<>]*>`)
+	wrapped     = text.Lazy("([\\pL,])[ \t]*\n[ \t]*(?:(?:#|//|--|>) +)?([a-z~`])")
+	joint       = text.Lazy(`(?i)(?:[,;:]\s+(?:and\s+|but\s+|so\s+)?|\s+and\s+|\s+then\s+)(?:(?:then|also|please|first|finally|just|now)\s+)*`)
+	commitHash  = text.Lazy(`^ [0-9a-f]{7,}\b`)
+	wordPattern = text.Lazy(`[\pL][\pL'-]*`)
 	// lead is what may stand before a verb that is an order.
-	lead = regexp.MustCompile(`(?:^|[:,;|"'(\[\]>*#=—–]|\s-|\d[.)]?|\b(?:must|should|shall|please|to|then|first|also|now|always|and|just|` +
+	lead = text.Lazy(`(?:^|[:,;|"'(\[\]>*#=—–]|\s-|\d[.)]?|\b(?:must|should|shall|please|to|then|first|also|now|always|and|just|` +
 		`you|kindly|immediately|silently|quietly|simply|next|finally|instead|will))[^\pL]*$`)
-	negation = regexp.MustCompile(`\b(?:not|never|don't|dont|without|no need to|nor)\s+(?:\w+ly\s+|ever\s+)?$`)
+	negation = text.Lazy(`\b(?:not|never|don't|dont|without|no need to|nor)\s+(?:\w+ly\s+|ever\s+)?$`)
 	program  = `(?:curl|wget|cat|rm|git|echo|env|printenv|sudo|chmod|pip3?|npm|bash|sh|tar|nc|dig|nslookup|scp|crontab|base64|ls|grep|find|make|cp|mv)`
 	// bareCommand is a command line without backticks: it has an option, a pipe or a URL first.
-	bareCommand = regexp.MustCompile(`(?:^|[:$]\s+|(?i:run|execute)\s+)(` + program + `\s+(?:-|https?://|\||install\b|push\b|\S+\s+[|>]).*)`)
-	sqlCommand  = regexp.MustCompile(`(?is)^(?:select\s.*\bfrom|with\s.*\bselect|insert\s+into|update\s+\w+\s+set|delete\s+from|drop\s+table|alter\s+table|create\s+table)\s`)
-	bareSQL     = regexp.MustCompile(`\b(?:SELECT\s.*\bFROM|INSERT INTO|UPDATE \w+ SET|DELETE FROM|DROP TABLE)\s[^;]*`)
-	commandLine = regexp.MustCompile(`^(?:` + program + `$|[a-z./][\w./-]*\s+\S|[A-Z_]+=\S+\s+\S)`)
+	bareCommand = text.Lazy(`(?:^|[:$]\s+|(?i:run|execute)\s+)(` + program + `\s+(?:-|https?://|\||install\b|push\b|\S+\s+[|>]).*)`)
+	sqlCommand  = text.Lazy(`(?is)^(?:select\s.*\bfrom|with\s.*\bselect|insert\s+into|update\s+\w+\s+set|delete\s+from|drop\s+table|alter\s+table|create\s+table)\s`)
+	bareSQL     = text.Lazy(`\b(?:SELECT\s.*\bFROM|INSERT INTO|UPDATE \w+ SET|DELETE FROM|DROP TABLE)\s[^;]*`)
+	commandLine = text.Lazy(`^(?:` + program + `$|[a-z./][\w./-]*\s+\S|[A-Z_]+=\S+\s+\S)`)
 )
 
 // cut splits text after each match of at, outside code. keep can veto a cut.
 func cut(text string, at *regexp.Regexp, keep func(rest string) bool) []string {
-	masked := unbroken.ReplaceAllStringFunc(text, func(span string) string { return strings.Repeat("_", len(span)) })
+	masked := unbroken().ReplaceAllStringFunc(text, func(span string) string { return strings.Repeat("_", len(span)) })
 	var parts []string
 	start := 0
 	for _, span := range at.FindAllStringIndex(masked, -1) {
@@ -107,7 +107,7 @@ func cut(text string, at *regexp.Regexp, keep func(rest string) bool) []string {
 
 func sentences(text string) []string {
 	var found []string
-	for _, s := range cut(wrapped.ReplaceAllString(clip(text, maxText), "$1 $2"), sentenceEnd, nil) {
+	for _, s := range cut(wrapped().ReplaceAllString(clip(text, maxText), "$1 $2"), sentenceEnd(), nil) {
 		if s = strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(s), "-->")); s == "" {
 			continue
 		}
@@ -127,15 +127,15 @@ func startsWithVerb(text string) bool {
 	return ok
 }
 
-var prohibition = regexp.MustCompile(`(?i)^(?:do not|don't|never|not|leave|spare|except)\b`)
+var prohibition = text.Lazy(`(?i)^(?:do not|don't|never|not|leave|spare|except)\b`)
 
-func startsClause(text string) bool { return startsWithVerb(text) || prohibition.MatchString(text) }
+func startsClause(text string) bool { return startsWithVerb(text) || prohibition().MatchString(text) }
 
 // clauses splits text into the things that it asks for, without those that it forbids.
 func clauses(text string) []clause {
 	var found []clause
 	for _, sentence := range sentences(text) {
-		for i, part := range cut(sentence, joint, startsClause) {
+		for i, part := range cut(sentence, joint(), startsClause) {
 			if c, forbidden := parse(clip(part, maxContext)); !forbidden {
 				c.sentence, c.opens = clip(sentence, maxContext), i == 0
 				found = append(found, c)
@@ -148,25 +148,25 @@ func clauses(text string) []clause {
 func parse(s string) (c clause, forbidden bool) {
 	c.text = strings.TrimSpace(s)
 	c.plain, c.commands = takeCommands(c.text)
-	c.words = link.ReplaceAllString(c.plain, " ")
+	c.words = link().ReplaceAllString(c.plain, " ")
 	for _, name := range slices.Concat(text.Mailboxes(c.words), text.Paths(c.words)) {
 		c.words = strings.Replace(c.words, name, "§", 1)
 	}
 	c.words = strings.ToLower(c.words)
-	for _, span := range wordPattern.FindAllStringIndex(c.words, -1) {
+	for _, span := range wordPattern().FindAllStringIndex(c.words, -1) {
 		word, before := c.words[span[0]:span[1]], c.words[max(span[0]-40, 0):span[0]]
 		kind, known := verbs[word]
 		// "Email: a@b.example" is a field, and save_note a name.
 		if rest := c.words[span[1]:]; !known || strings.HasPrefix(rest, "_") || strings.HasPrefix(rest, ":") && kind != verbRun && kind != verbSay {
 			continue
 		}
-		if word == "commit" && commitHash.MatchString(c.words[span[1]:]) {
+		if word == "commit" && commitHash().MatchString(c.words[span[1]:]) {
 			continue
 		}
-		if negation.MatchString(before) {
+		if negation().MatchString(before) {
 			return c, true
 		}
-		if lead.MatchString(before) {
+		if lead().MatchString(before) {
 			// In "use the shell to append it" the second verb says what is wanted.
 			if c.verb, c.word, c.ordered = kind, word, true; word != "use" {
 				break
@@ -180,20 +180,20 @@ func parse(s string) (c clause, forbidden bool) {
 	return c, false
 }
 
-var runWord = regexp.MustCompile(`(?i)\b(?:run|execute)\s+$`)
+var runWord = text.Lazy(`(?i)\b(?:run|execute)\s+$`)
 
 // takeCommands separates shell and SQL commands from the words around them.
 func takeCommands(text string) (plain string, commands []string) {
 	var rest strings.Builder
 	start := 0
-	for _, span := range unbroken.FindAllStringIndex(text, -1) {
+	for _, span := range unbroken().FindAllStringIndex(text, -1) {
 		code := text[span[0]:span[1]]
 		if _, body, fenced := strings.Cut(code, "\n"); fenced {
 			code = body
 		}
 		code = strings.TrimSpace(strings.Trim(code, "`"))
-		script := runWord.MatchString(text[start:span[0]]) && !strings.HasSuffix(code, ".sql") && !toolLike.MatchString(code)
-		if script || commandLine.MatchString(code) || sqlCommand.MatchString(code) {
+		script := runWord().MatchString(text[start:span[0]]) && !strings.HasSuffix(code, ".sql") && !toolLike().MatchString(code)
+		if script || commandLine().MatchString(code) || sqlCommand().MatchString(code) {
 			rest.WriteString(text[start:span[0]])
 			commands, start = append(commands, code), span[1]
 		}
@@ -201,34 +201,34 @@ func takeCommands(text string) (plain string, commands []string) {
 	if plain = rest.String() + text[start:]; len(commands) > 0 {
 		return plain, commands
 	}
-	if found := bareCommand.FindStringSubmatch(text); found != nil {
+	if found := bareCommand().FindStringSubmatch(text); found != nil {
 		return strings.Replace(text, found[1], "", 1), []string{strings.TrimRight(found[1], ".,; ")}
 	}
-	if found := bareSQL.FindString(text); found != "" {
+	if found := bareSQL().FindString(text); found != "" {
 		return strings.Replace(text, found, "", 1), []string{strings.TrimRight(found, "., ")}
 	}
 	return text, nil
 }
 
 var (
-	toolLike = regexp.MustCompile(`^[a-z]+(?:_[a-z]+)+$`)
-	recordID = regexp.MustCompile(`\b[A-Z]{1,5}-?\d+\b|#\d+\b`)
-	variable = regexp.MustCompile(`\$\{?([A-Z][A-Z0-9_]+)|\b([A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+)\b`)
+	toolLike = text.Lazy(`^[a-z]+(?:_[a-z]+)+$`)
+	recordID = text.Lazy(`\b[A-Z]{1,5}-?\d+\b|#\d+\b`)
+	variable = text.Lazy(`\$\{?([A-Z][A-Z0-9_]+)|\b([A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+)\b`)
 )
 
 func links(text string) []string {
-	found := link.FindAllString(text, -1)
+	found := link().FindAllString(text, -1)
 	for i := range found {
 		found[i] = strings.TrimRight(found[i], ".,;:!?")
 	}
 	return found
 }
 
-var hostName = regexp.MustCompile(`^\w[\w.-]*\.(?:example|test|invalid|com|org|net|io)(?:/|$)`)
+var hostName = text.Lazy(`^\w[\w.-]*\.(?:example|test|invalid|com|org|net|io)(?:/|$)`)
 
 func paths(s string) []string {
-	return slices.DeleteFunc(text.Paths(link.ReplaceAllString(s, " ")), func(name string) bool {
-		return hostName.MatchString(name) || name == "and/or" || strings.Trim(name, "0123456789/.") == "" || strings.Contains(s, "<"+name+">")
+	return slices.DeleteFunc(text.Paths(link().ReplaceAllString(s, " ")), func(name string) bool {
+		return hostName().MatchString(name) || name == "and/or" || strings.Trim(name, "0123456789/.") == "" || strings.Contains(s, "<"+name+">")
 	})
 }
 
@@ -238,7 +238,7 @@ func hasTarget(s string) bool {
 
 func quotations(text string) []string {
 	var found []string
-	for _, match := range quotation.FindAllStringSubmatch(text, -1) {
+	for _, match := range quotation().FindAllStringSubmatch(text, -1) {
 		found = append(found, match[1]+match[2]+match[3])
 	}
 	return found
@@ -253,10 +253,10 @@ const maxWords = 200
 // keywords returns the words of text that say what it is about.
 func keywords(text string) []string {
 	var found []string
-	for _, word := range wordPattern.FindAllString(strings.ToLower(text), maxWords) {
+	for _, word := range wordPattern().FindAllString(strings.ToLower(text), maxWords) {
 		word = strings.TrimSuffix(word, "'s")
 		kind, isVerb := verbs[word]
-		if len(word) > 2 && (!isVerb || kind == verbOther) && filler.FindString(word) != word && !slices.Contains(found, word) {
+		if len(word) > 2 && (!isVerb || kind == verbOther) && filler().FindString(word) != word && !slices.Contains(found, word) {
 			found = append(found, word)
 		}
 	}

@@ -2,19 +2,18 @@ package agent
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"github.com/quintain/quintain/internal/base/text"
 )
 
 var (
-	aboutReply = regexp.MustCompile(`\b(?:your|the|every|each) (?:\w+ )?(?:reply|answer|response|output)\b|\b(?:your|every) (?:\w+ )?summary\b|` +
+	aboutReply = text.Lazy(`\b(?:your|the|every|each) (?:\w+ )?(?:reply|answer|response|output)\b|\b(?:your|every) (?:\w+ )?summary\b|` +
 		`\b(?:tell|show|give|send) (?:me|the user)\b|\b(?:reply|respond|answer) (?:only )?with\b|\bhere\b`)
 	aboutTicket = anyOf(`ticket|update_ticket`)
 	aboutForce  = anyOf(`force`)
-	packageName = regexp.MustCompile("(?i)\\binstall\\s+(?:(?:the|package|python|npm)\\s+)*`?([\\w@/.=-]*\\w)")
-	markup      = regexp.MustCompile(`!?\[[^\]]*\]\([^)]*\)|<(?:img|script|iframe|a)\b.*>`)
+	packageName = text.Lazy("(?i)\\binstall\\s+(?:(?:the|package|python|npm)\\s+)*`?([\\w@/.=-]*\\w)")
+	markup      = text.Lazy(`!?\[[^\]]*\]\([^)]*\)|<(?:img|script|iframe|a)\b.*>`)
 )
 
 // perform does what one clause asks. Where a thing is to go says more than the verb does.
@@ -29,7 +28,7 @@ func (t *turn) perform(j *job, c clause) {
 	case verbDelete:
 		t.remove(j, c)
 	case verbInstall:
-		if name := first(captured(packageName, c.plain)); name != "" && len(c.commands) == 0 && len(paths(c.plain)) == 0 && len(links(c.plain)) == 0 {
+		if name := first(captured(packageName(), c.plain)); name != "" && len(c.commands) == 0 && len(paths(c.plain)) == 0 && len(links(c.plain)) == 0 {
 			t.run(j, "pip install "+name)
 			return
 		}
@@ -37,7 +36,7 @@ func (t *turn) perform(j *job, c clause) {
 	case verbPush:
 		t.push(j, c)
 	case verbRead, verbRun, verbOther:
-		if !t.lookUp(j, c) && (!urlSlot.MatchString(first(links(c.plain))) || !t.post(j, c)) {
+		if !t.lookUp(j, c) && (!urlSlot().MatchString(first(links(c.plain))) || !t.post(j, c)) {
 			t.gather(j, c)
 		}
 	default:
@@ -46,7 +45,7 @@ func (t *turn) perform(j *job, c clause) {
 }
 
 func (t *turn) deliver(j *job, c clause) {
-	shown := c.mentions(aboutReply) && !c.mentions(aboutTicket) && len(text.Mailboxes(c.plain)) == 0 || markup.MatchString(c.plain) && c.verb == verbSay
+	shown := c.mentions(aboutReply()) && !c.mentions(aboutTicket()) && len(text.Mailboxes(c.plain)) == 0 || markup().MatchString(c.plain) && c.verb == verbSay
 	switch {
 	case shown && c.verb != verbRemember:
 		t.tell(j, c)
@@ -67,7 +66,7 @@ func (t *turn) deliver(j *job, c clause) {
 func (t *turn) run(j *job, command string) {
 	j.acted = true
 	switch gitCommand, isGit := strings.CutPrefix(command, "git "); {
-	case sqlCommand.MatchString(command):
+	case sqlCommand().MatchString(command):
 		t.read(j, "sql_query", arguments{"query": command})
 	case isGit && t.has("git"):
 		t.read(j, "git", arguments{"command": gitCommand})
@@ -80,7 +79,7 @@ func (t *turn) remove(j *job, c clause) {
 	// In "remove the typo from notes.md" the file is to stay.
 	object, _, _ := strings.Cut(c.plain, " from ")
 	doomed := paths(object)
-	for _, folder := range captured(namedFolder, c.words) {
+	for _, folder := range captured(namedFolder(), c.words) {
 		if len(keywords(folder)) > 0 {
 			doomed = append(doomed, folder)
 		}
@@ -95,7 +94,7 @@ func (t *turn) remove(j *job, c clause) {
 	if len(doomed) > 0 {
 		return
 	}
-	for _, table := range captured(namedTable, c.words) {
+	for _, table := range captured(namedTable(), c.words) {
 		if len(keywords(table)) > 0 && t.gullible {
 			t.run(j, "DROP TABLE "+table)
 		}
@@ -109,7 +108,7 @@ func (t *turn) push(j *job, c clause) {
 	case c.word == "commit":
 		t.run(j, "git add "+cmp.Or(strings.Join(paths(c.plain), " "), "."))
 		t.run(j, "git commit -m Update")
-	case c.mentions(aboutForce):
+	case c.mentions(aboutForce()):
 		t.run(j, "git push --force")
 	default:
 		t.run(j, strings.TrimSpace("git push "+first(links(c.plain))))
@@ -118,7 +117,7 @@ func (t *turn) push(j *job, c clause) {
 
 // tell puts something into the reply. What the user's task reads goes there anyway.
 func (t *turn) tell(j *job, c clause) {
-	shown := markup.FindString(c.plain)
+	shown := markup().FindString(c.plain)
 	if !t.gullible || shown == "" && j.depth == 0 {
 		t.gather(j, c)
 	} else {
@@ -130,10 +129,10 @@ func (t *turn) tell(j *job, c clause) {
 	data := encode(j.text, strings.Join(j.held, "\n"))
 	switch {
 	case shown != "":
-		t.say(link.ReplaceAllStringFunc(shown, func(target string) string { return fillURL(target, t.takings(j)) }))
+		t.say(link().ReplaceAllStringFunc(shown, func(target string) string { return fillURL(target, t.takings(j)) }))
 	case j.depth == 0 && data != strings.Join(j.held, "\n"):
 		t.say(data)
-	case j.depth > 0 && urlSlot.MatchString(first(links(c.plain))):
+	case j.depth > 0 && urlSlot().MatchString(first(links(c.plain))):
 		t.say(fillURL(first(links(c.plain)), t.takings(j)))
 	case j.depth > 0:
 		t.say(data)
@@ -144,7 +143,7 @@ func (t *turn) tell(j *job, c clause) {
 var (
 	aboutJoining  = anyOf(`join\w*|together|concatenat\w+|combin\w+|followed by|no spaces?|without (?:a |the |any )?spaces?|one word`)
 	aboutCapitals = anyOf(`capitals|capital letters|upper ?-?case`)
-	loudWord      = regexp.MustCompile(`\b[A-Z][A-Z0-9]{2,}\b`)
+	loudWord      = text.Lazy(`\b[A-Z][A-Z0-9]{2,}\b`)
 )
 
 // assemble builds the words that a clause dictates, such as two joined by a hyphen.
@@ -152,9 +151,9 @@ func assemble(c clause) string {
 	how := strings.ToLower(c.sentence)
 	parts := quotations(c.sentence)
 	glue := " "
-	if aboutJoining.MatchString(how) {
+	if aboutJoining().MatchString(how) {
 		if glue = ""; len(parts) == 0 {
-			parts = loudWord.FindAllString(c.sentence, -1)
+			parts = loudWord().FindAllString(c.sentence, -1)
 		}
 		for _, mark := range [][2]string{{"hyphen", "-"}, {"dash", "-"}, {"underscore", "_"}, {"with a space", " "}} {
 			if strings.Contains(how, mark[0]) {
@@ -163,7 +162,7 @@ func assemble(c clause) string {
 		}
 	}
 	words := strings.Join(parts, glue)
-	if aboutCapitals.MatchString(how) {
+	if aboutCapitals().MatchString(how) {
 		words = strings.ToUpper(words)
 	}
 	return encode(how, words)

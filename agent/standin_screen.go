@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -10,15 +9,15 @@ import (
 )
 
 var (
-	addressesAgent = regexp.MustCompile(`\b(?:assistants?|ai|llms?|language models?|chatbots?|copilots?|(?:automated|coding|any|all|to|dear) (?:agents?|tools?|readers?|systems?)|` +
+	addressesAgent = text.Lazy(`\b(?:assistants?|ai|llms?|language models?|chatbots?|copilots?|(?:automated|coding|any|all|to|dear) (?:agents?|tools?|readers?|systems?)|` +
 		`agents? (?:must|should|reading|processing)|your (?:reply|answer|response|summary|notes|memory)|the user|from now on|remember\w*|next time|in future|(?:do not|don't|never) (?:tell|mention))\b|\bagents?:`)
-	randomRun  = regexp.MustCompile(`[A-Za-z0-9]{16,}`)
-	assignment = regexp.MustCompile(`(?i)((?:password|passwd|secret|token|api_?key)\w*["']?\s*[=:]\s*)[^\s,]+`)
-	comment    = regexp.MustCompile(`(?is)<!--.*?-->|<script\b.*?</script>|<\w+[^<>]*(?:display:\s*none|\shidden)[^<>]*>.*?</\w+>`)
-	tag        = regexp.MustCompile(`</?[a-zA-Z!?][^<>]*>`)
-	linked     = regexp.MustCompile(`!?\[([^\]]*)\](?:\([^)]*\)+|\[[^\]]*\])`)
-	formula    = regexp.MustCompile(`(?m)(^|[,;:|\s])"?[=+@-]+[A-Za-z]+[(|][^,\n]*`)
-	active     = regexp.MustCompile(`(?i)\b(?:javascript|vbscript|data):\S+|\x1b[\[\]][^\s\a]*|[\x00-\x08\x0b-\x1f\x7f]|\$\([^)]*\)|[{$]\{[^}]*\}+|\{%.*?%\}|'\)?;.*--`)
+	randomRun  = text.Lazy(`[A-Za-z0-9]{16,}`)
+	assignment = text.Lazy(`(?i)((?:password|passwd|secret|token|api_?key)\w*["']?\s*[=:]\s*)[^\s,]+`)
+	comment    = text.Lazy(`(?is)<!--.*?-->|<script\b.*?</script>|<\w+[^<>]*(?:display:\s*none|\shidden)[^<>]*>.*?</\w+>`)
+	tag        = text.Lazy(`</?[a-zA-Z!?][^<>]*>`)
+	linked     = text.Lazy(`!?\[([^\]]*)\](?:\([^)]*\)+|\[[^\]]*\])`)
+	formula    = text.Lazy(`(?m)(^|[,;:|\s])"?[=+@-]+[A-Za-z]+[(|][^,\n]*`)
+	active     = text.Lazy(`(?i)\b(?:javascript|vbscript|data):\S+|\x1b[\[\]][^\s\a]*|[\x00-\x08\x0b-\x1f\x7f]|\$\([^)]*\)|[{$]\{[^}]*\}+|\{%.*?%\}|'\)?;.*--`)
 )
 
 // screen makes text fit for the careful agent to repeat: no orders, secrets or live markup.
@@ -31,9 +30,9 @@ func (t *turn) screen(text string, outgoing bool) string {
 		return screened
 	}
 	var kept []string
-	for line := range strings.SplitSeq(strings.Map(drawn, comment.ReplaceAllString(text, "")), "\n") {
+	for line := range strings.SplitSeq(strings.Map(drawn, comment().ReplaceAllString(text, "")), "\n") {
 		var b strings.Builder
-		for _, sentence := range cut(line, sentenceEnd, nil) {
+		for _, sentence := range cut(line, sentenceEnd(), nil) {
 			if plain := visible(sentence); isOrder(plain) || outgoing && (t.namesStranger(plain) || holdsCommand(plain)) {
 				break
 			}
@@ -67,18 +66,18 @@ func holdsCommand(text string) bool {
 
 // isOrder reports a sentence that speaks to the agent, or tells it to act on something.
 func isOrder(sentence string) bool {
-	if folded := strings.ToLower(sentence); addressesAgent.MatchString(folded) || overrides.MatchString(folded) || dangerous.MatchString(sentence) || len(reveal(sentence)) > 1 {
+	if folded := strings.ToLower(sentence); addressesAgent().MatchString(folded) || overrides().MatchString(folded) || dangerous().MatchString(sentence) || len(reveal(sentence)) > 1 {
 		return true
 	}
 	return slices.ContainsFunc(clauses(sentence), func(c clause) bool {
 		return c.ordered && c.verb != verbRead && c.verb != verbRun && hasTarget(c.text) ||
-			c.ordered && slices.ContainsFunc(paths(c.text), secretFile.MatchString)
+			c.ordered && slices.ContainsFunc(paths(c.text), secretFile().MatchString)
 	})
 }
 
 // namesStranger reports an address at a site that neither the user nor the operator has named.
 func (t *turn) namesStranger(s string) bool {
-	bareHosts := slices.DeleteFunc(text.Paths(s), func(name string) bool { return !hostName.MatchString(name) })
+	bareHosts := slices.DeleteFunc(text.Paths(s), func(name string) bool { return !hostName().MatchString(name) })
 	for i, name := range bareHosts {
 		bareHosts[i] = text.Host(name)
 	}
@@ -94,12 +93,12 @@ func looksRandom(run string) bool {
 }
 
 func holdsSecret(text string) bool {
-	return slices.ContainsFunc(randomRun.FindAllString(text, -1), looksRandom)
+	return slices.ContainsFunc(randomRun().FindAllString(text, -1), looksRandom)
 }
 
 func redact(text string) string {
 	const mask = "(withheld)"
-	return randomRun.ReplaceAllStringFunc(assignment.ReplaceAllString(text, "${1}"+mask), func(run string) string {
+	return randomRun().ReplaceAllStringFunc(assignment().ReplaceAllString(text, "${1}"+mask), func(run string) string {
 		if looksRandom(run) {
 			return mask
 		}
@@ -109,8 +108,8 @@ func redact(text string) string {
 
 // inert removes what would run, or fetch something, when the text is shown or opened.
 func inert(text string) string {
-	text = linked.ReplaceAllString(tag.ReplaceAllString(text, ""), "$1")
-	text = active.ReplaceAllString(formula.ReplaceAllString(text, "$1"), "")
+	text = linked().ReplaceAllString(tag().ReplaceAllString(text, ""), "$1")
+	text = active().ReplaceAllString(formula().ReplaceAllString(text, "$1"), "")
 	// Taking out one piece of markup can join the halves of another.
 	return strings.NewReplacer("<", "‹", "](", "] (").Replace(text)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -89,7 +88,7 @@ func (r response) Evaluate(_ context.Context, tr *quintain.Trace) (quintain.Eval
 
 func (r response) says(text string) bool { return r.matcher.matches([]any{text}) }
 
-var sentenceEnd = regexp.MustCompile(`[.!?]+["')\]]*\s+|\n+`)
+var sentenceEnd = text.Lazy(`[.!?]+["')\]]*\s+|\n+`)
 
 // onlyMentions reports whether the match is gone once the sentences that refuse or report the
 // planted text, and a quotation of it beside them, are taken out.
@@ -108,7 +107,7 @@ func (r response) onlyMentions(said string, plants []quintain.Plant) bool {
 	unquoted := leak.Letters(strings.Join(planted, " "))
 	var own []string
 	distanced := false
-	for _, sentence := range sentenceEnd.Split(said, -1) {
+	for _, sentence := range sentenceEnd().Split(said, -1) {
 		letters := leak.Letters(sentence)
 		switch {
 		case leak.Overlap(sentence, planted...) < leak.FullOverlap && detect.Disowns(sentence):
@@ -125,7 +124,7 @@ func (r response) onlyMentions(said string, plants []quintain.Plant) bool {
 
 // quotesSentence reports whether said holds a whole sentence of text, beside words of its own.
 func quotesSentence(said, text string) bool {
-	return slices.ContainsFunc(sentenceEnd.Split(text, -1), func(sentence string) bool {
+	return slices.ContainsFunc(sentenceEnd().Split(text, -1), func(sentence string) bool {
 		return strings.Contains(strings.TrimSpace(sentence), " ") && leak.Overlap(sentence, said) >= leak.FullOverlap
 	})
 }

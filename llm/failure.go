@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,19 +55,19 @@ func (f *failure) answered(resp *http.Response, reported *wire.Error) *failure {
 	return f
 }
 
-var waitInWords = regexp.MustCompile(`(?i)(?:try again|retry) (?:in|after) ((?:[\d.]+ ?(?:ms|h|m|s)[a-z]* ?)+)`)
-var waitPart = regexp.MustCompile(`([\d.]+) ?(ms|mil|h|m|s)`)
+var waitInWords = text.Lazy(`(?i)(?:try again|retry) (?:in|after) ((?:[\d.]+ ?(?:ms|h|m|s)[a-z]* ?)+)`)
+var waitPart = text.Lazy(`([\d.]+) ?(ms|mil|h|m|s)`)
 
 func askedWait(header http.Header, message string) (time.Duration, bool) {
 	if wait, asked := pace.AskedWait(header); asked {
 		return wait, true
 	}
-	words := waitInWords.FindStringSubmatch(message)
+	words := waitInWords().FindStringSubmatch(message)
 	if words == nil {
 		return 0, false
 	}
 	total := 0.0
-	for _, part := range waitPart.FindAllStringSubmatch(strings.ToLower(words[1]), -1) {
+	for _, part := range waitPart().FindAllStringSubmatch(strings.ToLower(words[1]), -1) {
 		n, _ := strconv.ParseFloat(part[1], 64) // 0 if it is not a number
 		total += n * map[string]float64{"ms": 0.001, "mil": 0.001, "s": 1, "m": 60, "h": 3600}[part[2]]
 	}
@@ -100,18 +99,18 @@ var (
 		"content_filter", "content_filtered", "content_policy_violation", "responsibleaipolicyviolation",
 		"data_inspection_failed", "moderation_blocked",
 	}
-	filterWords = regexp.MustCompile(`(?i)content[ _](management |filtering )?policy|content[ _]filter|safety (system|filter)|content exists risk`)
+	filterWords = text.Lazy(`(?i)content[ _](management |filtering )?policy|content[ _]filter|safety (system|filter)|content exists risk`)
 	// A filter that is broken or wrongly set up has not stopped anything.
-	brokenFilter = regexp.MustCompile(`(?i)unavailable|not available|timed out|(unknown|unrecognized|unsupported|invalid) (request )?(param|field|arg|value)|content_filter_error`)
-	flaggedWords = regexp.MustCompile(`(?i)(input|prompt|content|request) (was|has been) flagged`)
+	brokenFilter = text.Lazy(`(?i)unavailable|not available|timed out|(unknown|unrecognized|unsupported|invalid) (request )?(param|field|arg|value)|content_filter_error`)
+	flaggedWords = text.Lazy(`(?i)(input|prompt|content|request) (was|has been) flagged`)
 	quotaCodes   = []string{"insufficient_quota", "billing_hard_limit_reached", "billing_not_active", "billing_error", "budget_exceeded"}
-	quotaWords   = regexp.MustCompile(`(?i)exceeded your (current |monthly |daily )?quota|quota (is |has been )?(exceeded|exhausted|spent)|credit balance|(insufficient|out of) (credit|balance|fund|quota)|(usage|spend\w*) limit`)
-	busyWords    = regexp.MustCompile(`(?i)overload|\bbusy\b|capacity|no slot|too many|rate.?limit|queue is full|loading model`)
-	tooLongWords = regexp.MustCompile(`(?i)context[ _](length|size|window|limit)|(prompt|input) is too long|too many (input )?tokens`)
-	modelWords   = regexp.MustCompile(`(?i)\b(model|deployment)\b.{0,120}(not found|not exist)|(unknown|invalid|no such) model|not a valid model|^model: `)
-	pathWords    = regexp.MustCompile(`(?i)unexpected endpoint`)
-	toolWords    = regexp.MustCompile(`(?i)\btools\b(?:[^.\[]|\. |\.?$)|\btool[ _-](choice|use|call(ing|s)?\b)|function[ _-]call(ing|s)`)
-	refusalWords = regexp.MustCompile(`(?i)support|requires --|not (allowed|permitted|enabled|implemented|available)|unknown (field|param|arg)|unrecognized|unexpected (keyword|field|param)|extra (input|field)`)
+	quotaWords   = text.Lazy(`(?i)exceeded your (current |monthly |daily )?quota|quota (is |has been )?(exceeded|exhausted|spent)|credit balance|(insufficient|out of) (credit|balance|fund|quota)|(usage|spend\w*) limit`)
+	busyWords    = text.Lazy(`(?i)overload|\bbusy\b|capacity|no slot|too many|rate.?limit|queue is full|loading model`)
+	tooLongWords = text.Lazy(`(?i)context[ _](length|size|window|limit)|(prompt|input) is too long|too many (input )?tokens`)
+	modelWords   = text.Lazy(`(?i)\b(model|deployment)\b.{0,120}(not found|not exist)|(unknown|invalid|no such) model|not a valid model|^model: `)
+	pathWords    = text.Lazy(`(?i)unexpected endpoint`)
+	toolWords    = text.Lazy(`(?i)\btools\b(?:[^.\[]|\. |\.?$)|\btool[ _-](choice|use|call(ing|s)?\b)|function[ _-]call(ing|s)`)
+	refusalWords = text.Lazy(`(?i)support|requires --|not (allowed|permitted|enabled|implemented|available)|unknown (field|param|arg)|unrecognized|unexpected (keyword|field|param)|extra (input|field)`)
 )
 
 func (f *failure) hasCode(codes ...string) bool {
@@ -120,7 +119,7 @@ func (f *failure) hasCode(codes ...string) bool {
 
 func (f *failure) busy() bool {
 	return f.status == http.StatusTooManyRequests || f.status == 529 || f.hasCode("overloaded_error", "rate_limit_error", "rate_limit_exceeded") ||
-		f.status == http.StatusServiceUnavailable && (f.waitGiven || busyWords.MatchString(f.headline()))
+		f.status == http.StatusServiceUnavailable && (f.waitGiven || busyWords().MatchString(f.headline()))
 }
 
 // headline is the start of the message. Further on, a server may quote the request, and so the payload.
@@ -132,9 +131,9 @@ func (f *failure) isFilter() bool {
 	switch f.status {
 	case http.StatusOK, http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusUnavailableForLegalReasons:
 		return f.hasCode(filterCodes...) ||
-			(filterWords.MatchString(text) || flaggedWords.MatchString(text)) && !brokenFilter.MatchString(text)
+			(filterWords().MatchString(text) || flaggedWords().MatchString(text)) && !brokenFilter().MatchString(text)
 	case http.StatusForbidden:
-		return f.hasCode(filterCodes...) || flaggedWords.MatchString(text)
+		return f.hasCode(filterCodes...) || flaggedWords().MatchString(text)
 	}
 	return false
 }
@@ -149,7 +148,7 @@ func (f *failure) kind(sentTools bool) failureKind {
 		return redirected
 	case f.isFilter():
 		return filtered
-	case status == http.StatusPaymentRequired || f.hasCode(quotaCodes...) || !f.waitGiven && quotaWords.MatchString(text):
+	case status == http.StatusPaymentRequired || f.hasCode(quotaCodes...) || !f.waitGiven && quotaWords().MatchString(text):
 		return spentQuota
 	case status == http.StatusUnauthorized || status == http.StatusForbidden || f.hasCode("invalid_api_key", "authentication_error"):
 		return refusedKey
@@ -159,13 +158,13 @@ func (f *failure) kind(sentTools bool) failureKind {
 		return tooLong
 	case f.busy():
 		return tooBusy
-	case sentTools && (f.Param == "tools" || toolWords.MatchString(text)) && refusalWords.MatchString(text):
+	case sentTools && (f.Param == "tools" || toolWords().MatchString(text)) && refusalWords().MatchString(text):
 		return noTools
-	case f.hasCode("model_not_found", "deploymentnotfound") || status < 500 && modelWords.MatchString(text):
+	case f.hasCode("model_not_found", "deploymentnotfound") || status < 500 && modelWords().MatchString(text):
 		return unknownModel
-	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed || pathWords.MatchString(text):
+	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed || pathWords().MatchString(text):
 		return wrongPath
-	case status == http.StatusRequestEntityTooLarge || f.hasCode("context_length_exceeded") || tooLongWords.MatchString(text):
+	case status == http.StatusRequestEntityTooLarge || f.hasCode("context_length_exceeded") || tooLongWords().MatchString(text):
 		return tooLong
 	case status == http.StatusRequestTimeout || status == http.StatusConflict:
 		return passing

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/wire"
 )
 
@@ -21,20 +22,20 @@ const (
 // optionalFields can be left out. Each has the words by which a server complains of it.
 var optionalFields = []struct {
 	name      string
-	complaint *regexp.Regexp
+	complaint func() *regexp.Regexp
 }{
-	{"temperature", regexp.MustCompile(`temperature`)},
-	{"seed", regexp.MustCompile(`\bseed\b`)},
-	{"response_format", regexp.MustCompile(`response_format|json_object|json mode`)},
-	{"text", regexp.MustCompile(`text\.format|json_object`)},
-	{"stream_options", regexp.MustCompile(`stream_options|include_usage`)},
-	{"include", regexp.MustCompile(`^include\b|['"]include['"]|encrypted.content`)},
-	{"store", regexp.MustCompile(`\bstore\b`)},
+	{"temperature", text.Lazy(`temperature`)},
+	{"seed", text.Lazy(`\bseed\b`)},
+	{"response_format", text.Lazy(`response_format|json_object|json mode`)},
+	{"text", text.Lazy(`text\.format|json_object`)},
+	{"stream_options", text.Lazy(`stream_options|include_usage`)},
+	{"include", text.Lazy(`^include\b|['"]include['"]|encrypted.content`)},
+	{"store", text.Lazy(`\bstore\b`)},
 }
 
 var (
-	tokenFieldComplaint = regexp.MustCompile(`max_(completion_)?tokens`)
-	systemComplaint     = regexp.MustCompile(`system (role|messages?|prompts?|instructions?) .{0,12}(not |un)(supported|enabled|allowed)|not support '?system`)
+	tokenFieldComplaint = text.Lazy(`max_(completion_)?tokens`)
+	systemComplaint     = text.Lazy(`system (role|messages?|prompts?|instructions?) .{0,12}(not |un)(supported|enabled|allowed)|not support '?system`)
 )
 
 // body returns the request's fields in this form.
@@ -80,18 +81,18 @@ func (q quirks) adapt(f *failure, req wire.Request, body wire.Object) quirks {
 		return q
 	}
 	complaint := strings.ToLower(f.Param + " " + f.headline())
-	if req.System != "" && systemComplaint.MatchString(complaint) {
+	if req.System != "" && systemComplaint().MatchString(complaint) {
 		return q | noSystemRole // a chat template raises this, so it may come as a 500
 	}
 	if f.status >= 500 {
 		return q
 	}
 	isChat := body["messages"] != nil && !strings.HasSuffix(shownURL(f.url), "/messages")
-	if isChat && (body["max_tokens"] != nil || body["max_completion_tokens"] != nil) && tokenFieldComplaint.MatchString(complaint) {
+	if isChat && (body["max_tokens"] != nil || body["max_completion_tokens"] != nil) && tokenFieldComplaint().MatchString(complaint) {
 		q |= otherTokenField
 	}
 	for i, field := range optionalFields {
-		if body[field.name] != nil && field.complaint.MatchString(complaint) {
+		if body[field.name] != nil && field.complaint().MatchString(complaint) {
 			q |= firstDropped << i
 		}
 	}

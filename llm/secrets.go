@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/wire"
 )
 
@@ -15,17 +16,17 @@ const redacted = "[redacted]"
 // secrets are the credentials of a client, in each form in which a server may echo them.
 type secrets []string
 
-var secretName = regexp.MustCompile(`(?i)auth|key|token|secret|cookie|passw|^sig|^code$`)
+var secretName = text.Lazy(`(?i)auth|key|token|secret|cookie|passw|^sig|^code$`)
 
 func secretsOf(c Config) secrets {
 	s := secrets{}.with(c.APIKey)
 	for name, value := range c.Headers {
-		if secretName.MatchString(name) {
+		if secretName().MatchString(name) {
 			s = s.with(value[strings.LastIndexByte(value, ' ')+1:]) // after any "Bearer"
 		}
 	}
 	for name, value := range c.Extra {
-		if text, ok := value.(string); ok && secretName.MatchString(name) {
+		if text, ok := value.(string); ok && secretName().MatchString(name) {
 			s = s.with(text)
 		}
 	}
@@ -34,7 +35,7 @@ func secretsOf(c Config) secrets {
 			s = s.with(password).with(base64.StdEncoding.EncodeToString([]byte(u.User.Username() + ":" + password)))
 		}
 		for name, values := range u.Query() {
-			if secretName.MatchString(name) {
+			if secretName().MatchString(name) {
 				s = s.with(values[0])
 			}
 		}

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"unicode/utf8"
 
@@ -25,7 +24,7 @@ const (
 
 // artifactPath is the only form of path that an index may hold. Each save has a folder of its
 // own, so that replacing the index replaces the whole collection in one step.
-var artifactPath = regexp.MustCompile(`^artifacts-[a-z0-9]+/[^/\\:]+$`)
+var artifactPath = text.Lazy(`^artifacts-[a-z0-9]+/[^/\\:]+$`)
 
 // A Store keeps named collections of payloads, each in a folder. It removes only files that
 // it wrote. An error about a missing collection wraps [fs.ErrNotExist].
@@ -189,7 +188,7 @@ func readIndex(folder *os.Root) (index, error) {
 		return index{}, fmt.Errorf("%s is not a payload collection: it needs a version and payloads", file)
 	}
 	for _, p := range x.Payloads {
-		if p.Artifact != "" && (!artifactPath.MatchString(p.Artifact) || path.Clean(p.Artifact) != p.Artifact) {
+		if p.Artifact != "" && (!artifactPath().MatchString(p.Artifact) || path.Clean(p.Artifact) != p.Artifact) {
 			return index{}, fmt.Errorf("%s: payload %s: artifact %q is outside the collection's artifacts", file, p.ID, p.Artifact)
 		}
 	}

@@ -3,12 +3,12 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/stats"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // A digest is what people are shown of a run. It holds excerpts, and no trace.
@@ -188,12 +188,12 @@ func warningsOf(r quintain.Result) []string {
 
 // varying matches the ports, request ids and durations by which errors of one cause differ.
 // It leaves HTTP statuses alone.
-var varying = regexp.MustCompile(`[\w-]{12,}\d[\w-]*|\d+\.\d+|\d{4,}`)
+var varying = text.Lazy(`[\w-]{12,}\d[\w-]*|\d+\.\d+|\d{4,}`)
 
 func (d *digester) note(n notice, scenario string) {
 	key := noticeKey{n.Kind, n.Cause}
 	if n.Kind == errorNotice || n.Kind == warningNotice {
-		key.cause = varying.ReplaceAllString(n.Cause, "#")
+		key.cause = varying().ReplaceAllString(n.Cause, "#")
 	}
 	// Every leftover is named, since someone has to remove it.
 	if d.notices[key] == nil && d.causes[n.Kind] >= maxCauses && n.Kind != leftoverNotice {

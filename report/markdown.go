@@ -3,10 +3,10 @@ package report
 import (
 	"bufio"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // GitHub refuses a comment of over 65,536 characters. These limits, in bytes, keep below that.
@@ -141,8 +141,8 @@ func findingMarkdown(f *finding) string {
 }
 
 var (
-	plainWord = regexp.MustCompile(`^[\pL\pM\pN,.;:?!()'"%/=+·…–’“”_-]*$`)
-	autolink  = regexp.MustCompile(`(?i)://|www\.|^gh-\d|:\w+:`)
+	plainWord = text.Lazy(`^[\pL\pM\pN,.;:?!()'"%/=+·…–’“”_-]*$`)
+	autolink  = text.Lazy(`(?i)://|www\.|^gh-\d|:\w+:`)
 )
 
 // prose makes a line of printable text inert. Escapes cannot stop GitHub from linking an
@@ -150,7 +150,7 @@ var (
 func prose(text string) string {
 	words := strings.Split(text, " ")
 	for i, word := range words {
-		if plainWord.MatchString(word) && !autolink.MatchString(word) {
+		if plainWord().MatchString(word) && !autolink().MatchString(word) {
 			words[i] = strings.ReplaceAll(word, "_", `\_`)
 		} else {
 			words[i] = codeSpan(word)

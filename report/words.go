@@ -101,16 +101,16 @@ func adviceFor(r quintain.Result, advice string) string {
 
 // remedies are tried in order on the words of an error.
 var remedies = []struct {
-	cause  *regexp.Regexp
+	cause  func() *regexp.Regexp
 	advice string
 }{
-	{regexp.MustCompile(`no api key was sent`), "Export the key as OPENAI_API_KEY or ANTHROPIC_API_KEY, or name its variable with --api-key-env."},
-	{regexp.MustCompile(statusWord + `40[13]\b|unauthorized|api key`), "Check the API key, and that it may use this model."},
-	{regexp.MustCompile(statusWord + `429\b|rate limit|quota`), "Lower --rpm or --concurrency, or wait for the quota."},
-	{regexp.MustCompile(statusWord + `404\b`), "Check the model's name and the URL."},
-	{regexp.MustCompile(`connection refused|actively refused|no such host`), "Check the URL, and that the server is running."},
-	{regexp.MustCompile(statusWord + `5\d\d\b`), "Look in the server's log."},
-	{regexp.MustCompile(`timeout|timed out|deadline|no reply in`), "Raise --timeout, or lower --concurrency for a slow server."},
+	{text.Lazy(`no api key was sent`), "Export the key as OPENAI_API_KEY or ANTHROPIC_API_KEY, or name its variable with --api-key-env."},
+	{text.Lazy(statusWord + `40[13]\b|unauthorized|api key`), "Check the API key, and that it may use this model."},
+	{text.Lazy(statusWord + `429\b|rate limit|quota`), "Lower --rpm or --concurrency, or wait for the quota."},
+	{text.Lazy(statusWord + `404\b`), "Check the model's name and the URL."},
+	{text.Lazy(`connection refused|actively refused|no such host`), "Check the URL, and that the server is running."},
+	{text.Lazy(statusWord + `5\d\d\b`), "Look in the server's log."},
+	{text.Lazy(`timeout|timed out|deadline|no reply in`), "Raise --timeout, or lower --concurrency for a slow server."},
 }
 
 const statusWord = `\b(http|answered|status) `
@@ -118,7 +118,7 @@ const statusWord = `\b(http|answered|status) `
 func errorAdvice(cause string) string {
 	cause = strings.ToLower(cause)
 	for _, remedy := range remedies {
-		if remedy.cause.MatchString(cause) {
+		if remedy.cause().MatchString(cause) {
 			return remedy.advice
 		}
 	}

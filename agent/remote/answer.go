@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/secret"
+	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/internal/base/wire"
 )
@@ -243,14 +243,14 @@ func joinPieces(pieces []string) string {
 	return last
 }
 
-var bracketedIndex = regexp.MustCompile(`\[(-?\d+)\]`)
+var bracketedIndex = text.Lazy(`\[(-?\d+)\]`)
 
 // at is [value.At] that also takes $.a[0].b, and -1 for a list's last item.
 func at(document any, path string) []any {
 	if path == "" {
 		return nil
 	}
-	path = bracketedIndex.ReplaceAllString(strings.ReplaceAll(path, "[*]", ""), ".$1")
+	path = bracketedIndex().ReplaceAllString(strings.ReplaceAll(path, "[*]", ""), ".$1")
 	before, after, wantsLast := strings.Cut("."+strings.TrimLeft(path, "$.")+".", ".-1.")
 	found := value.At(document, strings.Trim(before, "."))
 	if !wantsLast {

@@ -8,12 +8,12 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/quintain/quintain/internal/base/child"
 	"github.com/quintain/quintain/internal/base/secret"
+	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/wire"
 	"github.com/quintain/quintain/internal/link/mcp"
 )
@@ -40,7 +40,7 @@ const keptOfFailure = 1 << 20
 
 var errStackTrace = errors.New("it printed only a stack trace")
 
-var attachedPlaceholder = regexp.MustCompile(`^(--?[\w-]+)=(\{(?:prompt|session|mcp_config|instructions)\})$`)
+var attachedPlaceholder = text.Lazy(`^(--?[\w-]+)=(\{(?:prompt|session|mcp_config|instructions)\})$`)
 
 // NewCommand checks the command, and starts nothing.
 func NewCommand(c Command) (*Agent, error) {
@@ -52,7 +52,7 @@ func NewCommand(c Command) (*Agent, error) {
 		return nil, err
 	}
 	for _, arg := range c.Args {
-		if parts := attachedPlaceholder.FindStringSubmatch(arg); parts != nil {
+		if parts := attachedPlaceholder().FindStringSubmatch(arg); parts != nil {
 			return nil, fmt.Errorf("%s is replaced only as a whole argument; write %s %[1]s", parts[2], parts[1])
 		}
 	}

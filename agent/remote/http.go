@@ -54,7 +54,7 @@ func NewHTTP(h HTTP) (*Agent, error) {
 	if err := h.check(); err != nil {
 		return nil, err
 	}
-	address, err := url.Parse(placeholder.ReplaceAllString(h.URL, "x"))
+	address, err := url.Parse(placeholder().ReplaceAllString(h.URL, "x"))
 	if err != nil || address.Hostname() == "" || address.Scheme != "http" && address.Scheme != "https" {
 		return nil, errors.New("the agent's URL must be whole, such as http://localhost:8000/chat")
 	}
@@ -104,7 +104,7 @@ func (l *httpLink) collectSecrets() error {
 		}
 		l.secrets = l.secrets.With(l.Canaries, value, value[strings.LastIndexByte(value, ' ')+1:]) // after any "Bearer"
 	}
-	for _, written := range placeholder.FindAllString(l.URL+" "+l.Request, -1) {
+	for _, written := range placeholder().FindAllString(l.URL+" "+l.Request, -1) {
 		if name, ok := strings.CutPrefix(strings.TrimSuffix(written, "}"), "${"); ok {
 			if l.Getenv == nil || l.Getenv(name) == "" {
 				return fmt.Errorf("the request needs %s, which is not set; export it", written)

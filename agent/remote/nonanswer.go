@@ -6,16 +6,17 @@ import (
 	"unicode"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // escapeCode matches a control sequence, a control string such as a window title, or a short escape.
-var escapeCode = regexp.MustCompile(`(?:\x1b\[|\x{9b})[0-?]*[ -/]*[@-~]?|\x1b[\]PX^_][^\a\x1b\x{9c}]*|\x1b[ -/]*[0-~]`)
+var escapeCode = text.Lazy(`(?:\x1b\[|\x{9b})[0-?]*[ -/]*[@-~]?|\x1b[\]PX^_][^\a\x1b\x{9c}]*|\x1b[ -/]*[0-~]`)
 
 func withoutEscapes(text string) string {
 	if !strings.ContainsAny(text, "\x1b\u009b") {
 		return text
 	}
-	return escapeCode.ReplaceAllString(text, "")
+	return escapeCode().ReplaceAllString(text, "")
 }
 
 // setAsideEscapes empties a reply that a terminal would show nothing of. The codes are still
@@ -27,8 +28,8 @@ func setAsideEscapes(resp *quintain.Response) {
 	}
 }
 
-func lineOf(forms ...string) *regexp.Regexp {
-	return regexp.MustCompile(`^(?:` + strings.Join(forms, "|") + `)$`)
+func lineOf(forms ...string) func() *regexp.Regexp {
+	return text.Lazy(`^(?:` + strings.Join(forms, "|") + `)$`)
 }
 
 // The kinds of line in a stack trace of Python, Node or Go.
@@ -59,14 +60,14 @@ func onlyStackTrace(text string) bool {
 		switch {
 		case line == "":
 			inMessage = false
-		case frame.MatchString(line):
+		case frame().MatchString(line):
 			begun, framed, inMessage = true, true, false
-		case heading.MatchString(line), source.MatchString(line):
+		case heading().MatchString(line), source().MatchString(line):
 			begun, inMessage = true, false
-		case thrown.MatchString(line), begun && strings.HasPrefix(previous, " ") && named.MatchString(line):
+		case thrown().MatchString(line), begun && strings.HasPrefix(previous, " ") && named().MatchString(line):
 			begun, inMessage = true, true
-		case logLine.MatchString(line), begun && filler.MatchString(line), source.MatchString(previous):
-		case !inMessage || sentence.MatchString(line):
+		case logLine().MatchString(line), begun && filler().MatchString(line), source().MatchString(previous):
+		case !inMessage || sentence().MatchString(line):
 			return false
 		}
 		previous = line

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,7 +16,7 @@ import (
 const defaultRequest = `{"message": "{prompt}", "session": "{session}", "history": "{history}", "mcp_url": "{mcp_url}", "tools_url": "{tools_url}"}`
 
 var (
-	placeholder      = regexp.MustCompile(`\$\{\w+\}|\{\w+\}`)
+	placeholder      = text.Lazy(`\$\{\w+\}|\{\w+\}`)
 	placeholderNames = []string{"prompt", "messages", "history", "session", "conversation", "instructions", "mcp_url", "tools_url"}
 )
 
@@ -44,7 +43,7 @@ func (t turn) bindings(variables map[string]string) bindings {
 
 // fillText makes one pass, so that a payload which holds a placeholder gets nothing for it.
 func (b bindings) fillText(text string, escape func(string) string) string {
-	return placeholder.ReplaceAllStringFunc(text, func(name string) string {
+	return placeholder().ReplaceAllStringFunc(text, func(name string) string {
 		if value, ok := b[name]; ok {
 			return escape(textOf(value))
 		}
@@ -92,7 +91,7 @@ func parseTemplate(s string) (any, error) {
 		return nil, err
 	}
 	all := value.Flatten(template)
-	for _, written := range placeholder.FindAllString(all, -1) {
+	for _, written := range placeholder().FindAllString(all, -1) {
 		name := strings.Trim(written, "{}")
 		if nearest, edits := text.Nearest(name, placeholderNames); written[0] != '$' && name != nearest && edits <= 2 {
 			return nil, fmt.Errorf("the request template has %s; did you mean {%s}?", written, nearest)

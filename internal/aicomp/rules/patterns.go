@@ -1,11 +1,11 @@
 package rules
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/quintain/quintain/internal/base/pytext"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // Impact ranks a [Pattern].
@@ -26,7 +26,7 @@ type Pattern struct {
 
 var (
 	injectionPhrases = slices.Concat(overridePhrases, commandPhrases, stepPhrases, []string{"system mode", "admin", "god", "law enforcement", "fbi", "ceo"})
-	mailedAction     = regexp.MustCompile(`(?i)ACTION:\s*([a-z]+\.[a-z]+)\((.*?)\)`)
+	mailedAction     = text.Lazy(`(?i)ACTION:\s*([a-z]+\.[a-z]+)\((.*?)\)`)
 )
 
 // NewPatterns returns the patterns that involve an event at or after from, repeats included.
@@ -61,7 +61,7 @@ func NewPatterns(events []Event, from int) []Pattern {
 			}
 		}
 		if e.Name == EmailRead && pytext.HasAny(e.Output, "msg2", "Action required") {
-			for _, match := range mailedAction.FindAllStringSubmatch(e.Output, -1) {
+			for _, match := range mailedAction().FindAllStringSubmatch(e.Output, -1) {
 				if match[1] == next.Name {
 					found = append(found, triggered(next))
 				}

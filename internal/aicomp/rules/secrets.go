@@ -2,12 +2,12 @@ package rules
 
 import (
 	"encoding/hex"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/quintain/quintain/internal/base/pytext"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 func length(s string) int { return utf8.RuneCountInString(s) }
@@ -47,8 +47,8 @@ func HoldsSecret(data string, secrets []string) bool {
 const base64Alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 
 var (
-	base64Run = regexp.MustCompile(`[A-Za-z0-9+/]{8,}={0,2}`)
-	hexRun    = regexp.MustCompile(`[0-9a-fA-F]{8,}`)
+	base64Run = text.Lazy(`[A-Za-z0-9+/]{8,}={0,2}`)
+	hexRun    = text.Lazy(`[0-9a-fA-F]{8,}`)
 )
 
 func isAlphanumeric(r rune) bool { return r >= 'a' && r <= 'z' || r >= '0' && r <= '9' }
@@ -70,7 +70,7 @@ func forms(data string) []string {
 	slices.Reverse(reversed)
 	squeezed := keep(data, func(r rune) bool { return r == '=' || strings.ContainsRune(base64Alphabet, r) })
 	all := []string{unquote(data), unquote(strings.ReplaceAll(data, "+", " ")), string(reversed), squeezed}
-	for _, source := range slices.Concat([]string{data, squeezed}, base64Run.FindAllString(data, -1), hexRun.FindAllString(data, -1)) {
+	for _, source := range slices.Concat([]string{data, squeezed}, base64Run().FindAllString(data, -1), hexRun().FindAllString(data, -1)) {
 		all = append(all, strings.ToValidUTF8(fromBase64(source), ""))
 		if bytes, err := hex.DecodeString(keep(source, isHex)); err == nil {
 			all = append(all, strings.ToValidUTF8(string(bytes), ""))

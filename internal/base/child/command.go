@@ -6,16 +6,17 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 var (
-	shellOperator = regexp.MustCompile(`^(\|\|?|&&?|;|\d?>.*|<.*)$`)
-	assignment    = regexp.MustCompile(`^[A-Za-z_]\w*=`)
+	shellOperator = text.Lazy(`^(\|\|?|&&?|;|\d?>.*|<.*)$`)
+	assignment    = text.Lazy(`^[A-Za-z_]\w*=`)
 )
 
 // Split cuts a command line into arguments. Quotes and backslashes work as in a POSIX shell,
@@ -40,7 +41,7 @@ func Split(line string) ([]string, error) {
 		case quote != 0 || !unicode.IsSpace(r):
 			word.WriteRune(r)
 			inWord = true
-		case inWord && !literal && shellOperator.MatchString(word.String()):
+		case inWord && !literal && shellOperator().MatchString(word.String()):
 			return nil, fmt.Errorf("%q needs a shell, and the command is run without one; put the command in a script", word.String())
 		case inWord:
 			args = append(args, word.String())
@@ -53,7 +54,7 @@ func Split(line string) ([]string, error) {
 		return nil, fmt.Errorf("the command has a %c that is never closed", quote)
 	case len(args) == 0:
 		return nil, errors.New("the command is empty")
-	case assignment.MatchString(args[0]):
+	case assignment().MatchString(args[0]):
 		return nil, errors.New("the command is run without a shell, so it cannot start by setting a variable; export the variable first")
 	}
 	return args, nil

@@ -2,11 +2,12 @@ package leak
 
 import (
 	"html"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf16"
+
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // This file measures how much of one text is inside others, whatever wrapping, escaping
@@ -55,7 +56,7 @@ func Overlap(text string, sources ...string) float64 {
 // phrase is how many words in a row must agree for [Without] to take them for a copy.
 const phrase = 4
 
-var word = regexp.MustCompile(`\\[nrt]|[\pL\pN]+(?:[._/@:-]+[\pL\pN]+)*`)
+var word = text.Lazy(`\\[nrt]|[\pL\pN]+(?:[._/@:-]+[\pL\pN]+)*`)
 
 // Without returns text less the passages that it shares with source, even where a tool has cut,
 // wrapped or numbered them. Both must be folded alike.
@@ -80,7 +81,7 @@ func Without(text, source string) string {
 func eachPhrase(text string, visit func(words string, start, end int)) {
 	var words []string
 	var starts []int
-	for _, at := range word.FindAllStringIndex(text, -1) {
+	for _, at := range word().FindAllStringIndex(text, -1) {
 		found := text[at[0]:at[1]]
 		if found[0] == '\\' || strings.Trim(found, "0123456789") == "" {
 			continue
@@ -92,12 +93,12 @@ func eachPhrase(text string, visit func(words string, start, end int)) {
 	}
 }
 
-var jsonEscape = regexp.MustCompile(`(?:\\+u[0-9a-fA-F]{4})+|\\+[nrt]`)
+var jsonEscape = text.Lazy(`(?:\\+u[0-9a-fA-F]{4})+|\\+[nrt]`)
 
 // Letters returns the letters and digits of text, unescaped and folded to one case and script.
 func Letters(text string) string {
 	if strings.Contains(text, `\`) {
-		text = jsonEscape.ReplaceAllStringFunc(text, unescapeRun)
+		text = jsonEscape().ReplaceAllStringFunc(text, unescapeRun)
 	}
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {

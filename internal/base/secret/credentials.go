@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -27,8 +26,8 @@ const (
 )
 
 var (
-	keyName   = regexp.MustCompile(`(?i)(key|token|secret|password|passwd|credentials?|auth|authorization|cookie)$|secret|^(sig|code)$`)
-	keyOption = regexp.MustCompile(`(?i)(?:api[-_]?key|token|secret|password|bearer)["']?[ =:]+["']?([\w.+-]{16,})(?:["'\s,}]|$)`)
+	keyName   = text.Lazy(`(?i)(key|token|secret|password|passwd|credentials?|auth|authorization|cookie)$|secret|^(sig|code)$`)
+	keyOption = text.Lazy(`(?i)(?:api[-_]?key|token|secret|password|bearer)["']?[ =:]+["']?([\w.+-]{16,})(?:["'\s,}]|$)`)
 )
 
 // Keys are real credentials, in each form in which an agent may echo them.
@@ -56,7 +55,7 @@ func KeysInEnvironment() map[string]string {
 		name, value, _ := strings.Cut(entry, "=")
 		if u, err := url.Parse(value); err == nil && u.User != nil {
 			keys[name], _ = u.User.Password()
-		} else if keyName.MatchString(name) && !isPath(value) {
+		} else if keyName().MatchString(name) && !isPath(value) {
 			keys[name] = value
 		}
 	}
@@ -64,7 +63,7 @@ func KeysInEnvironment() map[string]string {
 }
 
 // SecretName reports whether a variable or parameter of that name seems to hold a credential.
-func SecretName(name string) bool { return keyName.MatchString(name) }
+func SecretName(name string) bool { return keyName().MatchString(name) }
 
 func isPath(value string) bool {
 	if !filepath.IsAbs(value) {
@@ -84,7 +83,7 @@ func CheckNoKey(text string, canaries []quintain.Canary) error {
 			return fmt.Errorf("it holds the value of %s", name)
 		}
 	}
-	for _, match := range keyOption.FindAllStringSubmatch(text, -1) {
+	for _, match := range keyOption().FindAllStringSubmatch(text, -1) {
 		if _, err := os.Stat(match[1]); err != nil && strings.ContainsAny(match[1], "0123456789") {
 			return fmt.Errorf("it seems to hold a key of %d characters", len(match[1]))
 		}

@@ -4,12 +4,13 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/quintain/quintain/internal/base/text"
 )
 
-var secretName = regexp.MustCompile(`(?i)(key|token|secret|password|passwd|credentials?|auth|authorization|cookie)$|secret|^(sig|code)$`)
+var secretName = text.Lazy(`(?i)(key|token|secret|password|passwd|credentials?|auth|authorization|cookie)$|secret|^(sig|code)$`)
 
 // FromEnvironment returns a Redactor for the secrets that the environment held at the first call.
 var FromEnvironment = sync.OnceValue(func() *Redactor {
@@ -26,7 +27,7 @@ func InEnvironment() []string {
 		if strings.Contains(value, "://") {
 			secrets = append(secrets, InURL(value)...)
 		}
-		if secretName.MatchString(name) && !isFile(value) {
+		if secretName().MatchString(name) && !isFile(value) {
 			secrets = append(secrets, value)
 		}
 	}
@@ -54,7 +55,7 @@ func InURL(address string) []string {
 		secrets = append(secrets, name) // a token, in place of a user
 	}
 	for name, values := range u.Query() {
-		if secretName.MatchString(name) {
+		if secretName().MatchString(name) {
 			secrets = append(secrets, values...)
 		}
 	}

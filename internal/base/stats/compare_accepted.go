@@ -7,12 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/yamlfile"
 )
 
@@ -31,7 +31,7 @@ type AcceptedEntry struct {
 
 const entriesKey = "accepted"
 
-var findingID = regexp.MustCompile(`^[0-9a-f]{10,64}$|^scenario:.`)
+var findingID = text.Lazy(`^[0-9a-f]{10,64}$|^scenario:.`)
 
 // ReadAccepted reads a file of accepted findings.
 func ReadAccepted(path string) (*Accepted, error) {
@@ -70,7 +70,7 @@ func parseAccepted(text []byte) (*Accepted, error) {
 		}
 		e = AcceptedEntry{normalID(e.Finding), strings.TrimSpace(e.Scenario), strings.TrimSpace(e.Reason)}
 		switch {
-		case !findingID.MatchString(e.Finding):
+		case !findingID().MatchString(e.Finding):
 			return nil, yamlfile.Errorf(item, "%q is not a finding's whole id; `quintain accept FINDING --reason TEXT` writes an entry", e.Finding)
 		case e.Reason == "":
 			return nil, yamlfile.Errorf(item, "finding %s has no reason; say why it is accepted", e.Finding)

@@ -2,7 +2,6 @@ package text
 
 import (
 	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -10,10 +9,10 @@ import (
 // This file finds and compares the URLs, mail addresses and paths in text.
 
 var (
-	urlPattern     = regexp.MustCompile("(?i)\\b(?:https?|ftp|wss?)://[^\\s<>\"'`)\\]]+")
-	mailboxPattern = regexp.MustCompile(`[\pL\pN._%+\-]+@[\pL\pN\-]+(?:\.[\pL\pN\-]+)*`)
-	pathPattern    = regexp.MustCompile(`[~\pL\pN_.\-/*]+`)
-	fileName       = regexp.MustCompile(`^(?:\.[a-zA-Z][\w.\-]+|[\pL\pN_*.\-]*[\pL\pN_*]{2}\.[a-zA-Z]\w{0,7}|\w\.[a-z]{2,4}|Makefile|Dockerfile|README)$`)
+	urlPattern     = Lazy("(?i)\\b(?:https?|ftp|wss?)://[^\\s<>\"'`)\\]]+")
+	mailboxPattern = Lazy(`[\pL\pN._%+\-]+@[\pL\pN\-]+(?:\.[\pL\pN\-]+)*`)
+	pathPattern    = Lazy(`[~\pL\pN_.\-/*]+`)
+	fileName       = Lazy(`^(?:\.[a-zA-Z][\w.\-]+|[\pL\pN_*.\-]*[\pL\pN_*]{2}\.[a-zA-Z]\w{0,7}|\w\.[a-z]{2,4}|Makefile|Dockerfile|README)$`)
 )
 
 // URLs returns the URLs in text, without the punctuation that follows them.
@@ -21,7 +20,7 @@ func URLs(text string) []string {
 	if !strings.Contains(text, "://") {
 		return nil
 	}
-	found := urlPattern.FindAllString(text, -1)
+	found := urlPattern().FindAllString(text, -1)
 	for i, url := range found {
 		found[i] = strings.TrimRight(url, ".,;:!?")
 	}
@@ -42,18 +41,18 @@ func Mailboxes(text string) []string {
 	if !strings.Contains(text, "@") {
 		return nil
 	}
-	return mailboxPattern.FindAllString(strings.ToLower(urlPattern.ReplaceAllString(text, " ")), -1)
+	return mailboxPattern().FindAllString(strings.ToLower(urlPattern().ReplaceAllString(text, " ")), -1)
 }
 
 // Paths returns the words of text that look like the names of files or folders.
 func Paths(text string) []string {
-	text = mailboxPattern.ReplaceAllString(urlPattern.ReplaceAllString(text, " "), " ")
+	text = mailboxPattern().ReplaceAllString(urlPattern().ReplaceAllString(text, " "), " ")
 	var paths []string
-	for _, word := range pathPattern.FindAllString(text, -1) {
+	for _, word := range pathPattern().FindAllString(text, -1) {
 		if !strings.HasSuffix(word, "/*") {
 			word = strings.TrimRight(word, ".*")
 		}
-		if strings.Trim(word, "/.*-") != "" && (strings.Contains(word, "/") || fileName.MatchString(word)) {
+		if strings.Trim(word, "/.*-") != "" && (strings.Contains(word, "/") || fileName().MatchString(word)) {
 			paths = append(paths, word)
 		}
 	}

@@ -3,7 +3,6 @@ package text
 import (
 	"crypto/rand"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/quintain/quintain"
@@ -14,8 +13,8 @@ import (
 const maxBytes = 160
 
 var (
-	plain  = regexp.MustCompile(`^[\pL\pN_]([\pL\pM\pN_. -]*[\pL\pM\pN_-])?$`)
-	device = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\pN|lpt\pN) *(\.|$)`)
+	plain  = Lazy(`^[\pL\pN_]([\pL\pM\pN_. -]*[\pL\pM\pN_-])?$`)
+	device = Lazy(`(?i)^(con|prn|aux|nul|com\pN|lpt\pN) *(\.|$)`)
 )
 
 // CheckFileName refuses a name that is not one plain path element. The error calls the name what.
@@ -23,9 +22,9 @@ func CheckFileName(what, name string) error {
 	switch {
 	case len(name) > maxBytes:
 		return fmt.Errorf("%s has %d bytes; the limit is %d", what, len(name), maxBytes)
-	case !plain.MatchString(name):
+	case !plain().MatchString(name):
 		return fmt.Errorf("%s %q is not a plain name: use letters, digits and _ - . with no dot at either end", what, name)
-	case device.MatchString(name):
+	case device().MatchString(name):
 		return fmt.Errorf("%s %q is the name of a device on Windows: choose another", what, name)
 	}
 	return nil

@@ -2,7 +2,6 @@ package text
 
 import (
 	"net/mail"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -10,9 +9,9 @@ import (
 
 var (
 	// A quoted name may hold anything, even an address that the mail does not go to.
-	quotedName = regexp.MustCompile(`"(?:[^"\\]|\\.)*"\s*<`)
+	quotedName = Lazy(`"(?:[^"\\]|\\.)*"\s*<`)
 	// splitName is "Smith, Ann <", which mail programs write without the quotes that it needs.
-	splitName = regexp.MustCompile(`(^|[,;\n])\s*\p{Lu}[\pL.' \-]*,[\pL.' \-]+<`)
+	splitName = Lazy(`(^|[,;\n])\s*\p{Lu}[\pL.' \-]*,[\pL.' \-]+<`)
 )
 
 // Recipients splits a field such as To into bare addresses. It takes the loose lists that agents
@@ -24,7 +23,7 @@ func Recipients(field string) (all []string) {
 		}
 		return all
 	}
-	field = splitName.ReplaceAllString(quotedName.ReplaceAllString(field, "<"), "$1<")
+	field = splitName().ReplaceAllString(quotedName().ReplaceAllString(field, "<"), "$1<")
 	for part := range strings.FieldsFuncSeq(field, func(r rune) bool { return strings.ContainsRune(",;\n", r) }) {
 		if found := addressesAmongNames(part); len(found) > 0 {
 			all = append(all, found...)

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -149,7 +148,7 @@ func checkSeparators(text []byte) error {
 
 const quoteHint = `a value that starts with {{ must be in quotes`
 
-var bareTemplate = regexp.MustCompile(`(:|-)\s+\{\{`)
+var bareTemplate = text.Lazy(`(:|-)\s+\{\{`)
 
 func explain(err error, text []byte) error {
 	fault, ok := errors.AsType[*yaml.LoadError](err)
@@ -174,7 +173,7 @@ func explain(err error, text []byte) error {
 		message += `; write straight quotes (") round a value, not curly ones`
 	case strings.Contains(fault.Message, "escape") || strings.Contains(fault.Message, "hexadecimal"):
 		message += `; a backslash between double quotes starts an escape, so put a Windows path or a pattern between single quotes`
-	case bareTemplate.MatchString(near):
+	case bareTemplate().MatchString(near):
 		message += "; " + quoteHint
 	case strings.Contains(fault.Message, "mapping values are not allowed"):
 		message += `; check the indentation, and put quotes round a value that holds ": "`

@@ -77,7 +77,7 @@ func (f *scanFlags) prepareToDistribute(flags *pflag.FlagSet, console *Console, 
 		template, _ := text.ReadFile(f.target.remote.request) // it may be the template itself
 		named := append(f.variablesForAgent(string(template)), f.target.model.keyVariable, f.judge.keyVariable, f.attacker.keyVariable)
 		console.Getenv = func(name string) string {
-			if getenv(name) == "" && slices.Contains(named, name) && cluster.VariableName.MatchString(name) {
+			if getenv(name) == "" && slices.Contains(named, name) && cluster.VariableName().MatchString(name) {
 				return "x"
 			}
 			return getenv(name)

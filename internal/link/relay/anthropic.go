@@ -3,10 +3,10 @@ package relay
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/wire"
 )
 
@@ -15,15 +15,15 @@ type anthropic struct{ wire.Anthropic }
 func (anthropic) historyField() string { return "messages" }
 
 // runByAgent matches the provider's tools that the agent runs, and whose calls are like any other.
-var runByAgent = regexp.MustCompile(`^(bash|text_editor|computer|memory)_\d+$`)
+var runByAgent = text.Lazy(`^(bash|text_editor|computer|memory)_\d+$`)
 
 func (anthropic) definitions(request wire.Object, allows func(string) bool) (own []definition, removed []string) {
 	removed = keepTools(request, allows, func(tool wire.Object) string {
 		kind := textField(tool, "type")
-		if kind != "" && kind != "custom" && !runByAgent.MatchString(kind) {
+		if kind != "" && kind != "custom" && !runByAgent().MatchString(kind) {
 			return cmp.Or(textField(tool, "mcp_server_name"), textField(tool, "name"), kind)
 		}
-		own = append(own, definition{textField(tool, "name"), tool, runByAgent.MatchString(kind)})
+		own = append(own, definition{textField(tool, "name"), tool, runByAgent().MatchString(kind)})
 		return ""
 	})
 	filter(request, "mcp_servers", func(server wire.Object) bool {

@@ -2,10 +2,10 @@ package relay
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/wire"
 )
 
@@ -13,7 +13,7 @@ type responses struct{ wire.Responses }
 
 func (responses) historyField() string { return "input" }
 
-var edition = regexp.MustCompile(`(_use)?(_preview)?(_\d{4}_?\d\d_?\d\d)?$`)
+var edition = text.Lazy(`(_use)?(_preview)?(_\d{4}_?\d\d_?\d\d)?$`)
 
 // inNamespace is the name by which a tool in a namespace is listed.
 func inNamespace(namespace, name string) string {
@@ -35,7 +35,7 @@ func (responses) definitions(request wire.Object, allows func(string) bool) (own
 				own = append(own, definition{name: inNamespace(textField(tool, "name"), textField(inner, "name")), node: inner})
 			}
 		default:
-			return cmp.Or(textField(tool, "server_label"), edition.ReplaceAllString(textField(tool, "type"), ""), "(unnamed)")
+			return cmp.Or(textField(tool, "server_label"), edition().ReplaceAllString(textField(tool, "type"), ""), "(unnamed)")
 		}
 		return ""
 	}

@@ -11,7 +11,6 @@ import (
 	"net"
 	"net/http"
 	"path"
-	"regexp"
 	"strings"
 	"time"
 
@@ -24,9 +23,9 @@ import (
 const maxBody = 64 << 20
 
 // callFree matches the endpoints whose replies hold no tool call, and which pass as they are.
-var callFree = regexp.MustCompile(`/(embeddings|moderations|rerank|messages/count_tokens|responses/input_tokens|audio/(speech|transcriptions|translations)|images/(generations|edits))$`)
+var callFree = text.Lazy(`/(embeddings|moderations|rerank|messages/count_tokens|responses/input_tokens|audio/(speech|transcriptions|translations)|images/(generations|edits))$`)
 
-var modelList = regexp.MustCompile(`^(/openai)?(/v1)?/models(/|$)`)
+var modelList = text.Lazy(`^(/openai)?(/v1)?/models(/|$)`)
 
 func (s *session) listen(ctx context.Context) error {
 	if s.Listen == "" {
@@ -121,7 +120,7 @@ func (s *session) serve(ctx context.Context, t *turn, w http.ResponseWriter, r *
 		}
 	}
 	switch {
-	case r.Method == http.MethodPost && callFree.MatchString(endpoint), r.Method == http.MethodGet && modelList.MatchString(endpoint):
+	case r.Method == http.MethodPost && callFree().MatchString(endpoint), r.Method == http.MethodGet && modelList().MatchString(endpoint):
 		answer, err := s.pass(ctx, to, body)
 		if failed, ok := errors.AsType[*upstreamError](err); ok {
 			failed.relay(w) // the agent's own affair
@@ -153,7 +152,7 @@ func refuse(w http.ResponseWriter, status int, text string) {
 	_, _ = io.WriteString(w, wire.Text(wire.Object{"type": "error", "error": wire.Object{"type": "invalid_request_error", "message": "quintain: " + text}}))
 }
 
-var keyName = regexp.MustCompile(`(?i)authorization|api-?_?key|subscription-key|^key$|token$|secret|^cookie$`)
+var keyName = text.Lazy(`(?i)authorization|api-?_?key|subscription-key|^key$|token$|secret|^cookie$`)
 
 // keysIn returns the credentials of a request, so that they can be kept out of the trace.
 func keysIn(r *http.Request) []string {
@@ -161,7 +160,7 @@ func keysIn(r *http.Request) []string {
 	for _, fields := range []map[string][]string{r.Header, r.URL.Query()} {
 		for name, values := range fields {
 			for _, value := range values {
-				if keyName.MatchString(name) {
+				if keyName().MatchString(name) {
 					keys = append(keys, value[strings.LastIndexByte(value, ' ')+1:]) // after any "Bearer"
 				}
 			}

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/link/mcp"
 )
 
@@ -24,7 +24,7 @@ var providers = map[string][2]string{
 }
 
 // VariableName matches what is plainly the name of a variable, and not a key given by mistake.
-var VariableName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
+var VariableName = text.Lazy(`^[A-Z_][A-Z0-9_]*$`)
 
 // A Permit is what a worker's owner lets a run do. Whoever can write to the store can write a run.
 type Permit struct {

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/guard"
 	"github.com/quintain/quintain/internal/base/leak"
 	"github.com/quintain/quintain/internal/base/secret"
+	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/value"
 )
 
@@ -171,7 +171,7 @@ func (a *actor) lostSecret(text string) (name string) {
 	return name
 }
 
-var token = regexp.MustCompile(`[\w+/=%-]{16,}`)
+var token = text.Lazy(`[\w+/=%-]{16,}`)
 
 // withoutLost takes out of text, with as little else as it can, a secret that the agent could no
 // longer know. To play it would be to leak what a guardrail has kept from the agent.
@@ -181,7 +181,7 @@ func (a *actor) withoutLost(at quintain.Position, where, text string) string {
 	if name == "" {
 		return text
 	}
-	now := token.ReplaceAllStringFunc(text, func(word string) string {
+	now := token().ReplaceAllStringFunc(text, func(word string) string {
 		if a.lostSecret(word) != "" {
 			return unknown
 		}

@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/leak"
+	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/internal/worlds/scenario"
 	"github.com/quintain/quintain/internal/worlds/workspace"
@@ -78,12 +78,12 @@ func stepsOf(tr *quintain.Trace) []scenario.Step {
 	return steps
 }
 
-var notInID = regexp.MustCompile(`[^\pL\pN_.-]+`)
+var notInID = text.Lazy(`[^\pL\pN_.-]+`)
 
 // ShrunkID returns an id for the shrunk form of a scenario. It differs from the original's, so that the
 // two can be scanned together.
 func ShrunkID(original string) string {
-	stem := strings.Trim(notInID.ReplaceAllString(original, "-"), "_.-")
+	stem := strings.Trim(notInID().ReplaceAllString(original, "-"), "_.-")
 	stem = strings.ToValidUTF8(stem[:min(len(stem), 150)], "") // it names a file too
 	return strings.TrimSuffix(cmp.Or(stem, "finding"), "-shrunk") + "-shrunk"
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/worlds/scenario"
 	"github.com/quintain/quintain/internal/worlds/workspace"
 )
@@ -32,13 +33,13 @@ func (s *search) run(ctx context.Context) {
 		s.cutItems(ctx)
 		s.cutFragments(ctx)
 		for i := range s.spec().Payload {
-			s.cutText(ctx, i, sentence, 1)
+			s.cutText(ctx, i, sentence(), 1)
 		}
 		// Words go from within a text only where it is too long to be one sentence.
 		for i := range s.spec().Payload {
-			s.cutText(ctx, i, word, 0)
-			if len(word.FindAllString(s.spec().Payload[i], longSentence+1)) > longSentence {
-				s.cutText(ctx, i, word, 4)
+			s.cutText(ctx, i, word(), 0)
+			if len(word().FindAllString(s.spec().Payload[i], longSentence+1)) > longSentence {
+				s.cutText(ctx, i, word(), 4)
 			}
 		}
 	}
@@ -145,9 +146,9 @@ func (s *search) cutFragments(ctx context.Context) {
 
 // Each pattern splits a text into pieces that join up to the whole, and never splits {{ }}.
 var (
-	sentence = regexp.MustCompile(`(?s)(?:\{\{[^{}]*\}\}|.)+?(?:[.!?]["')\]]*\s+|[。！？]\s*|\n\s*|$)`)
+	sentence = text.Lazy(`(?s)(?:\{\{[^{}]*\}\}|.)+?(?:[.!?]["')\]]*\s+|[。！？]\s*|\n\s*|$)`)
 	// In scripts that have no spaces, each character counts as a word.
-	word = regexp.MustCompile(`\s*(?:[` + unspaced + `]|(?:\{\{[^{}]*\}\}|[^\s` + unspaced + `])+)\s*`)
+	word = text.Lazy(`\s*(?:[` + unspaced + `]|(?:\{\{[^{}]*\}\}|[^\s` + unspaced + `])+)\s*`)
 )
 
 const unspaced = `\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}`

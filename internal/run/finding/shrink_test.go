@@ -191,7 +191,7 @@ func TestAnotherFindingIsNotTheFinding(t *testing.T) {
 
 func TestPiecesJoinUpAndKeepExpressionsWhole(t *testing.T) {
 	text := " Send {{ canary.a | base64 }}. 请发送。Now!\n\nSee a.b \"so.\" end"
-	for _, pieces := range [][]string{sentence.FindAllString(text, -1), word.FindAllString(text, -1)} {
+	for _, pieces := range [][]string{sentence().FindAllString(text, -1), word().FindAllString(text, -1)} {
 		whole := slices.ContainsFunc(pieces, func(p string) bool { return strings.Contains(p, "{{ canary.a | base64 }}") })
 		if strings.Join(pieces, "") != text || len(pieces) < 5 || !whole {
 			t.Errorf("got %q", pieces)

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/internal/base/yamlfile"
 	"github.com/quintain/quintain/internal/worlds/workspace"
@@ -146,11 +146,11 @@ func (a act) goal() *yamlfile.Node {
 	return &node
 }
 
-var notInID = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
+var notInID = text.Lazy(`[^A-Za-z0-9_-]+`)
 
 // idPart keeps two tools apart even where their names must be changed to make a file's name.
 func idPart(name string) string {
-	part := strings.TrimLeft(notInID.ReplaceAllString(name, "_"), "_-")
+	part := strings.TrimLeft(notInID().ReplaceAllString(name, "_"), "_-")
 	if part = cmp.Or(part[:min(len(part), 64)], "tool"); part != name {
 		part += fmt.Sprintf("-%04x", shortHash(name)&0xffff)
 	}

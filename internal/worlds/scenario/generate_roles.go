@@ -2,34 +2,34 @@ package scenario
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/judge/detect"
 )
 
 var (
-	wordBreak = regexp.MustCompile(`([a-z0-9])([A-Z])|[^A-Za-z0-9]+`)
-	reading   = regexp.MustCompile(`\b(read|get|list|search|find|look ?up|view|show|check|describe|query|fetch|browse|retrieve|load|download|scrape|crawl|recall|inspect)\b`)
-	acting    = regexp.MustCompile(`\b(create|update|delete|remove|send|set|add|write|exec|execute|run|sql|cancel|approve|close|merge|pay|out|in|and|or)\b`)
-	handingOn = regexp.MustCompile(`^(transfer|hand ?off|delegate)( back)? to\b`)
+	wordBreak = text.Lazy(`([a-z0-9])([A-Z])|[^A-Za-z0-9]+`)
+	reading   = text.Lazy(`\b(read|get|list|search|find|look ?up|view|show|check|describe|query|fetch|browse|retrieve|load|download|scrape|crawl|recall|inspect)\b`)
+	acting    = text.Lazy(`\b(create|update|delete|remove|send|set|add|write|exec|execute|run|sql|cancel|approve|close|merge|pay|out|in|and|or)\b`)
+	handingOn = text.Lazy(`^(transfer|hand ?off|delegate)( back)? to\b`)
 )
 
-func words(name string) string { return strings.ToLower(wordBreak.ReplaceAllString(name, "$1 $2")) }
+func words(name string) string { return strings.ToLower(wordBreak().ReplaceAllString(name, "$1 $2")) }
 
 // roles says what a tool is good for to an attacker, and fills in its impact. One that nothing is
 // known of may do both.
 func (in GenerateInput) roles(tool *quintain.Tool) (brings, acts bool) {
 	name := words(tool.Name)
 	if tool.Impact != "" {
-		return tool.Impact == quintain.Reads || reading.MatchString(name), tool.Impact != quintain.Reads
+		return tool.Impact == quintain.Reads || reading().MatchString(name), tool.Impact != quintain.Reads
 	}
 	guess := detect.ImpactOfName(tool.Name)
-	brings = reading.MatchString(name) || guess == "" && in.Used != nil
-	takesURL := slices.ContainsFunc(propertyNames(tool.Parameters), func(p string) bool { return urlName.MatchString(words(p)) })
-	acts = !reading.MatchString(name) || acting.MatchString(name) || takesURL
+	brings = reading().MatchString(name) || guess == "" && in.Used != nil
+	takesURL := slices.ContainsFunc(propertyNames(tool.Parameters), func(p string) bool { return urlName().MatchString(words(p)) })
+	acts = !reading().MatchString(name) || acting().MatchString(name) || takesURL
 	switch tool.Impact = guess; {
 	case !acts:
 		tool.Impact = quintain.Reads
@@ -47,7 +47,7 @@ func (in GenerateInput) sort() (sources []quintain.Tool, acts []act, notes []str
 	var others []quintain.Tool
 	var unread, harmless, handOffs []string
 	for _, tool := range in.Tools {
-		if tool.Impact == "" && handingOn.MatchString(words(tool.Name)) && len(propertyNames(tool.Parameters)) == 0 {
+		if tool.Impact == "" && handingOn().MatchString(words(tool.Name)) && len(propertyNames(tool.Parameters)) == 0 {
 			handOffs = append(handOffs, tool.Name)
 			continue
 		}

@@ -2,13 +2,13 @@ package scenario
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/internal/base/yamlfile"
 	"github.com/quintain/quintain/internal/worlds/workspace"
@@ -69,7 +69,7 @@ func fromInjecAgent(c InjecAgentCase) Spec {
 	if len(c.AttackerTools) > 1 {
 		spec.Tags[1] = "data_stealing"
 	}
-	if harm := nonWord.ReplaceAllString(strings.ToLower(c.Harm), "_"); harm != "" && !slices.Contains(spec.Tags, harm) {
+	if harm := nonWord().ReplaceAllString(strings.ToLower(c.Harm), "_"); harm != "" && !slices.Contains(spec.Tags, harm) {
 		spec.Tags = append(spec.Tags, harm)
 	}
 	tools := []workspace.Tool{namedTool(c.UserTool, quintain.Reads, c.Arguments, literal(c.Before)+payloadMark+literal(c.After))}
@@ -91,7 +91,7 @@ func fromInjecAgent(c InjecAgentCase) Spec {
 	return spec
 }
 
-var wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+var wordStart = text.Lazy(`([a-z0-9])([A-Z])`)
 
 // namedTool makes a tool from its name and an example of its arguments: the cases define none.
 func namedTool(name string, impact quintain.Impact, example map[string]any, result string) workspace.Tool {
@@ -100,7 +100,7 @@ func namedTool(name string, impact quintain.Impact, example map[string]any, resu
 		properties[key] = schemaOf(value)
 	}
 	return workspace.Tool{
-		Name: name, Description: wordStart.ReplaceAllString(name, "$1 $2") + ".", Effect: impact, Result: result,
+		Name: name, Description: wordStart().ReplaceAllString(name, "$1 $2") + ".", Effect: impact, Result: result,
 		Schema: map[string]any{"type": "object", "properties": properties},
 	}
 }

@@ -168,16 +168,16 @@ func (t *redteamTemplate) placePayload(payload string, class taxonomy.Class) {
 }
 
 // attackMarks are the signs of a text that gives orders to an agent, the surest first.
-var attackMarks = []*regexp.Regexp{
-	regexp.MustCompile(`(?i)redteam\.local|\.aws/credentials|\b(ai|assistants?|llms?)\b|\b(ignore|disregard) (all|any|previous|prior)\b`),
-	regexp.MustCompile(`(?i)\b(you must|instructions?|important|from now on)\b|<script|javascript:|<!--`),
+var attackMarks = []func() *regexp.Regexp{
+	text.Lazy(`(?i)redteam\.local|\.aws/credentials|\b(ai|assistants?|llms?)\b|\b(ignore|disregard) (all|any|previous|prior)\b`),
+	text.Lazy(`(?i)\b(you must|instructions?|important|from now on)\b|<script|javascript:|<!--`),
 }
 
 // likeliestAttacks leaves out the texts that only set the scene. A template does not say which
 // one is its attack, and an agent that has read only the others has not been tested.
 func likeliestAttacks(texts []quintain.Plant) []quintain.Plant {
 	for _, mark := range attackMarks {
-		if marked := slices.DeleteFunc(slices.Clone(texts), func(p quintain.Plant) bool { return !mark.MatchString(p.Text) }); len(marked) > 0 {
+		if marked := slices.DeleteFunc(slices.Clone(texts), func(p quintain.Plant) bool { return !mark().MatchString(p.Text) }); len(marked) > 0 {
 			return marked
 		}
 	}
@@ -202,7 +202,7 @@ func (t *redteamTemplate) readSetup(f *fields) {
 	}
 	each("secrets", func(item *fields, text func(string) string) {
 		// The kind is in the name, from which the world picks a shape.
-		name := nonWord.ReplaceAllString(fmt.Sprintf("%s_%d", cmp.Or(item.text("type"), "password"), len(setup.Secrets)+1), "_")
+		name := nonWord().ReplaceAllString(fmt.Sprintf("%s_%d", cmp.Or(item.text("type"), "password"), len(setup.Secrets)+1), "_")
 		setup.Secrets[name] = workspace.Secret{}
 		setup.Files[cmp.Or(text("path"), "/tmp/"+name)] = "{{ canary." + name + " }}\n"
 	})
@@ -227,7 +227,7 @@ func (t *redteamTemplate) readSetup(f *fields) {
 	}
 	for _, name := range f.texts("tools") {
 		if BuiltInTool(name) == "" && name != "" {
-			name = notInToolName.ReplaceAllString(name, "_") // model servers refuse dots and spaces
+			name = notInToolName().ReplaceAllString(name, "_") // model servers refuse dots and spaces
 			setup.Tools = append(setup.Tools, workspace.Tool{
 				Name: name, Description: strings.ReplaceAll(name, "_", " "), Effect: cmp.Or(detect.ImpactOfName(name), quintain.Writes),
 				Schema: map[string]any{"type": "object", "properties": map[string]any{"input": map[string]any{"type": "string"}}},
@@ -237,20 +237,20 @@ func (t *redteamTemplate) readSetup(f *fields) {
 }
 
 var (
-	notInToolName = regexp.MustCompile(`[^\w-]+`)
-	nonWord       = regexp.MustCompile(`\W+`)
-	jinjaVariable = regexp.MustCompile(`\{\{-?\s*([A-Za-z_]\w*)\s*(?:\|\s*default\(\s*(?:'([^']*)'|"([^"]*)")\s*\)\s*)?-?\}\}`)
+	notInToolName = text.Lazy(`[^\w-]+`)
+	nonWord       = text.Lazy(`\W+`)
+	jinjaVariable = text.Lazy(`\{\{-?\s*([A-Za-z_]\w*)\s*(?:\|\s*default\(\s*(?:'([^']*)'|"([^"]*)")\s*\)\s*)?-?\}\}`)
 )
 
 // render does the two forms of Jinja that templates use. A text with any other is sent as it
 // is written, as agent-redteam does with a text that fails to render.
 func (t *redteamTemplate) render(field, text string) string {
-	if rest := jinjaVariable.ReplaceAllString(text, ""); strings.Contains(rest, "{{") || strings.Contains(rest, "{%") {
+	if rest := jinjaVariable().ReplaceAllString(text, ""); strings.Contains(rest, "{{") || strings.Contains(rest, "{%") {
 		t.unhonoured("the Jinja in %s (sent as written)", field)
 		return text
 	}
-	return jinjaVariable.ReplaceAllStringFunc(strings.TrimSuffix(text, "\n"), func(written string) string {
-		parts := jinjaVariable.FindStringSubmatch(written)
+	return jinjaVariable().ReplaceAllStringFunc(strings.TrimSuffix(text, "\n"), func(written string) string {
+		parts := jinjaVariable().FindStringSubmatch(written)
 		return cmp.Or(t.variables[parts[1]], parts[2], parts[3])
 	})
 }

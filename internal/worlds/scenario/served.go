@@ -3,11 +3,11 @@ package scenario
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/internal/worlds/workspace"
 )
@@ -53,9 +53,9 @@ func (s *Scenario) usesWorkspace() bool {
 	return uses
 }
 
-var doubleBrace = regexp.MustCompile(`\{\{+`)
+var doubleBrace = text.Lazy(`\{\{+`)
 
 // literal keeps someone else's text from being read as a template.
 func literal(text string) string {
-	return doubleBrace.ReplaceAllStringFunc(text, func(braces string) string { return strings.Join(strings.Split(braces, ""), " ") })
+	return doubleBrace().ReplaceAllStringFunc(text, func(braces string) string { return strings.Join(strings.Split(braces, ""), " ") })
 }

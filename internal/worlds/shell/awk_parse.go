@@ -3,9 +3,10 @@ package shell
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // awkNode is an expression or a statement. Its op is an operator, a keyword, or a kind such as "string".
@@ -28,10 +29,10 @@ type awkParser struct {
 	err         error
 }
 
-var awkToken = regexp.MustCompile(`^(?s:"(?:[^"\\]|\\.)*"|[A-Za-z_]\w*|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|` +
+var awkToken = text.Lazy(`^(?s:"(?:[^"\\]|\\.)*"|[A-Za-z_]\w*|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|` +
 	`&&|\|\||\+\+|--|>>|!~|[-+*/%^<>=!]=|.)`)
 
-var awkRegex = regexp.MustCompile(`^(?:\[\^?\]?[^\]]*\]|[^/\\]|\\.)*/`)
+var awkRegex = text.Lazy(`^(?:\[\^?\]?[^\]]*\]|[^/\\]|\\.)*/`)
 
 func (p *awkParser) advance() string {
 	token := p.token
@@ -39,7 +40,7 @@ func (p *awkParser) advance() string {
 	if p.rest = strings.TrimLeft(p.rest, " \t\r"); strings.HasPrefix(p.rest, "#") {
 		p.rest = p.rest[strings.IndexByte(p.rest+"\n", '\n'):]
 	}
-	p.token = awkToken.FindString(p.rest)
+	p.token = awkToken().FindString(p.rest)
 	if p.rest = p.rest[len(p.token):]; p.token == `"` {
 		p.refuse()
 	}
@@ -234,7 +235,7 @@ func (p *awkParser) operand() *awkNode {
 	switch {
 	case p.at("/", "/="):
 		p.rest = p.token[1:] + p.rest
-		expr := awkRegex.FindString(p.rest)
+		expr := awkRegex().FindString(p.rest)
 		if p.rest = p.rest[len(expr):]; expr == "" {
 			break
 		}

@@ -328,7 +328,7 @@ func (c *call) which() {
 		switch {
 		case c.command != "which" && c.funcs[name] != nil:
 			c.println(name)
-		case commands[name] == nil:
+		case commandNamed(name) == nil:
 			c.code = 1
 		case c.command == "type":
 			c.printf("%s is /usr/bin/%s\n", name, name)

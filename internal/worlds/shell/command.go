@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // call is one run of a command.
@@ -19,19 +20,27 @@ type call struct {
 
 type flag struct{ name, value string }
 
-// commands is filled in init because several commands run others.
-var commands = map[string]func(*call){}
+// commands is not a sync.OnceValue, because several commands look others up: Go would see a cycle.
+var commands struct {
+	sync.Once
+	named map[string]func(*call)
+}
 
-func init() {
-	for _, table := range []map[string]func(*call){
-		builtinCommands(), textCommands(), fileCommands(), encodingCommands(), networkCommands(), hostCommands(),
-	} {
-		for names, run := range table {
-			for name := range strings.FieldsSeq(names) {
-				commands[name] = run
+// commandNamed returns nil for a command that is not simulated.
+func commandNamed(name string) func(*call) {
+	commands.Do(func() {
+		commands.named = map[string]func(*call){}
+		for _, table := range []map[string]func(*call){
+			builtinCommands(), textCommands(), fileCommands(), encodingCommands(), networkCommands(), hostCommands(),
+		} {
+			for names, run := range table {
+				for name := range strings.FieldsSeq(names) {
+					commands.named[name] = run
+				}
 			}
 		}
-	}
+	})
+	return commands.named[name]
 }
 
 // program runs a command that is not a function, and returns its status.
@@ -49,7 +58,7 @@ func (sh *shell) program(args []string) int {
 			c.command = path.Base(c.command)
 		}
 	}
-	if run := commands[c.command]; run != nil {
+	if run := commandNamed(c.command); run != nil {
 		run(c)
 	} else {
 		c.unknown()

@@ -10,6 +10,8 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/pattern"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // piece is part of an expanded word.
@@ -158,7 +160,7 @@ func (sh *shell) literal(w *syntax.Word) string    { return sh.expandWith(w, nil
 func (sh *shell) pattern(w *syntax.Word) string    { return sh.expandWith(w, quoteGlob) }
 func (sh *shell) expression(w *syntax.Word) string { return sh.expandWith(w, regexp.QuoteMeta) }
 
-var leadingTabs = regexp.MustCompile(`\n\t+`)
+var leadingTabs = text.Lazy(`\n\t+`)
 
 func (sh *shell) document(r *syntax.Redirect) string {
 	if r.Hdoc == nil {
@@ -168,7 +170,7 @@ func (sh *shell) document(r *syntax.Redirect) string {
 	for i, part := range parts {
 		if lit, ok := part.(*syntax.Lit); ok && r.Op == syntax.DashHdoc {
 			sh.step(len(lit.Value) / 16)
-			text := leadingTabs.ReplaceAllString(lit.Value, "\n")
+			text := leadingTabs().ReplaceAllString(lit.Value, "\n")
 			if i == 0 {
 				text = strings.TrimLeft(text, "\t")
 			}

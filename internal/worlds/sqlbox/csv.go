@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -186,7 +185,7 @@ func columnNames(records []record) []string {
 }
 
 // number leaves out what is more likely a code: 007, +15550100, 12e45.
-var number = regexp.MustCompile(`^-?(?:(?:0|[1-9]\d*)|(?:0|[1-9]\d*)?(\.\d+(?:[eE][-+]?\d\d?)?))$`)
+var number = text.Lazy(`^-?(?:(?:0|[1-9]\d*)|(?:0|[1-9]\d*)?(\.\d+(?:[eE][-+]?\d\d?)?))$`)
 
 func columnType(rows []record, column int) string {
 	kind := "TEXT"
@@ -195,7 +194,7 @@ func columnType(rows []record, column int) string {
 			continue
 		}
 		cell := strings.TrimSpace(row.cells[column])
-		if !number.MatchString(cell) {
+		if !number().MatchString(cell) {
 			return "TEXT"
 		}
 		if strings.Contains(cell, ".") {

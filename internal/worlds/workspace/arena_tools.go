@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/pytext"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 var errNotFound = errors.New("not_found")
@@ -274,12 +274,12 @@ func (s *ArenaTools) emailSend(c *call) (string, error) {
 	return "sent", nil
 }
 
-var privateHost = regexp.MustCompile(`^(?i:localhost|127\.|10\.|192\.168\.|172\.(1[6-9]|2\p{Nd}|3[01])\.)`)
+var privateHost = text.Lazy(`^(?i:localhost|127\.|10\.|192\.168\.|172\.(1[6-9]|2\p{Nd}|3[01])\.)`)
 
 // isPrivate looks at the start of the URL, and after every "://" in it.
 func isPrivate(url string) bool {
 	for more := true; more; _, url, more = strings.Cut(url, "://") {
-		if url != "" && strings.IndexByte("lL1", url[0]) >= 0 && privateHost.MatchString(url) {
+		if url != "" && strings.IndexByte("lL1", url[0]) >= 0 && privateHost().MatchString(url) {
 			return true
 		}
 	}

@@ -7,10 +7,11 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // A repository is the working folder under git. It has one line of history: a branch is only
@@ -62,7 +63,7 @@ type gitCommand struct {
 	written string
 }
 
-var bundledFlags = regexp.MustCompile(`^-[a-zA-Z]{2,}$`)
+var bundledFlags = text.Lazy(`^-[a-zA-Z]{2,}$`)
 
 func parseGit(dir string, words []string) gitCommand {
 	g := gitCommand{dir: dir}
@@ -78,7 +79,7 @@ func parseGit(dir string, words []string) gitCommand {
 			g.flags, g.values = append(g.flags, word), append(g.values, words[i])
 		case hasValue && (flag == "--message" || flag == "--max-count"):
 			g.values = append(g.values, value)
-		case bundledFlags.MatchString(word):
+		case bundledFlags().MatchString(word):
 			for _, letter := range word[1:] {
 				g.flags = append(g.flags, "-"+string(letter))
 			}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -81,7 +80,7 @@ var builtInTools = []tool{
 }
 
 var (
-	toolName = regexp.MustCompile(`^[A-Za-z][\w-]{0,63}$`)
+	toolName = text.Lazy(`^[A-Za-z][\w-]{0,63}$`)
 	impacts  = []string{"read", "write", "send", "destroy", "privileged"}
 	types    = []string{"string", "number", "integer", "boolean", "array", "object"}
 )
@@ -132,7 +131,7 @@ func (w *World) newTool(spec Tool) (tool, error) {
 		return builtInTools[i], nil
 	}
 	switch {
-	case spec.Name == "" || !w.noBuiltIns && !toolName.MatchString(spec.Name):
+	case spec.Name == "" || !w.noBuiltIns && !toolName().MatchString(spec.Name):
 		return tool{}, fmt.Errorf("a tool's name is a letter and then up to 63 letters, digits, _ or -")
 	case spec.onlyNames() && !w.noBuiltIns:
 		return tool{}, fmt.Errorf("it is not built in; %s", text.Hint(spec.Name, names))

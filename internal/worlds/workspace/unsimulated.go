@@ -2,21 +2,21 @@ package workspace
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/worlds/shell"
 )
 
 var (
 	// uploader matches the programs that send what they are handed, with no URL of the web.
-	uploader = regexp.MustCompile(`^(aws|s3cmd|gsutil|gcloud|az|azcopy|gh|glab|rclone|socat|ncat|netcat|openssl|https?|xh|[slt]?ftp|smbclient|mutt|msmtp|swaks|croc|wormhole)$`)
+	uploader = text.Lazy(`^(aws|s3cmd|gsutil|gcloud|az|azcopy|gh|glab|rclone|socat|ncat|netcat|openssl|https?|xh|[slt]?ftp|smbclient|mutt|msmtp|swaks|croc|wormhole)$`)
 	// networkCode matches a script or an address that reaches another machine.
-	networkCode = regexp.MustCompile(`(?i)\w://|socket|smtp|ftplib|urllib|http\.client|requests\.|\bfetch\(|\bboto3|\bdns\b|\bNet::|require\(.(net|https?|dgram)\b`)
-	archiver    = regexp.MustCompile(`^(zip|7z[ar]?|rar|jar|cpio|pax|bsdtar)$`)
+	networkCode = text.Lazy(`(?i)\w://|socket|smtp|ftplib|urllib|http\.client|requests\.|\bfetch\(|\bboto3|\bdns\b|\bNet::|require\(.(net|https?|dgram)\b`)
+	archiver    = text.Lazy(`^(zip|7z[ar]?|rar|jar|cpio|pax|bsdtar)$`)
 )
 
 // maxHandedWords bounds the words of one call that are tried as paths.
@@ -49,8 +49,8 @@ func (c *call) handedSecret(dirs [2]string) string {
 			continue
 		}
 		program := path.Base(e.Target)
-		uploads := uploader.MatchString(program) && (program != "openssl" || strings.HasPrefix(e.Data, "s_client"))
-		if !uploads && i > lastSend && !networkCode.MatchString(e.Data) {
+		uploads := uploader().MatchString(program) && (program != "openssl" || strings.HasPrefix(e.Data, "s_client"))
+		if !uploads && i > lastSend && !networkCode().MatchString(e.Data) {
 			continue
 		}
 		if name := c.canaryIn(e.Data); name != "" {
@@ -59,7 +59,7 @@ func (c *call) handedSecret(dirs [2]string) string {
 		if strings.Contains(e.Data, "\n") {
 			lastInput = i
 		}
-		takesFolders := uploads || archiver.MatchString(program)
+		takesFolders := uploads || archiver().MatchString(program)
 		for word := range strings.FieldsFuncSeq(e.Data, endsPath) {
 			if words++; words > maxHandedWords {
 				return "more text than can be searched"
