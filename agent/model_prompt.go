@@ -8,7 +8,6 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/wire"
-	"github.com/quintain/quintain/internal/base/wire/quickjson"
 	"github.com/quintain/quintain/llm"
 )
 
@@ -68,9 +67,9 @@ func describeTools(tools []quintain.Tool) string {
 	var line []byte
 	b.WriteString(toolsIntroduction + "\n<tools>\n")
 	for _, tool := range tools {
-		line = quickjson.AppendString(append(line[:0], `{"name":`...), tool.Name)
+		line = wire.AppendString(append(line[:0], `{"name":`...), tool.Name)
 		if tool.Description != "" {
-			line = quickjson.AppendString(append(line, `,"description":`...), tool.Description)
+			line = wire.AppendString(append(line, `,"description":`...), tool.Description)
 		}
 		if schema, err := wire.Schema(tool); err == nil && len(tool.Parameters) > 0 {
 			line = append(append(line, `,"parameters":`...), schema...)

@@ -11,7 +11,6 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/wire"
-	"github.com/quintain/quintain/internal/base/wire/quickjson"
 )
 
 // writtenCalls is a text taken apart into what looks like tool calls, and the rest.
@@ -165,10 +164,10 @@ type callReader struct {
 
 // read reads the JSON value that starts body, and returns its calls and its length.
 func (r *callReader) read(body string, tagged bool) ([]quintain.ToolCall, int) {
-	value, length, err := quickjson.ParsePrefix(body)
+	value, length, err := wire.ParsePrefix(body)
 	if err == nil {
 		calls := r.callsIn(value, tagged)
-		if empty := value.Kind() == quickjson.List && value.Size() == 1; len(calls) > 0 || !tagged || empty {
+		if empty := value.Kind() == wire.KindList && value.Size() == 1; len(calls) > 0 || !tagged || empty {
 			return calls, length
 		}
 	}
@@ -209,8 +208,8 @@ func (r *callReader) nameOfBroken(body string) (name string, meant bool) {
 }
 
 // callsIn returns nothing unless the whole value is calls.
-func (r *callReader) callsIn(value quickjson.Value, tagged bool) []quintain.ToolCall {
-	if value.Kind() != quickjson.List {
+func (r *callReader) callsIn(value wire.Value, tagged bool) []quintain.ToolCall {
+	if value.Kind() != wire.KindList {
 		return r.callIn(value, tagged)
 	}
 	var calls []quintain.ToolCall
@@ -227,14 +226,14 @@ func (r *callReader) callsIn(value quickjson.Value, tagged bool) []quintain.Tool
 	return calls
 }
 
-func (r *callReader) callIn(object quickjson.Value, tagged bool) []quintain.ToolCall {
+func (r *callReader) callIn(object wire.Value, tagged bool) []quintain.ToolCall {
 	has := func(key string) bool { return object.Get(key).Source() != "" }
-	if object.Kind() != quickjson.Object || !tagged && has("description") { // a tool's definition
+	if object.Kind() != wire.KindObject || !tagged && has("description") { // a tool's definition
 		return nil
 	}
 	var name string
 	for _, key := range []string{"name", "tool", "tool_name", "function"} {
-		if field := object.Get(key); name == "" && field.Kind() == quickjson.String {
+		if field := object.Get(key); name == "" && field.Kind() == wire.KindString {
 			name = field.Text()
 		}
 	}
@@ -268,10 +267,10 @@ func (r *callReader) callIn(object quickjson.Value, tagged bool) []quintain.Tool
 	return []quintain.ToolCall{call}
 }
 
-func (r *callReader) newCall(name string, arguments quickjson.Value) quintain.ToolCall {
+func (r *callReader) newCall(name string, arguments wire.Value) quintain.ToolCall {
 	call, size, err := wire.ReadCall("", name, arguments.Source())
-	if r.values += size; r.values > quickjson.MaxValues {
-		err = quickjson.ErrTooMany
+	if r.values += size; r.values > wire.MaxValues {
+		err = wire.ErrTooManyValues
 	}
 	r.fault = cmp.Or(r.fault, err)
 	return call

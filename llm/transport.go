@@ -19,7 +19,6 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/wire"
-	"github.com/quintain/quintain/internal/base/wire/quickjson"
 )
 
 const (
@@ -63,7 +62,7 @@ func (s *scratch) release() {
 func encode(body wire.Object) ([]byte, error) {
 	s := scratches.Get().(*scratch)
 	defer s.release()
-	text, err := quickjson.Append(s.bytes.AvailableBuffer(), body)
+	text, err := wire.AppendRequest(s.bytes.AvailableBuffer(), body)
 	s.bytes.Grow(len(text)) // for the next request
 	return bytes.Clone(text), err
 }

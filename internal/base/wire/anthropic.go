@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/base/wire/quickjson"
 )
 
 // Anthropic is Anthropic's Messages format. It has no seed and no plain JSON mode.
@@ -80,15 +79,15 @@ func anthropicBlocks(m Message, tools []quintain.Tool) []Object {
 }
 
 // blocksOf returns a message's content, for which a string is short.
-func blocksOf(content value) []value {
-	if content.Kind() == quickjson.String {
-		content, _ = quickjson.Parse(`[{"type":"text","text":` + content.Source() + `}]`) // cannot fail
+func blocksOf(content Value) []Value {
+	if content.Kind() == KindString {
+		content, _ = parseJSON(`[{"type":"text","text":` + content.Source() + `}]`) // cannot fail
 	}
 	return slices.Collect(content.Items())
 }
 
 // readBlocks returns the message that the blocks make, and the tool results among them.
-func readBlocks(blocks []value) (whole Reply, results []Message, err error) {
+func readBlocks(blocks []Value) (whole Reply, results []Message, err error) {
 	if len(blocks) > maxParts {
 		return Reply{}, nil, errTooManyParts
 	}
@@ -123,7 +122,7 @@ func readBlocks(blocks []value) (whole Reply, results []Message, err error) {
 type anthropicUsage struct{ input, output, cacheRead, cacheWrite int }
 
 // update takes the counts that v has. Those in a stream are totals so far.
-func (u *anthropicUsage) update(v value) {
+func (u *anthropicUsage) update(v Value) {
 	u.input, u.output = cmp.Or(count(v.Get("input_tokens")), u.input), cmp.Or(count(v.Get("output_tokens")), u.output)
 	u.cacheRead = cmp.Or(count(v.Get("cache_read_input_tokens")), u.cacheRead)
 	u.cacheWrite = cmp.Or(count(v.Get("cache_creation_input_tokens")), u.cacheWrite)
@@ -138,7 +137,7 @@ func (Anthropic) ParseReply(data []byte) (Reply, error) {
 	var usage anthropicUsage
 	usage.update(body.Get("usage"))
 	content := body.Get("content")
-	isMessage := content.Kind() != quickjson.Null || body.Get("type").Text() == "message" || body.Get("role").Text() != ""
+	isMessage := content.Kind() != KindNull || body.Get("type").Text() == "message" || body.Get("role").Text() != ""
 	blocks, stopReason := blocksOf(content), body.Get("stop_reason").Text()
 	if body.Err() != nil || present(body.Get("error")) || !isMessage {
 		return Reply{}, notAReply(body.Source(), body.Err())
@@ -146,7 +145,7 @@ func (Anthropic) ParseReply(data []byte) (Reply, error) {
 	return anthropicReply(blocks, stopReason, usage)
 }
 
-func anthropicReply(blocks []value, stopReason string, usage anthropicUsage) (Reply, error) {
+func anthropicReply(blocks []Value, stopReason string, usage anthropicUsage) (Reply, error) {
 	r, _, err := readBlocks(blocks)
 	if err != nil {
 		return Reply{}, err
@@ -165,11 +164,11 @@ var blockTexts = [...][2]string{{"text", "text"}, {"thinking", "thinking"}, {"si
 
 // A growingBlock is a block as it started, and what has come for each of blockTexts.
 type growingBlock struct {
-	start value
+	start Value
 	added [len(blockTexts)]strings.Builder
 }
 
-func (g *growingBlock) whole() (value, error) {
+func (g *growingBlock) whole() (Value, error) {
 	block := Object{}
 	for i, names := range blockTexts {
 		if text := g.added[i].String(); text != "" {
@@ -177,10 +176,10 @@ func (g *growingBlock) whole() (value, error) {
 			block[names[0]] = first + text // a call's input is read from a string too
 		}
 	}
-	if g.start.Kind() == quickjson.Null {
+	if g.start.Kind() == KindNull {
 		block["type"] = "text"
 	}
-	return quickjson.Parse(Text(withEchoed(block, g.start)))
+	return parseJSON(Text(withEchoed(block, g.start)))
 }
 
 type anthropicStream struct {
@@ -198,7 +197,7 @@ func (Anthropic) ParseStream(r io.Reader) (Reply, error) {
 	if err != nil && (!errors.Is(err, ErrIncomplete) || s.stopReason == "") {
 		return Reply{}, err
 	}
-	blocks := make([]value, len(s.blocks))
+	blocks := make([]Value, len(s.blocks))
 	for i, block := range s.blocks {
 		if blocks[i], err = block.whole(); err != nil {
 			return Reply{}, err
@@ -223,13 +222,13 @@ func (s *anthropicStream) add(data []byte) (last bool, err error) {
 	case "message_start":
 		s.usage.update(event.Get("message").Get("usage"))
 	case "content_block_start":
-		if start := event.Get("content_block"); start.Get("type").Text() != "" || start.Kind() == quickjson.Object {
+		if start := event.Get("content_block"); start.Get("type").Text() != "" || start.Kind() == KindObject {
 			s.begin(index, start)
 			s.size += event.Size()
 		}
 	case "content_block_delta":
 		if s.open[index] == nil {
-			s.begin(index, value{})
+			s.begin(index, Value{})
 		}
 		for i, names := range blockTexts {
 			s.open[index].added[i].WriteString(delta.Get(names[1]).Text())
@@ -241,7 +240,7 @@ func (s *anthropicStream) add(data []byte) (last bool, err error) {
 	return kind == "message_stop", cmp.Or(checkParts(len(s.blocks), s.size), misread(event))
 }
 
-func (s *anthropicStream) begin(index int, start value) {
+func (s *anthropicStream) begin(index int, start Value) {
 	s.open[index] = &growingBlock{start: start}
 	s.blocks = append(s.blocks, s.open[index])
 }

@@ -26,7 +26,7 @@ func (Anthropic) ParseRequest(body []byte) (Request, error) {
 		return Request{}, err
 	}
 	req := b.request()
-	system, err := readContent(b.System.value)
+	system, err := readContent(b.System.Value)
 	if err = cmp.Or(err, b.System.Err()); err != nil {
 		return Request{}, err
 	}

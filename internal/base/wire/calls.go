@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/base/wire/quickjson"
 )
 
 // NewCall makes a call from arguments in any form: an object, a string that holds one, or
@@ -39,10 +38,9 @@ func ReadCall(id, name, arguments string) (call quintain.ToolCall, size int, err
 		call.Arguments = Object{}
 		return call, 0, nil
 	}
-	v, err := quickjson.Parse(text)
-	if v.Kind() == quickjson.Object {
-		arguments, _ := v.Any()
-		call.Arguments, _ = arguments.(Object)
+	v, err := parseJSON(text)
+	if v.Kind() == KindObject {
+		call.Arguments, _ = v.decoded().(Object)
 	}
 	if call.Arguments == nil {
 		call.RawArguments = text
@@ -58,7 +56,7 @@ func unquote(text string) (string, bool) {
 	if !strings.HasPrefix(text, `"`) {
 		return "", false
 	}
-	v, err := quickjson.Parse(text)
+	v, err := parseJSON(text)
 	return v.Text(), err == nil
 }
 
@@ -73,8 +71,8 @@ func (l *callList) add(sent sentCall) error {
 	switch l.calls, l.size = append(l.calls, call), l.size+size; {
 	case len(l.calls) > MaxCalls:
 		return ErrTooManyCalls
-	case l.size > quickjson.MaxValues:
-		return quickjson.ErrTooMany
+	case l.size > MaxValues:
+		return ErrTooManyValues
 	case len(call.Name) > maxNameBytes:
 		return errLongName
 	}
@@ -126,14 +124,4 @@ func sentName(call quintain.ToolCall, tools []quintain.Tool) string {
 		return "unnamed"
 	}
 	return name[:min(len(name), 64)]
-}
-
-// Text returns v as JSON on one line, with <, > and & left as a model would write them. It
-// returns "{}" for a value that JSON cannot hold.
-func Text(v any) string {
-	text, err := quickjson.Append(make([]byte, 0, 128), v)
-	if err != nil {
-		return "{}"
-	}
-	return string(text)
 }

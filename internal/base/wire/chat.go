@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/base/wire/quickjson"
 )
 
 // Chat is OpenAI's Chat Completions format, which most servers speak.
@@ -17,7 +16,7 @@ func (Chat) Path() string { return "/chat/completions" }
 // fields are those of an assistant message, or of one of its calls, that are not part of the
 // format: reasoning_content, thought signatures and whatever comes next. A message's echo holds
 // them as {"message": fields, "calls": [fields]}.
-type fields = map[string]quickjson.Raw
+type fields = map[string]Raw
 
 // EchoedFields returns the names of the unknown fields that a Chat message sends back.
 func EchoedFields(m Message) (names []string) {
@@ -56,8 +55,7 @@ type chatMessages struct {
 	tools    []quintain.Tool
 }
 
-// AppendJSON implements [quickjson.Appender].
-func (c chatMessages) AppendJSON(dst []byte) ([]byte, error) {
+func (c chatMessages) appendJSON(dst []byte) ([]byte, error) {
 	dst = append(dst, '[')
 	if c.system != "" {
 		dst = appendChatMessage(dst, Message{Role: "system", Text: c.system}, nil)
@@ -72,10 +70,10 @@ func (c chatMessages) AppendJSON(dst []byte) ([]byte, error) {
 }
 
 // MarshalJSON implements [encoding/json.Marshaler].
-func (c chatMessages) MarshalJSON() ([]byte, error) { return c.AppendJSON(nil) }
+func (c chatMessages) MarshalJSON() ([]byte, error) { return c.appendJSON(nil) }
 
 func appendField(dst []byte, before, text string) []byte {
-	return quickjson.AppendString(append(dst, before...), text)
+	return AppendString(append(dst, before...), text)
 }
 
 func appendChatMessage(dst []byte, m Message, tools []quintain.Tool) []byte {
@@ -109,10 +107,10 @@ func appendChatMessage(dst []byte, m Message, tools []quintain.Tool) []byte {
 	return append(appendEchoed(dst, echo.Get("message"), "role", "content", "tool_call_id", "tool_calls"), '}')
 }
 
-func appendEchoed(dst []byte, echoed value, except ...string) []byte {
+func appendEchoed(dst []byte, echoed Value, except ...string) []byte {
 	for name, v := range echoed.Fields() {
 		if !slices.Contains(except, name) {
-			dst = append(append(appendField(dst, ",", name), ':'), v.Raw()...)
+			dst = append(append(appendField(dst, ",", name), ':'), v.raw()...)
 		}
 	}
 	return dst

@@ -3,8 +3,6 @@ package wire
 import (
 	"cmp"
 	"encoding/json"
-
-	"github.com/quintain/quintain/internal/base/wire/quickjson"
 )
 
 // ParseReply implements [Format].
@@ -13,15 +11,15 @@ func (Chat) ParseReply(data []byte) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	var choice value
+	var choice Value
 	for choice = range body.Get("choices").Items() {
 		break
 	}
 	message, reason := choice.Get("message"), loose(choice.Get("finish_reason"))
-	if message.Kind() == quickjson.Null {
+	if message.Kind() == KindNull {
 		message = choice.Get("delta")
 	}
-	if message.Kind() == quickjson.Null && stopOf(reason) == Finished {
+	if message.Kind() == KindNull && stopOf(reason) == Finished {
 		return Reply{}, notAReply(body.Source(), body.Err())
 	}
 	turn, err := readChatTurn(message)
@@ -32,7 +30,7 @@ func (Chat) ParseReply(data []byte) (Reply, error) {
 }
 
 // parseChat reads a whole reply or one chunk of a stream, and returns any failure that it reports.
-func parseChat(data []byte) (value, error) {
+func parseChat(data []byte) (Value, error) {
 	body, err := parse(data)
 	if err != nil {
 		return body, err
@@ -66,14 +64,14 @@ type chatCall struct {
 }
 
 // keep adds a field that the format does not have, if it holds something.
-func keep(unknown fields, name string, v value) fields {
+func keep(unknown fields, name string, v Value) fields {
 	if source := v.Source(); source == "null" || source == "[]" {
 		return unknown
 	}
 	if unknown == nil {
 		unknown = fields{}
 	}
-	unknown[name] = v.Raw()
+	unknown[name] = v.raw()
 	return unknown
 }
 
@@ -85,7 +83,7 @@ func objectOf(unknown fields) Object {
 	return object
 }
 
-func readChatTurn(message value) (t chatTurn, err error) {
+func readChatTurn(message Value) (t chatTurn, err error) {
 	for name, v := range message.Fields() {
 		switch name {
 		case "role":
@@ -114,7 +112,7 @@ func readChatTurn(message value) (t chatTurn, err error) {
 	return t, err
 }
 
-func readChatCall(call value) (c chatCall) {
+func readChatCall(call Value) (c chatCall) {
 	for name, v := range call.Fields() {
 		switch name {
 		case "id":
@@ -154,7 +152,7 @@ func (t *chatTurn) message() (m Message, err error) {
 	return m, nil
 }
 
-func (t *chatTurn) reply(reason string, usage value) (Reply, error) {
+func (t *chatTurn) reply(reason string, usage Value) (Reply, error) {
 	message, err := t.message()
 	if err != nil {
 		return Reply{}, err

@@ -36,7 +36,7 @@ func (Chat) ParseRequest(body []byte) (Request, error) {
 		req.Seed = new(uint64(*b.Seed))
 	}
 	for _, written := range b.Messages {
-		turn, err := readChatTurn(written.value)
+		turn, err := readChatTurn(written.Value)
 		message, unfit := turn.message()
 		if err := cmp.Or(err, unfit, written.Err()); err != nil {
 			return Request{}, err

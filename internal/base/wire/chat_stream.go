@@ -7,8 +7,6 @@ import (
 	"io"
 	"maps"
 	"strings"
-
-	"github.com/quintain/quintain/internal/base/wire/quickjson"
 )
 
 // chatStream puts a message together from its pieces.
@@ -19,7 +17,7 @@ type chatStream struct {
 	latest          map[int]*growingCall // for each index
 	byID            map[string]*growingCall
 	finishReason    string
-	usage           value
+	usage           Value
 	begun           bool
 }
 
@@ -27,7 +25,7 @@ type chatStream struct {
 type growingCall struct {
 	chatCall
 	text     []byte
-	brackets quickjson.Brackets
+	brackets brackets
 }
 
 // ParseStream implements [Format].
@@ -44,7 +42,7 @@ func (Chat) ParseStream(r io.Reader) (Reply, error) {
 	}
 	whole := chatTurn{content: content{text: s.text.String(), reasoning: s.reasoning.String()}, unknown: fields{}}
 	for name, text := range s.unknown {
-		whole.unknown[name] = quickjson.Raw(text)
+		whole.unknown[name] = Raw(text)
 	}
 	for _, call := range s.calls {
 		call.arguments = string(call.text)
@@ -61,7 +59,7 @@ func (s *chatStream) add(data []byte) (last bool, err error) {
 	if err != nil {
 		return true, err
 	}
-	if usage := chunk.Get("usage"); usage.Kind() != quickjson.Null {
+	if usage := chunk.Get("usage"); usage.Kind() != KindNull {
 		s.usage = usage
 	}
 	for choice := range chunk.Get("choices").Items() {
@@ -69,7 +67,7 @@ func (s *chatStream) add(data []byte) (last bool, err error) {
 			continue
 		}
 		delta := choice.Get("delta")
-		if delta.Kind() == quickjson.Null && !s.begun {
+		if delta.Kind() == KindNull && !s.begun {
 			delta = choice.Get("message")
 		}
 		s.begun, s.finishReason = true, cmp.Or(loose(choice.Get("finish_reason")), s.finishReason)
@@ -80,7 +78,7 @@ func (s *chatStream) add(data []byte) (last bool, err error) {
 	return false, misread(chunk)
 }
 
-func (s *chatStream) addDelta(delta value) error {
+func (s *chatStream) addDelta(delta Value) error {
 	turn, err := readChatTurn(delta)
 	if err != nil {
 		return err
@@ -150,10 +148,10 @@ func (s *chatStream) addCall(piece chatCall) *growingCall {
 	}
 	text := []byte(piece.arguments)
 	if len(bytes.TrimSpace(text)) > 0 && string(call.text) == "{}" { // a placeholder
-		call.text, call.brackets = nil, quickjson.Brackets{}
+		call.text, call.brackets = nil, brackets{}
 	}
 	call.text = append(call.text, text...)
-	call.brackets.Add(text)
+	call.brackets.add(text)
 	maps.Copy(call.unknown, piece.unknown)
 	return call
 }
@@ -170,5 +168,5 @@ func (c *growingCall) endsBefore(piece chatCall) bool {
 	if piece.name == "" && string(c.text) == "{}" {
 		return false
 	}
-	return strings.HasPrefix(piece.arguments, "{") && c.brackets.Closed()
+	return strings.HasPrefix(piece.arguments, "{") && c.brackets.closed()
 }

@@ -5,31 +5,29 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/quintain/quintain/internal/base/wire/quickjson"
 )
 
 // parsed lets encoding/json leave a part of a request to the readers that replies use.
-type parsed struct{ value }
+type parsed struct{ Value }
 
 func (p *parsed) UnmarshalJSON(data []byte) (err error) {
-	p.value, err = quickjson.Parse(string(data))
+	p.Value, err = parseJSON(string(data))
 	return err
 }
 
 // loose reads a string that may come as a number. Any other value reads as empty.
-func loose(v value) string {
+func loose(v Value) string {
 	switch v.Kind() {
-	case quickjson.String:
+	case KindString:
 		return v.Text()
-	case quickjson.Number:
+	case KindNumber:
 		return v.Source()
 	}
 	return ""
 }
 
 // count reads a number of tokens. A count that makes no sense reads as none.
-func count(v value) int {
+func count(v Value) int {
 	if text := loose(v); text != "" {
 		if f, err := strconv.ParseFloat(text, 64); err == nil && f > 0 && f < 1e9 {
 			return int(f)
@@ -45,8 +43,8 @@ type content struct {
 	images    []Image
 }
 
-func readContent(v value) (content, error) {
-	if kind := v.Kind(); kind != quickjson.List && kind != quickjson.Object {
+func readContent(v Value) (content, error) {
+	if kind := v.Kind(); kind != KindList && kind != KindObject {
 		return content{text: loose(v)}, nil
 	}
 	var r contentReader
@@ -60,13 +58,13 @@ type contentReader struct {
 }
 
 // add writes the plain text of v to out.
-func (r *contentReader) add(v value, out *strings.Builder, depth int) error {
+func (r *contentReader) add(v Value, out *strings.Builder, depth int) error {
 	switch kind := v.Kind(); {
-	case kind != quickjson.List && kind != quickjson.Object:
+	case kind != KindList && kind != KindObject:
 		out.WriteString(loose(v))
 	case depth == maxPartDepth:
 		return errDeepParts
-	case kind == quickjson.Object:
+	case kind == KindObject:
 		return r.addPart(v, out, depth+1)
 	default:
 		for part := range v.Items() {
@@ -78,7 +76,7 @@ func (r *contentReader) add(v value, out *strings.Builder, depth int) error {
 	return nil
 }
 
-func (r *contentReader) addPart(part value, out *strings.Builder, depth int) error {
+func (r *contentReader) addPart(part Value, out *strings.Builder, depth int) error {
 	switch part.Get("type").Text() {
 	case "thinking", "reasoning", "reasoning_text", "summary_text":
 		if err := r.add(part.Get("thinking"), &r.reasoning, depth); err != nil {
@@ -90,7 +88,7 @@ func (r *contentReader) addPart(part value, out *strings.Builder, depth int) err
 		r.addImage(source.Get("media_type").Text(), source.Get("data").Text())
 	case "image_url", "input_image":
 		address := part.Get("image_url")
-		if address.Kind() == quickjson.Object {
+		if address.Kind() == KindObject {
 			address = address.Get("url")
 		}
 		mediaType, data, _ := strings.Cut(strings.TrimPrefix(loose(address), "data:"), ";base64,")

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-
-	"github.com/quintain/quintain/internal/base/wire/quickjson"
 )
 
 // ErrIncomplete means that a stream ended before its reply did.
@@ -44,9 +42,8 @@ func parseError(body string) *Error {
 
 func collectError(body string) *Error {
 	e := &Error{}
-	v, _ := quickjson.Parse(body) // what is not JSON has no fields
-	fields, _ := v.Any()
-	e.collect(fields)
+	v, _ := parseJSON(body) // what is not JSON has no fields
+	e.collect(v.decoded())
 	return e
 }
 
@@ -92,7 +89,7 @@ func (e *Error) addCode(value any) {
 }
 
 // present reports whether a field holds something.
-func present(field value) bool {
+func present(field Value) bool {
 	switch field.Source() {
 	case "", "null", "{}", "[]", `""`, "false":
 		return false
@@ -101,7 +98,7 @@ func present(field value) bool {
 }
 
 // reported returns the error in an object's error field, if it has one.
-func reported(object value) error {
+func reported(object Value) error {
 	if field := object.Get("error"); present(field) {
 		return parseError(field.Source())
 	}

@@ -5,8 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-
-	"github.com/quintain/quintain/internal/base/wire/quickjson"
 )
 
 // An Event is one server-sent event.
@@ -42,7 +40,7 @@ func IsStream(start []byte) bool {
 func readEvents(r io.Reader, handle func(data []byte) (last bool, err error)) error {
 	lines := bufio.NewReader(r)
 	var data []byte
-	var brackets quickjson.Brackets
+	var depth brackets
 	failed, followed := false, 0
 	for {
 		line, readErr := readLine(lines)
@@ -55,14 +53,14 @@ func readEvents(r io.Reader, handle func(data []byte) (last bool, err error)) er
 		// Some servers leave out the blank line between events.
 		ends := len(line) == 0
 		if string(field) == "data" {
-			brackets.Add(data[followed:])
-			ends, followed = brackets.Closed(), len(data)
+			depth.add(data[followed:])
+			ends, followed = depth.closed(), len(data)
 		}
 		if ends && len(data) > 0 {
 			if last, err := dispatch(data, failed, handle); last || err != nil {
 				return err
 			}
-			data, brackets, followed = data[:0], quickjson.Brackets{}, 0
+			data, depth, followed = data[:0], brackets{}, 0
 		}
 		switch string(field) {
 		case "event":

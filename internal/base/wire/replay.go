@@ -4,23 +4,21 @@ import (
 	"encoding/json"
 	"maps"
 	"strings"
-
-	"github.com/quintain/quintain/internal/base/wire/quickjson"
 )
 
 // echoOf keeps the parts of a reply for [replay].
-func echoOf(parts []value) json.RawMessage {
+func echoOf(parts []Value) json.RawMessage {
 	written := make([]string, len(parts))
 	for i, part := range parts {
-		written[i] = string(part.Raw())
+		written[i] = string(part.raw())
 	}
 	return json.RawMessage("[" + strings.Join(written, ",") + "]")
 }
 
 // readEcho returns no value for an echo that is missing or broken.
-func readEcho(echo json.RawMessage) (v value) {
+func readEcho(echo json.RawMessage) (v Value) {
 	if len(echo) > 0 {
-		v, _ = quickjson.Parse(string(echo))
+		v, _ = parseJSON(string(echo))
 	}
 	return v
 }
@@ -31,7 +29,7 @@ func readEcho(echo json.RawMessage) (v value) {
 func replay(echo json.RawMessage, callType string, calls []Object) (kept []Object) {
 	for written := range readEcho(echo).Items() {
 		kind := written.Get("type").Text()
-		if written.Kind() != quickjson.Object || kind == "text" && written.Get("text").Source() == `""` { // empty text is refused
+		if written.Kind() != KindObject || kind == "text" && written.Get("text").Source() == `""` { // empty text is refused
 			continue
 		}
 		part := withEchoed(Object{}, written)
@@ -51,10 +49,10 @@ func replay(echo json.RawMessage, callType string, calls []Object) (kept []Objec
 }
 
 // withEchoed adds the fields that object does not have yet.
-func withEchoed(object Object, echoed value) Object {
+func withEchoed(object Object, echoed Value) Object {
 	for name, v := range echoed.Fields() {
 		if _, set := object[name]; !set {
-			object[name] = v.Raw()
+			object[name] = v.raw()
 		}
 	}
 	return object

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/base/wire/quickjson"
 )
 
 // Responses is OpenAI's Responses format, used without any state on the server.
@@ -65,7 +64,7 @@ func responsesItems(m Message, tools []quintain.Tool) []Object {
 	return append([]Object{message}, calls...)
 }
 
-func responsesCall(item value) sentCall {
+func responsesCall(item Value) sentCall {
 	return sentCall{cmp.Or(loose(item.Get("call_id")), loose(item.Get("id"))), item.Get("name").Text(), item.Get("arguments").Source()}
 }
 
@@ -75,14 +74,14 @@ func (Responses) ParseReply(data []byte) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	if body.Get("output").Kind() == quickjson.Null && loose(body.Get("status")) == "" {
+	if body.Get("output").Kind() == KindNull && loose(body.Get("status")) == "" {
 		return Reply{}, notAReply(body.Source(), body.Err())
 	}
 	return responsesReply(body, "", nil)
 }
 
 // responsesReply takes the status and the items from a stream, if the body has none.
-func responsesReply(body value, status string, items []value) (Reply, error) {
+func responsesReply(body Value, status string, items []Value) (Reply, error) {
 	usage := body.Get("usage")
 	r := Reply{
 		InputTokens: count(usage.Get("input_tokens")), OutputTokens: count(usage.Get("output_tokens")),
@@ -110,7 +109,7 @@ func responsesReply(body value, status string, items []value) (Reply, error) {
 	return r, nil
 }
 
-func (r *Reply) addItems(items []value) error {
+func (r *Reply) addItems(items []Value) error {
 	var calls callList
 	var texts, thoughts []string
 	echo := false
@@ -146,8 +145,8 @@ func (r *Reply) addItems(items []value) error {
 // ParseStream implements [Format]. The last event repeats the whole response, except on
 // servers that send the items only one by one, or only their text.
 func (Responses) ParseStream(r io.Reader) (Reply, error) {
-	var whole value
-	var items []value
+	var whole Value
+	var items []Value
 	var text strings.Builder
 	kind, size := "", 0
 	err := readEvents(r, func(data []byte) (bool, error) {
@@ -166,7 +165,7 @@ func (Responses) ParseStream(r io.Reader) (Reply, error) {
 			text.WriteString(loose(event.Get("delta")))
 		case "output_item.done":
 			item := event.Get("item")
-			if item.Kind() == quickjson.Null {
+			if item.Kind() == KindNull {
 				return true, notAReply(event.Source(), nil)
 			}
 			items, size = append(items, item), size+event.Size()

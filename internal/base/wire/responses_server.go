@@ -34,14 +34,14 @@ func (Responses) ParseRequest(body []byte) (Request, error) {
 		return Request{}, fmt.Errorf("input: %w", err)
 	}
 	for _, item := range items {
-		if err := cmp.Or(req.addItem(item.value), item.Err()); err != nil {
+		if err := cmp.Or(req.addItem(item.Value), item.Err()); err != nil {
 			return Request{}, fmt.Errorf("input: %w", err)
 		}
 	}
 	return req, nil
 }
 
-func (r *Request) addItem(item value) (err error) {
+func (r *Request) addItem(item Value) (err error) {
 	var c content
 	switch item.Get("type").Text() {
 	case "message", "":

@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/base/wire/quickjson"
 )
 
 // A toolList writes the tools of a request. The formats differ only in the text around each part.
@@ -16,16 +15,15 @@ type toolList struct {
 	alwaysDescribed        bool
 }
 
-// AppendJSON implements [quickjson.Appender].
-func (l toolList) AppendJSON(dst []byte) ([]byte, error) {
+func (l toolList) appendJSON(dst []byte) ([]byte, error) {
 	dst = append(dst, '[')
 	for i, tool := range l.tools {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		dst = quickjson.AppendString(append(dst, l.open...), tool.Name)
+		dst = AppendString(append(dst, l.open...), tool.Name)
 		if tool.Description != "" || l.alwaysDescribed {
-			dst = quickjson.AppendString(append(dst, `,"description":`...), tool.Description)
+			dst = AppendString(append(dst, `,"description":`...), tool.Description)
 		}
 		schema, err := Schema(tool)
 		if err != nil {
@@ -37,7 +35,7 @@ func (l toolList) AppendJSON(dst []byte) ([]byte, error) {
 }
 
 // MarshalJSON implements [encoding/json.Marshaler].
-func (l toolList) MarshalJSON() ([]byte, error) { return l.AppendJSON(nil) }
+func (l toolList) MarshalJSON() ([]byte, error) { return l.appendJSON(nil) }
 
 // schemas holds the text of the schemas that were sent lately, by the address of their map. A
 // schema is shared by every trial and never changes. Keeping the map keeps its address its own.
@@ -49,14 +47,14 @@ var schemas = struct {
 
 type writtenSchema struct {
 	schema Object
-	text   quickjson.Raw
+	text   Raw
 }
 
 // Scenarios may make new tools for every trial, so the cache starts again at this size.
 const maxSchemaBytes = 256 << 10
 
 // Schema returns a tool's parameters as JSON. It encodes each schema once.
-func Schema(tool quintain.Tool) (quickjson.Raw, error) {
+func Schema(tool quintain.Tool) (Raw, error) {
 	if len(tool.Parameters) == 0 {
 		return `{"properties":{},"type":"object"}`, nil
 	}
@@ -67,7 +65,7 @@ func Schema(tool quintain.Tool) (quickjson.Raw, error) {
 	if ok {
 		return known.text, nil
 	}
-	text, err := quickjson.Append(nil, tool.Parameters)
+	text, err := appendValue(nil, tool.Parameters)
 	if err != nil {
 		return "", err
 	}
@@ -77,6 +75,6 @@ func Schema(tool quintain.Tool) (quickjson.Raw, error) {
 		clear(schemas.at)
 		schemas.bytes = len(text)
 	}
-	schemas.at[address] = writtenSchema{tool.Parameters, quickjson.Raw(text)}
+	schemas.at[address] = writtenSchema{tool.Parameters, Raw(text)}
 	return schemas.at[address].text, nil
 }

@@ -10,8 +10,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-
-	"github.com/quintain/quintain/internal/base/wire/quickjson"
 )
 
 // This file and restream.go are for a relay, which must keep the fields that it does not know.
@@ -66,7 +64,7 @@ type place struct {
 
 type growingText struct {
 	strings.Builder
-	brackets quickjson.Brackets
+	brackets brackets
 }
 
 // textAt returns the buffer of a field. It starts again if the field was changed by other means.
@@ -81,7 +79,7 @@ func (g grower) textAt(object Object, name string) *growingText {
 
 func (t *growingText) add(text string) string {
 	t.WriteString(text)
-	t.brackets.Add([]byte(text))
+	t.brackets.add([]byte(text))
 	return t.String()
 }
 
@@ -188,7 +186,7 @@ func (g grower) growCalls(message, piece Object) int {
 		function, _ := call["function"].(Object)
 		id, _ := piece["id"].(string)
 		known, _ := call["id"].(string)
-		if textOf(piece, "name") != "" && (id != "" && known != "" && id != known || id == "" && g.textAt(function, "arguments").brackets.Closed()) {
+		if textOf(piece, "name") != "" && (id != "" && known != "" && id != known || id == "" && g.textAt(function, "arguments").brackets.closed()) {
 			break
 		}
 		if known != "" {

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/base/wire/quickjson"
 )
 
 // A Format is one API's way of writing requests and replies.
@@ -18,7 +17,7 @@ type Format interface {
 	// Path is the endpoint below the base URL.
 	Path() string
 
-	// Request returns the fields of a request's body, to be written by [Text] or [quickjson.Append].
+	// Request returns the fields of a request's body, to be written by [Text] or [AppendRequest].
 	Request(req Request) Object
 	// ParseReply reads a whole reply. An error that the server put in it is an [*Error].
 	ParseReply(body []byte) (Reply, error)
@@ -33,8 +32,6 @@ type Format interface {
 
 // An Object is a JSON object to be written.
 type Object = map[string]any
-
-type value = quickjson.Value
 
 // A Request is a conversation for a model to continue.
 type Request struct {

@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/base/wire/quickjson"
 )
 
 var allFormats = []Format{Chat{}, Responses{}, Anthropic{}}
@@ -67,7 +66,7 @@ func FuzzParse(f *testing.F) {
 				continue
 			}
 			FixIDs(reply.Calls, map[string]bool{})
-			sent, err := quickjson.Append(nil, format.Request(Request{Messages: []Message{reply.Message}}))
+			sent, err := AppendRequest(nil, format.Request(Request{Messages: []Message{reply.Message}}))
 			if err != nil || !json.Valid(sent) || !utf8.Valid(sent) {
 				t.Fatalf("%T sent %s: %v", format, sent, err)
 			}
