@@ -21,11 +21,7 @@ import (
 var update = flag.Bool("update", false, "add what is new to the record")
 
 func TestTheGoAPIKeepsItsPromises(t *testing.T) {
-	var features []string
-	for _, pkg := range publicPackages(t) {
-		features = append(features, featuresOf(pkg)...)
-	}
-	checkRecord(t, "go.txt", features)
+	checkRecord(t, "go.txt", publicFeatures(t))
 }
 
 func TestTheCommandLineKeepsItsPromises(t *testing.T) {

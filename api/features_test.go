@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/importer"
@@ -43,6 +44,26 @@ func publicPackages(t *testing.T) []*types.Package {
 		packages = append(packages, pkg)
 	}
 	return packages
+}
+
+// publicFeatures returns the features of every public package, with each type under its public name.
+func publicFeatures(t *testing.T) []string {
+	var features []string
+	public := map[string]string{}
+	for _, pkg := range publicPackages(t) {
+		features = append(features, featuresOf(pkg)...)
+		for _, name := range pkg.Scope().Names() {
+			alias, ok := pkg.Scope().Lookup(name).Type().(*types.Alias)
+			if ok && alias.Obj().Exported() && alias.Obj().Name() == name {
+				public[written(alias.Rhs())] = written(alias)
+			}
+		}
+	}
+	qualified := regexp.MustCompile(`\w+\.\w+`)
+	for i, feature := range features {
+		features[i] = qualified.ReplaceAllStringFunc(feature, func(name string) string { return cmp.Or(public[name], name) })
+	}
+	return features
 }
 
 // featuresOf returns one line for each thing that a program can rely on, written so that a
