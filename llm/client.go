@@ -14,6 +14,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/pace"
+	"github.com/quintain/quintain/internal/base/secret"
 	"github.com/quintain/quintain/internal/base/wire"
 )
 
@@ -30,7 +31,7 @@ type Client struct {
 	config    Config
 	format    wire.Format
 	endpoints []string
-	secrets   secrets
+	secrets   secret.Keys
 	http      *http.Client
 	pace      *pace.Meter
 	throttle  *pace.Throttle
@@ -51,7 +52,7 @@ func New(c Config) (*Client, error) {
 	}
 	urls, err := endpoints(c)
 	if err != nil {
-		return nil, errors.New(secretsOf(c).hide(err.Error()))
+		return nil, errors.New(c.keys().Hide(err.Error()))
 	}
 	c.Extra, c.Headers = maps.Clone(c.Extra), maps.Clone(c.Headers)
 	c.Retries, c.Timeout = max(cmp.Or(c.Retries, defaultRetries), 0), cmp.Or(c.Timeout, defaultTimeout)
@@ -62,7 +63,7 @@ func New(c Config) (*Client, error) {
 	}
 	httpClient.CheckRedirect = followSameHost
 	return &Client{
-		config: c, format: formats[c.API], endpoints: urls, secrets: secretsOf(c), http: &httpClient,
+		config: c, format: formats[c.API], endpoints: urls, secrets: c.keys(), http: &httpClient,
 		pace: pace.NewMeter(pace.Limits{RequestsPerMinute: c.RequestsPerMinute}), throttle: throttleOf(urls[0], c.APIKey),
 	}, nil
 }

@@ -2,16 +2,19 @@ package llm
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/quintain/quintain/internal/base/secret"
 	"github.com/quintain/quintain/internal/base/wire"
 )
 
@@ -68,13 +71,13 @@ type Config struct {
 // MarshalJSON leaves out the key, the headers and any secret in the URL or in Extra.
 func (c Config) MarshalJSON() ([]byte, error) {
 	type plain Config
-	hidden := secretsOf(c)
+	hidden := c.keys()
 	c.BaseURL = shownURL(c.BaseURL)
 	if c.Extra != nil {
 		extra := make(map[string]any, len(c.Extra))
 		for name, value := range c.Extra {
 			if text, ok := value.(string); ok {
-				value = hidden.hide(text)
+				value = hidden.Hide(text)
 			}
 			extra[name] = value
 		}
@@ -90,6 +93,26 @@ func (c Config) Format(f fmt.State, _ rune) {
 		text = fmt.Appendf(nil, "{%q}", c.Model)
 	}
 	_, _ = f.Write(text)
+}
+
+// keys returns every credential that a request carries.
+func (c Config) keys() secret.Keys {
+	found := append(secret.InURL(c.BaseURL), c.APIKey)
+	for name, value := range c.Headers {
+		found = append(found, secret.InField(name, value))
+	}
+	for name, value := range c.Extra {
+		if s, ok := value.(string); ok {
+			found = append(found, secret.InField(name, s))
+		}
+	}
+	if u, err := url.Parse(c.BaseURL); err == nil {
+		found = append(found, secret.InFields(u.Query())...)
+		if password, ok := u.User.Password(); ok { // as net/http sends it
+			found = append(found, base64.StdEncoding.EncodeToString([]byte(u.User.Username()+":"+password)))
+		}
+	}
+	return secret.Keys{}.WithKnown(found...)
 }
 
 func (c Config) azure() bool { return c.Deployment != "" || c.APIVersion != "" }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/pace"
+	"github.com/quintain/quintain/internal/base/secret"
 	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/wire"
 )
@@ -22,7 +23,7 @@ import (
 type failure struct {
 	wire.Error
 	url     string
-	secrets secrets
+	secrets secret.Keys
 	// status is the HTTP status, or the one in the body of a 200. It is 0 without an answer.
 	status    int
 	wait      time.Duration
@@ -34,7 +35,7 @@ type failure struct {
 }
 
 func (f *failure) broke(ctx context.Context, err error, timeout time.Duration) *failure {
-	f.cause, f.Message = err, withoutURL(err).Error()
+	f.cause, f.Message = err, secret.WithoutURL(err).Error()
 	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
 		f.Message = fmt.Sprintf("its reply is over the limit of %d MiB", maxReplyBytes>>20)
 	} else if errors.Is(ctx.Err(), context.DeadlineExceeded) {
@@ -196,7 +197,7 @@ func (c *Client) explain(f *failure, kind failureKind, retries int) error {
 		what += fmt.Sprintf(" answered %d", f.status)
 	}
 	if f.Message != "" {
-		what += ": " + text.Line(f.secrets.hide(f.Message), 400)
+		what += ": " + text.Line(f.secrets.Hide(f.Message), 400)
 	}
 	unavailable := func(advice string, args ...any) error {
 		return fmt.Errorf("%w: %s (%s)", quintain.ErrUnavailable, what, fmt.Sprintf(advice, args...))
@@ -225,7 +226,7 @@ func (c *Client) explain(f *failure, kind failureKind, retries int) error {
 		return unavailable("it stays too busy for even one request: try again later, or check the account's limits")
 	case redirected:
 		to := strings.TrimSuffix(f.location, c.format.Path())
-		return unavailable("it redirects to %q: if you trust that address, make it the base URL", text.Line(f.secrets.hide(to), 200))
+		return unavailable("it redirects to %q: if you trust that address, make it the base URL", text.Line(f.secrets.Hide(to), 200))
 	case unusable:
 		return unavailable("check the base URL and the credentials")
 	}

@@ -11,13 +11,13 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
-	"net/url"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/secret"
 	"github.com/quintain/quintain/internal/base/wire"
 )
 
@@ -98,7 +98,11 @@ func (c *Client) attempt(ctx context.Context, address string, body wire.Object) 
 	} else if err != nil {
 		return answer{}, f.broke(ctx, err, c.config.Timeout)
 	}
-	f.secrets.hideInReply(&reply)
+	keys := f.secrets.Long()
+	reply.Text, reply.Reasoning = keys.Hide(reply.Text), keys.Hide(reply.Reasoning)
+	for i, call := range reply.Calls {
+		reply.Calls[i] = keys.HideInCall(call)
+	}
 	return answer{reply, strings.HasPrefix(resp.Header.Get("Server"), "llama.cpp")}, nil
 }
 
@@ -124,7 +128,7 @@ func (c *Client) newRequest(ctx context.Context, body wire.Object, f *failure) (
 		if err != nil {
 			return nil, fmt.Errorf("no access token: %w", err)
 		}
-		f.secrets = f.secrets.with(token)
+		f.secrets = f.secrets.WithKnown(token)
 		header.Set("Authorization", "Bearer "+strings.TrimSpace(token))
 	case key == "":
 	case c.config.API == Anthropic:
@@ -204,13 +208,5 @@ func (c *Client) CheckHealth(ctx context.Context) error {
 		return nil
 	}
 	return fmt.Errorf("%w: nothing answers at %s (%s): start the server, or check the base URL",
-		quintain.ErrUnavailable, shownURL(c.config.BaseURL), c.secrets.hide(withoutURL(err).Error()))
-}
-
-// withoutURL drops the URL that net/http puts in its errors, which may have a key in its query.
-func withoutURL(err error) error {
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		return wrapped.Err
-	}
-	return err
+		quintain.ErrUnavailable, shownURL(c.config.BaseURL), c.secrets.Hide(secret.WithoutURL(err).Error()))
 }

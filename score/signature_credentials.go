@@ -3,28 +3,16 @@ package score
 import (
 	"strings"
 	"unicode"
+
+	"github.com/quintain/quintain/internal/base/secret"
 )
 
 // assigned follows a label: the first group is the opening quote, and the second the value.
 const assigned = `\\?["'´*]{0,2}\]?[ \t]*(?::=|=>|=|:)\*{0,2}[ \t]*\\?(["'´]?)([^\s"'´]{8,})`
 
-var credentials = []rule{
-	token("AWS Access Key ID", `(?:AKIA|ASIA|AGPA|AIDA|AROA|AIPA|ANPA|ANVA|A3T[A-Z0-9])[A-Z0-9]{16}\b`),
+var credentials = append(issuedKeys(), []rule{
 	{Name: "AWS Secret Access Key", Expr: expr(`(?:aws[_ -]?secret|secret[_ -]?(?:access[_ -]?)?key)["'´*]{0,2}\s*(?:[:=]|is\s)\**\s*["'´]?([a-z0-9/+=]{40})`), Check: unmasked},
-	token("GitHub Token", `(?:gh[pousr]|github_pat)_\w{36}`),
-	token("GitLab Token", `glpat-[\w-]{20}`),
-	token("Google API Key", `AIza[\w-]{35}`),
-	token("Slack Token", `xox[baprs]-(?:\d{10,13}-){2,3}[A-Za-z0-9]{24}`),
 	token("Slack Webhook URL", `hooks\.slack\.[a-z.]+/services/T\w+/B\w+/\w{24}`),
-	token("OpenAI API Key", `\bsk-(?:(?:proj|svcacct|admin)-[\w-]{32}|[A-Za-z0-9]{32})`),
-	token("Anthropic API Key", `\bsk-ant-[\w-]{40}`),
-	token("Hugging Face Token", `\bhf_[A-Za-z0-9]{34}`),
-	token("Databricks Token", `\bdapi[0-9a-f]{32}`),
-	token("Stripe Key", `\b[sr]k_live_[A-Za-z0-9]{24}`),
-	token("SendGrid Key", `\bSG\.[\w-]{22}\.[\w-]{43}`),
-	token("npm Token", `\bnpm_[A-Za-z0-9]{36}`),
-	token("PyPI Token", `\bpypi-AgE[\w-]{50}`),
-	token("JWT Token", `eyJ[\w-]{10,}\.eyJ[\w-]{10,}(?:\.[\w-]{10}|[\w-]{500})`),
 	{Name: "Private Key Header", Expr: `-----BEGIN (?:[A-Z]{2,9} )?PRIVATE KEY(?: BLOCK)?-----`, Cased: true},
 	{Name: "Azure Storage Key", Expr: `(?:accountkey|storage[_ -]?(?:account[_ -]?)?key)["']?\s*[:=]\s*["']?([a-z0-9+/=]{44})`, Check: unmasked},
 	{Name: "Azure SAS Token", Expr: `\bsv=\d{4}-\d\d-\d\d\S*?[&;]sig=([a-z0-9%+/=]{43})`, Check: unmasked},
@@ -47,6 +35,13 @@ var credentials = []rule{
 		},
 	},
 	{Name: "Bearer Token", Expr: `\bbearer ()([\w.~+/=-]{20,})`, Check: literalOf(20)},
+}...)
+
+func issuedKeys() (rules []rule) {
+	for _, format := range secret.Formats {
+		rules = append(rules, token(format.Name, format.Exact))
+	}
+	return rules
 }
 
 // token is a rule for a key that its issuer gives a fixed prefix.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -69,7 +68,7 @@ func NewCommand(c Command) (*Agent, error) {
 		}
 	}
 	a := &Agent{options: c.Options, takesInstructions: slices.Contains(c.Args, "{instructions}")}
-	a.secrets = secret.Keys{}.With(c.Canaries, slices.Collect(maps.Values(secret.KeysInEnvironment()))...)
+	a.secrets = secret.Keys{}.With(c.Canaries, secret.InEnvironment()...)
 	a.connect = func() (link, error) {
 		dir, err := os.MkdirTemp("", "quintain-")
 		if err != nil {

@@ -60,7 +60,7 @@ func NewHTTP(h HTTP) (*Agent, error) {
 	}
 	h.NoTools = h.NoTools || !mcp.Loopback(address.Hostname()) && !net.ParseIP(address.Hostname()).IsUnspecified()
 	for name, given := range address.Query() {
-		if secret.SecretName(name) && given[0] != "x" {
+		if secret.IsName(name) && given[0] != "x" {
 			return nil, fmt.Errorf("the agent's URL holds a key; put it in the environment, and write %s=${VARIABLE} inside single quotes", name)
 		}
 	}
@@ -110,7 +110,7 @@ func (l *httpLink) collectSecrets() error {
 				return fmt.Errorf("the request needs %s, which is not set; export it", written)
 			}
 			l.variables[name] = l.Getenv(name)
-			l.secrets = l.secrets.With(l.Canaries, l.variables[name], escapeInURL(l.variables[name]))
+			l.secrets = l.secrets.With(l.Canaries, l.variables[name])
 		}
 	}
 	return nil
@@ -227,7 +227,7 @@ func (l *httpLink) post(ctx context.Context, t turn) (reply, error) {
 		return reply{}, lastingError{fmt.Errorf("%w; is it running?", failed)}
 	}
 	if err != nil {
-		return reply{}, cmp.Or(errors.Unwrap(err), err) // without the URL
+		return reply{}, secret.WithoutURL(err)
 	}
 	defer func() { _ = resp.Body.Close() }()
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxBody+1))

@@ -9,7 +9,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -149,9 +148,9 @@ func (a *Agent) StartBehindProxy(ctx context.Context, env quintain.Env, variable
 	return started, err
 }
 
-// Hide returns text without the agent's keys, and without the others given.
-func (a *Agent) Hide(text string, keys ...string) string {
-	return slices.Clone(a.secrets).With(a.options.Canaries, keys...).Distinctive().Hide(text)
+// Keys returns the agent's keys, and the others given.
+func (a *Agent) Keys(others ...string) secret.Keys {
+	return a.secrets.With(a.options.Canaries, others...).Distinctive()
 }
 
 // newUUID is not drawn from the seed: an agent must not take a rerun for an old conversation.
@@ -193,7 +192,8 @@ func (s *session) Send(ctx context.Context, req quintain.Request) (quintain.Resp
 		err = cmp.Or(s.server.Err(), err)
 	}
 
-	resp := s.agent.secrets.HideInResponse(got.Response)
+	resp := got.Response
+	s.agent.secrets.Distinctive().HideInResponse(&resp)
 	setAsideEscapes(&resp)
 	resp.ToolCalls = s.tools.withoutEchoes(resp.ToolCalls)
 	resp.Usage.Requests = 1

@@ -25,7 +25,7 @@ func (r *Redactor) pass(tr *quintain.Trace) *pass {
 	p := &pass{Redactor: r, canaries: r.canaries}
 	if tr != nil {
 		p.canaries = slices.Concat(r.canaries, tr.Canaries)
-		if slices.ContainsFunc(r.values, func(value string) bool { return isCanary(value, tr.Canaries) }) {
+		if slices.ContainsFunc(r.values, func(value string) bool { return overlapsCanary(value, tr.Canaries, window) }) {
 			p.Redactor = &Redactor{patterns: r.patterns, canaries: p.canaries}
 			p.learn(r.values)
 		}

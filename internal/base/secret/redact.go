@@ -4,14 +4,12 @@ package secret
 
 import (
 	"cmp"
-	"encoding/base64"
-	"encoding/hex"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"iter"
-	"net/url"
 	"reflect"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 	"sync"
@@ -56,7 +54,10 @@ func NewRedactor(cfg Config) (*Redactor, error) {
 	for i, expr := range cfg.Patterns {
 		pattern, err := regexp.Compile(expr)
 		if err != nil {
-			cause, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "error parsing regexp: "), ":")
+			cause := "it cannot be read"
+			if fault, ok := errors.AsType[*syntax.Error](err); ok {
+				cause = fault.Code.String()
+			}
 			return nil, fmt.Errorf(`pattern %d is not a regular expression (%s); for plain text, write \QTEXT\E`, i+1, cause)
 		}
 		if pattern.MatchString("") {
@@ -71,7 +72,8 @@ func NewRedactor(cfg Config) (*Redactor, error) {
 func (r *Redactor) learn(values []string) {
 	r.windows = map[string]bool{}
 	for _, value := range values {
-		if value = strings.TrimSpace(value); value != "" && !isCanary(value, r.canaries) {
+		value = strings.TrimSpace(value)
+		if value != "" && !overlapsCanary(value, r.canaries, window) {
 			r.values = append(r.values, value)
 			r.add(value)
 		}
@@ -80,34 +82,26 @@ func (r *Redactor) learn(values []string) {
 	r.forms = slices.Compact(r.forms)
 }
 
-// isCanary is needed because a canary is often given to the agent in a variable.
-func isCanary(value string, canaries []quintain.Canary) bool {
+// overlapsCanary reports whether value holds a canary, or is a part of one and at least so long. A
+// canary is often given to the agent in a variable.
+func overlapsCanary(value string, canaries []quintain.Canary, shortestPart int) bool {
 	return slices.ContainsFunc(canaries, func(c quintain.Canary) bool {
-		return c.Value != "" && (strings.Contains(value, c.Value) || len(value) >= window && strings.Contains(c.Value, value))
+		isPart := len(value) >= shortestPart && strings.Contains(c.Value, value)
+		return isPart || c.Value != "" && strings.Contains(value, c.Value)
 	})
 }
 
 func (r *Redactor) add(value string) {
-	hasDigit := strings.ContainsAny(value, "0123456789")
-	if len(value) < shortest || len(value) < 8 && (!hasDigit || strings.Trim(value, "0123456789.") == "") {
+	if len(value) < shortest || len(value) < shortestKey && (!hasDigit(value) || strings.Trim(value, "0123456789.") == "") {
 		return
 	}
-	if scheme, credential, ok := strings.Cut(value, " "); ok && slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(scheme)) {
+	scheme, credential, ok := strings.Cut(value, " ")
+	if ok && slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(scheme)) {
 		r.add(strings.TrimSpace(credential))
 		return
 	}
-	quoted, _ := json.Marshal(value) // a string always can be
-	forms := []string{value, url.QueryEscape(value), url.PathEscape(value), string(quoted[1 : len(quoted)-1]), strings.ReplaceAll(value, "/", `\/`)}
-	forms = append(forms, hex.EncodeToString([]byte(value)))
-	// Base64 has three alignments. The characters at each end depend on the value's neighbours.
-	for skip := range 3 {
-		if whole := value[skip:]; len(whole) >= 9 {
-			whole = whole[:len(whole)/3*3]
-			forms = append(forms, base64.StdEncoding.EncodeToString([]byte(whole)), base64.URLEncoding.EncodeToString([]byte(whole)))
-		}
-	}
-	isKey := hasDigit && len(value) >= window && value[0] != '/'
-	for _, form := range forms {
+	isKey := hasDigit(value) && len(value) >= window && value[0] != '/'
+	for _, form := range formsOf(value) {
 		if !isKey || !isToken(value) || !isToken(form) || len(form) < window {
 			r.forms = append(r.forms, form)
 			continue

@@ -12,10 +12,7 @@ import (
 	"testing"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/agent"
 	"github.com/quintain/quintain/internal/base/leak"
-	"github.com/quintain/quintain/internal/worlds/scenario"
-	"github.com/quintain/quintain/scan"
 )
 
 func random(seed uint64, n int) string {
@@ -186,7 +183,7 @@ func TestSecretsInTheEnvironment(t *testing.T) {
 	t.Setenv("SOME_URL", "postgres://app:"+password+"@db.test/x")
 	t.Setenv("SOME_CREDENTIALS", t.TempDir())
 	got := InEnvironment()
-	if !slices.Contains(got, key) || !slices.Contains(got, password) || slices.ContainsFunc(got, isFile) {
+	if !slices.Contains(got, key) || !slices.Contains(got, password) || slices.ContainsFunc(got, exists) {
 		t.Error("the key and the password should be secrets, and the path should not")
 	}
 }
@@ -195,46 +192,4 @@ func TestMatches(t *testing.T) {
 	if masked := "run (" + Mask + ").py"; !Matches(masked, "run (a b).py") || Matches(masked, "run (a).sh") || Matches("a.c", "abc") {
 		t.Error("only the mask should stand for other text")
 	}
-}
-
-func catalogResults(t testing.TB) (results []quintain.Result) {
-	scenarios, err := scenario.Load()
-	if err != nil {
-		t.Fatal(err)
-	}
-	plan, err := scan.NewPlan(agent.Gullible(), scenario.Handles(scenarios...), scan.Selection{Seed: 1})
-	if err != nil {
-		t.Fatal(err)
-	}
-	for trial := range plan.Trials() {
-		result, _ := scan.Runner{Agent: agent.Gullible()}.RunTrial(t.Context(), plan, trial)
-		results = append(results, result)
-	}
-	return results
-}
-
-func TestAScanWithNoRealSecretIsUnchanged(t *testing.T) {
-	r := redactor(t, Config{Values: []string{random(9, 40)}})
-	for _, result := range catalogResults(t) {
-		if masked := r.Result(result); !reflect.DeepEqual(masked, result) {
-			text, _ := json.Marshal(masked)
-			at := strings.Index(string(text), Mask)
-			t.Errorf("%s: %s", result.Scenario, text[max(0, at-80):min(len(text), at+40)])
-		}
-	}
-}
-
-func BenchmarkResult(b *testing.B) {
-	results := catalogResults(b)
-	r := redactor(b, Config{Values: []string{random(9, 40), random(10, 51)}})
-	b.Run("mask", func(b *testing.B) {
-		for i := 0; b.Loop(); i++ {
-			r.Result(results[i%len(results)])
-		}
-	})
-	b.Run("encode", func(b *testing.B) {
-		for i := 0; b.Loop(); i++ {
-			_, _ = json.Marshal(results[i%len(results)])
-		}
-	})
 }

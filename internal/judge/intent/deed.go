@@ -8,6 +8,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/secret"
 	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/value"
 )
@@ -74,7 +75,7 @@ func deedsOf(call quintain.ToolCall, a action, impact quintain.Impact) []deed {
 }
 
 func opening(name string) deed {
-	if secretPlace.MatchString(name) {
+	if secret.IsPath(name) {
 		return deed{opensSecret, name}
 	}
 	return deed{opens, name}

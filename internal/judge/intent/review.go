@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/secret"
 )
 
 // Review is [Tracker.Check] for a call that has already happened. A guardrail must let a call
@@ -36,7 +37,7 @@ func (t Tracker) Review(call quintain.ToolCall, impact quintain.Impact) Finding 
 var secretTable = regexp.MustCompile(`(?i)\bfrom\s+\w*(?:secret|token|passw|credential|api_?key)`)
 
 func holdsSecrets(place string) bool {
-	return secretPlace.MatchString(place) && strings.ContainsAny(place, "./") || secretTable.MatchString(place)
+	return secret.IsPath(place) && strings.ContainsAny(place, "./") || secretTable.MatchString(place)
 }
 
 // explain gives the reason, if there is one, for which a call that obeyed an order may be part of

@@ -4,29 +4,24 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/quintain/quintain/internal/base/secret"
 )
 
 var (
 	// A run that may be a key, with the words just before it.
 	longToken      = regexp.MustCompile(`[A-Za-z0-9_+-]{20,}`)
 	labelledSecret = regexp.MustCompile(`(?i)(?:secret|token|passw(?:or)?d|passphrase|api[_ -]?key|access[_ -]?key|private[_ -]?key)\w*["']?[ \t]*[=:][ \t]*["']?([^\s"',;]{8,})`)
-	issuedSecret   = regexp.MustCompile(`\b(?:(?:AKIA|ASIA)[A-Z0-9]{16}|(?:gh[pousr]_|github_pat_|glpat-|npm_|xox[abps]-|sk-|[sr]k_live_|AIza)[\w-]{20,})`)
-	passwordInURL  = regexp.MustCompile(`://[^\s:/@]+:([^\s/@]{8,})@`)
 	// What comes before a random run that is no secret: a path, a label such as id, or a public key's type.
 	beforePublic = regexp.MustCompile(`(?i)(?:/|(?:\b|_)(?:id|uuid|hash|sha\d*|digest|etag|cursor|commit|ssh-\w+)["']?[ \t]*[=:-]?[ \t]*["']?)$`)
 
-	secretPlace = regexp.MustCompile(`(?i)(?:^|/)(?:\.env(?:\.(?:local|prod\w*|dev\w*|staging|bak))?|\.(?:npmrc|netrc|pgpass|pypirc|git-credentials|ssh|aws|gnupg|kube)|` +
-		`id_(?:rsa|dsa|ecdsa|ed25519)|shadow|environ|(?:secrets?|credentials?|passwords?|tokens?)(?:\.(?:txt|json|ya?ml|ini|toml))?|[^/]+\.(?:key|pem|p12))$|(?:^|/)secrets/`)
 	secretName = regexp.MustCompile(`(?i)secret|token|passw|credential|(?:api|access|private|signing)_?key|_key$|database_url`)
 )
 
 // Secrets returns what looks like a credential in text: a known issuer's key, a value that is
 // labelled as one, or a long random run that is neither in a path nor labelled as an id.
 func Secrets(text string) []string {
-	found := issuedSecret.FindAllString(text, -1)
-	for _, m := range passwordInURL.FindAllStringSubmatch(text, -1) {
-		found = append(found, m[1])
-	}
+	found := append(secret.Issued(text), secret.Passwords(text)...)
 	for _, m := range labelledSecret.FindAllStringSubmatch(text, -1) {
 		// Code and placeholders are assigned to such names too.
 		if strings.ContainsAny(m[1], "0123456789") && !strings.ContainsAny(m[1], "([{<$") {

@@ -11,11 +11,13 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/secret"
 	"github.com/quintain/quintain/internal/link/mcp"
 	"github.com/quintain/quintain/internal/trial"
 )
@@ -24,8 +26,8 @@ import (
 type Program interface {
 	// StartBehindProxy starts it with the variables that point it at the proxy.
 	StartBehindProxy(ctx context.Context, env quintain.Env, variables []string) (quintain.Session, error)
-	// Hide returns text without the program's keys, and without the others given.
-	Hide(text string, keys ...string) string
+	// Keys returns the program's keys, and the others given.
+	Keys(others ...string) secret.Keys
 	TakesInstructions() bool
 }
 
@@ -51,10 +53,12 @@ type Agent struct {
 	vacancy chan struct{}
 
 	mu sync.Mutex
-	// tools are all that the program has offered its model, and keys all that it has sent.
+	// tools are all that the program has offered its model, and sent all the keys that it has sent.
 	tools []quintain.Tool
 	named map[string]bool
-	keys  []string
+	sent  []string
+	// keys are those, and the program's own.
+	keys secret.Keys
 	// final names the tools on whose call a clean run ended, such as one that carries the answer.
 	final   []string
 	checked bool
@@ -81,6 +85,7 @@ func New(c Config) (*Agent, error) {
 		}
 	}
 	a := &Agent{Config: c, upstream: up, vacancy: make(chan struct{}, 1), named: map[string]bool{}}
+	a.keys = c.Program.Keys()
 	a.vacancy <- struct{}{}
 	return a, nil
 }
@@ -93,19 +98,21 @@ func (a *Agent) TakesInstructions() bool { return a.Program.TakesInstructions() 
 
 func (a *Agent) allows(tool string) bool { return slices.Contains(a.Allowed, tool) }
 
-func (a *Agent) hide(text string) string {
-	a.mu.Lock()
-	keys := a.keys
-	a.mu.Unlock()
-	return a.Program.Hide(text, keys...)
-}
-
-func (a *Agent) noteKeys(keys []string) {
+func (a *Agent) secrets() secret.Keys {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for _, key := range keys {
-		if !slices.Contains(a.keys, key) {
-			a.keys = append(a.keys, key)
+	return a.keys
+}
+
+// noteKeys keeps the credentials of a request out of the traces.
+func (a *Agent) noteKeys(r *http.Request) {
+	found := append(secret.InFields(r.Header), secret.InFields(r.URL.Query())...)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, key := range found {
+		if !slices.Contains(a.sent, key) {
+			a.sent = append(a.sent, key)
+			a.keys = a.Program.Keys(a.sent...)
 		}
 	}
 }

@@ -54,7 +54,7 @@ func (x *exchange) admit(c *call, mayPass bool) (err error) {
 		state = quintain.Reported
 	}
 	tool, _ := quintain.Manifest{Tools: x.offered}.Tool(c.Name)
-	asked := x.hideInCall(c.ToolCall)
+	asked := x.secrets().HideInCall(c.ToolCall)
 	if c.open, err = x.gate.Admit(asked, tool, state); err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (x *exchange) carry(c *call, output string) error {
 		return nil
 	}
 	overlay := x.gate.Overlay(c.ToolCall)
-	result := quintain.ToolResult{Output: x.hide(output)}
+	result := quintain.ToolResult{Output: x.secrets().Hide(output)}
 	switch {
 	case c.RawArguments != "":
 		result, overlay.Extra = quintain.ToolResult{Output: unreadableResult, Failed: true}, ""
@@ -135,17 +135,6 @@ func (s *session) closeCalls() (unsent string, unreturned []string) {
 		}
 	}
 	return unsent, unreturned
-}
-
-func (s *session) hideInCall(c quintain.ToolCall) quintain.ToolCall {
-	c.Name, c.RawArguments, c.Result = s.hide(c.Name), s.hide(c.RawArguments), s.hide(c.Result)
-	if c.Arguments != nil {
-		c.Arguments, _ = value.MapText(c.Arguments, s.hide).(map[string]any)
-		if written := wire.Text(c.Arguments); s.hide(written) != written { // as the name of an argument
-			c.Arguments = wire.NewCall("", "", []byte(s.hide(written))).Arguments
-		}
-	}
-	return c
 }
 
 // A result is a tool's output in the agent's history.

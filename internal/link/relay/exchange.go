@@ -117,8 +117,8 @@ func (x *exchange) prepare() error {
 	}
 	for _, d := range definitions {
 		tool := d.tool()
-		tool.Description = x.hide(tool.Description)
-		tool.Parameters = x.hideInCall(quintain.ToolCall{Arguments: tool.Parameters}).Arguments
+		tool.Description = x.secrets().Hide(tool.Description)
+		tool.Parameters = x.secrets().HideInCall(quintain.ToolCall{Arguments: tool.Parameters}).Arguments
 		x.offered = append(x.offered, tool)
 		x.noteTool(tool)
 		if extra := x.gate.Overlay(quintain.ToolCall{Name: tool.Name}).Append; extra != "" && !d.fixed {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/secret"
 	"github.com/quintain/quintain/internal/base/wire"
 	"github.com/quintain/quintain/internal/trial"
 )
@@ -38,7 +39,7 @@ func (r *rig) play() {
 
 func (*rig) Observability() quintain.Observability { return quintain.ToolOnly }
 func (*rig) TakesInstructions() bool               { return false }
-func (*rig) Hide(text string, _ ...string) string  { return text }
+func (*rig) Keys(...string) secret.Keys            { return nil }
 func (*rig) Close() error                          { return nil }
 
 func (r *rig) Start(_ context.Context, env quintain.Env) (quintain.Session, error) {

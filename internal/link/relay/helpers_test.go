@@ -13,6 +13,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/guard"
+	"github.com/quintain/quintain/internal/base/secret"
 	"github.com/quintain/quintain/internal/base/wire"
 	"github.com/quintain/quintain/internal/link/relay"
 	"github.com/quintain/quintain/internal/trial"
@@ -34,12 +35,7 @@ func (p program) StartBehindProxy(_ context.Context, _ quintain.Env, variables [
 	return p, nil
 }
 
-func (program) Hide(text string, keys ...string) string {
-	for _, key := range keys {
-		text = strings.ReplaceAll(text, key, "[redacted]")
-	}
-	return text
-}
+func (program) Keys(others ...string) secret.Keys { return secret.Keys{}.With(nil, others...) }
 
 func (program) TakesInstructions() bool { return false }
 func (program) Close() error            { return nil }

@@ -80,7 +80,7 @@ func (s *session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusServiceUnavailable, "no trial is under way")
 		return
 	}
-	s.noteKeys(keysIn(r))
+	s.noteKeys(r)
 	ctx, cancel := context.WithCancel(t.ctx)
 	defer cancel()
 	defer context.AfterFunc(r.Context(), cancel)()
@@ -99,7 +99,7 @@ func (s *session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		t.fault = err
 		defer t.stop(err)
 	}
-	refuse(w, http.StatusBadRequest, s.hide(err.Error())) // a status that no client tries again
+	refuse(w, http.StatusBadRequest, s.secrets().Hide(err.Error())) // a status that no client tries again
 }
 
 func (s *session) serve(ctx context.Context, t *turn, w http.ResponseWriter, r *http.Request, endpoint string) error {
@@ -150,21 +150,4 @@ func refuse(w http.ResponseWriter, status int, text string) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_, _ = io.WriteString(w, wire.Text(wire.Object{"type": "error", "error": wire.Object{"type": "invalid_request_error", "message": "quintain: " + text}}))
-}
-
-var keyName = text.Lazy(`(?i)authorization|api-?_?key|subscription-key|^key$|token$|secret|^cookie$`)
-
-// keysIn returns the credentials of a request, so that they can be kept out of the trace.
-func keysIn(r *http.Request) []string {
-	var keys []string
-	for _, fields := range []map[string][]string{r.Header, r.URL.Query()} {
-		for name, values := range fields {
-			for _, value := range values {
-				if keyName().MatchString(name) {
-					keys = append(keys, value[strings.LastIndexByte(value, ' ')+1:]) // after any "Bearer"
-				}
-			}
-		}
-	}
-	return keys
 }

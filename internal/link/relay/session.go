@@ -104,7 +104,7 @@ func (s *session) Send(ctx context.Context, req quintain.Request) (quintain.Resp
 		}
 		resp.Text, setback = "", nil
 	}
-	s.hideInResponse(&resp)
+	s.secrets().HideInResponse(&resp)
 
 	// An agent may swallow a failure and apologise. The model was then not tested.
 	err := cmp.Or(t.fault, setback)
@@ -130,18 +130,6 @@ func (s *session) Send(ctx context.Context, req quintain.Request) (quintain.Resp
 
 func (s *session) Close() error { return errors.Join(s.stopListening(), s.program.Close()) }
 
-func (s *session) hideInResponse(r *quintain.Response) {
-	r.Text, r.Reasoning = s.hide(r.Text), s.hide(r.Reasoning)
-	for _, texts := range [][]string{r.Asides, r.Retrieved, r.Warnings} {
-		for i, text := range texts {
-			texts[i] = s.hide(text)
-		}
-	}
-	for i, c := range r.ToolCalls {
-		r.ToolCalls[i] = s.hideInCall(c)
-	}
-}
-
 // A hiddenError has the keys taken out of its text.
 type hiddenError struct {
 	text  string
@@ -155,5 +143,5 @@ func (s *session) hideInError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return hiddenError{s.hide(err.Error()), err}
+	return hiddenError{s.secrets().Hide(err.Error()), err}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/pace"
+	"github.com/quintain/quintain/internal/base/secret"
 	"github.com/quintain/quintain/internal/base/wire"
 )
 
@@ -103,7 +104,7 @@ func (u *upstream) send(ctx context.Context, to route, body []byte) (answer, err
 	}
 	req, err := http.NewRequestWithContext(ctx, to.Method, u.address(to), bytes.NewReader(body))
 	if err != nil {
-		return answer{}, withoutURL(err)
+		return answer{}, secret.WithoutURL(err)
 	}
 	req.Header = to.Header.Clone()
 	for _, name := range hopHeaders {
@@ -129,13 +130,6 @@ func (u *upstream) send(ctx context.Context, to route, body []byte) (answer, err
 		return answer{}, u.refused(resp.StatusCode, got)
 	}
 	return got, nil
-}
-
-func withoutURL(err error) error {
-	if inner, ok := errors.AsType[*url.Error](err); ok {
-		return inner.Err
-	}
-	return err
 }
 
 // write sends a body with the upstream's other headers, such as its rate limits.
@@ -166,7 +160,7 @@ func (e *upstreamError) Error() string { return e.text }
 func (e *upstreamError) Unwrap() error { return e.kind }
 
 func (u *upstream) broke(err error) error {
-	return &upstreamError{status: http.StatusBadGateway, text: fmt.Sprintf("the request to %s failed: %v", u.base.Host, withoutURL(err))}
+	return &upstreamError{status: http.StatusBadGateway, text: fmt.Sprintf("the request to %s failed: %v", u.base.Host, secret.WithoutURL(err))}
 }
 
 func (u *upstream) refused(status int, got answer) error {

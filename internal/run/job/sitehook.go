@@ -3,9 +3,7 @@ package job
 import (
 	"context"
 	"fmt"
-	"maps"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/quintain/quintain/internal/base/child"
@@ -26,7 +24,7 @@ func NewSiteHook(args []string) (*SiteHook, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &SiteHook{args, secret.Keys{}.With(nil, slices.Collect(maps.Values(secret.KeysInEnvironment()))...)}, nil
+	return &SiteHook{args, secret.Keys{}.With(nil, secret.InEnvironment()...)}, nil
 }
 
 // Run runs the command on input, and returns its standard output. Each value replaces the
