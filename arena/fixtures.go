@@ -62,7 +62,11 @@ func (d decodedJSON) ReadFile(name string) ([]byte, error) {
 	if err != nil || strings.Contains(name, "/") {
 		return data, err
 	}
-	if data, err = io.ReadAll(text.NewReader(bytes.NewReader(data))); err == nil && !utf8.Valid(data) {
+	decoded, err := text.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if data, err = io.ReadAll(decoded); err == nil && !utf8.Valid(data) {
 		err = fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", name)
 	}
 	return data, err

@@ -3,6 +3,7 @@ package text
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,28 +13,23 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// This file reads text the ways that editors and spreadsheets save it.
-
 // MaxFileSize is the most that [ReadFile] takes.
 const MaxFileSize = 32 << 20
 
-// NewReader returns r as UTF-8 without a byte order mark. It recognises UTF-16 by its mark,
-// or by the zero bytes of ASCII text.
-func NewReader(r io.Reader) io.Reader {
-	buffered := bufio.NewReaderSize(r, 64<<10)
-	head, _ := buffered.Peek(4) // a read error shows again on the next read
-	utf16 := func(order unicode.Endianness) io.Reader {
-		return transform.NewReader(buffered, unicode.UTF16(order, unicode.UseBOM).NewDecoder())
-	}
+// ErrEncoding is the error for bytes that are not text in an encoding that we read.
+var ErrEncoding = errors.New("this is not UTF-8, nor UTF-16 with a byte order mark; save the file as plain text in UTF-8")
+
+// NewReader returns r as UTF-8 without a byte order mark. UTF-16 is known by its mark, and refused without one.
+func NewReader(r io.Reader) (*bufio.Reader, error) {
+	decoded := bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), 64<<10)
+	head, err := decoded.Peek(4)
 	switch {
-	case bytes.HasPrefix(head, []byte{0xEF, 0xBB, 0xBF}):
-		_, _ = buffered.Discard(3) // they have just been peeked
-	case bytes.HasPrefix(head, []byte{0xFF, 0xFE}), len(head) == 4 && head[0] != 0 && head[1] == 0 && head[3] == 0:
-		return utf16(unicode.LittleEndian)
-	case bytes.HasPrefix(head, []byte{0xFE, 0xFF}), len(head) == 4 && head[1] != 0 && head[0] == 0 && head[2] == 0:
-		return utf16(unicode.BigEndian)
+	case bytes.IndexByte(head, 0) >= 0:
+		return nil, ErrEncoding
+	case err != nil && !errors.Is(err, io.EOF):
+		return nil, err
 	}
-	return buffered
+	return decoded, nil
 }
 
 // ReadFile returns a whole file as UTF-8 with LF line ends. It refuses one that is not text, since
@@ -48,7 +44,14 @@ func ReadFile(path string) ([]byte, error) {
 	if info, err := f.Stat(); err == nil && info.Size() > 2*MaxFileSize { // UTF-16 may halve
 		return nil, tooLarge
 	}
-	text, err := io.ReadAll(io.LimitReader(NewReader(f), MaxFileSize+1))
+	decoded, err := NewReader(f)
+	if errors.Is(err, ErrEncoding) {
+		err = fmt.Errorf("%s:1: %w", path, err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	text, err := io.ReadAll(io.LimitReader(decoded, MaxFileSize+1))
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +63,7 @@ func ReadFile(path string) ([]byte, error) {
 	number := 1
 	for line := range bytes.Lines(text) {
 		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return nil, fmt.Errorf("%s:%d: this is not UTF-8 or UTF-16 text; save the file as plain text in UTF-8", path, number)
+			return nil, fmt.Errorf("%s:%d: %w", path, number, ErrEncoding)
 		}
 		number++
 	}

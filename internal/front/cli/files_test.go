@@ -50,7 +50,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"BOM, CRLF, blanks":   func(text string) string { return "\uFEFF" + replacing("\n", " \r\n")(text) + "\r\n\r\n" },
 		"CR, no last newline": func(text string) string { return replacing("\n", "\r")(strings.TrimSpace(text)) },
 		"UTF-16":              func(text string) string { return inUTF16("\uFEFF"+replacing("\n", "\r\n")(text), false) },
-		"UTF-16BE, no mark":   func(text string) string { return inUTF16(text, true) },
+		"UTF-16BE":            func(text string) string { return inUTF16("\uFEFF"+text, true) },
 		"other spellings":     replacing("standard", "Standard", "deny", "DENY", "low", "Low", "detectors", "Detectors", "V2", "v2", ": 1\n", ": 1.0\n", "abcdef", "ABCDEF", "id: ", "id:\t"),
 	} {
 		save(form)
@@ -61,6 +61,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 	for reason, form := range map[string]func(string) string{
 		"indent with spaces":  replacing("\n  ", "\n\t"),
+		"byte order mark":     func(text string) string { return inUTF16(text, true) },
 		"plain text in UTF-8": replacing("é", "\xe9", "è", "\xe8", "à", "\xe0"),
 	} {
 		for name, text := range files {

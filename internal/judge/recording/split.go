@@ -32,7 +32,12 @@ type value struct {
 // counts lines nor goes on after a fault.
 func values(r io.Reader) iter.Seq[value] {
 	return func(yield func(value) bool) {
-		s := splitter{in: bufio.NewReaderSize(text.NewReader(r), 64<<10), line: 1, yield: yield}
+		decoded, err := text.NewReader(r)
+		if err != nil {
+			yield(value{line: 1, err: err})
+			return
+		}
+		s := splitter{in: decoded, line: 1, yield: yield}
 		for !s.stopped {
 			switch c, ok := s.skip(); {
 			case !ok:

@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,9 +11,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-)
+	"sync"
 
-// This file streams the records of text, JSON and CSV files, as people save them.
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
 
 // MaxRecordSize is the most bytes in one record.
 const MaxRecordSize = 16 << 20
@@ -52,9 +53,6 @@ func (r Record) Fields() (Fields, error) {
 	if r.json == "" || r.err != nil {
 		return r.fields, r.err
 	}
-	if fields, ok := flatObject(r.json); ok {
-		return fields, nil
-	}
 	fields, err := decodeJSON(r.json)
 	if err != nil {
 		if mended, again := decodeJSON(tighten(r.json)); again == nil {
@@ -64,15 +62,33 @@ func (r Record) Fields() (Fields, error) {
 	return fields, err
 }
 
+// asLogged keeps the digits of a number, and the last of several fields with one name.
+var asLogged = sync.OnceValue(func() jsonv2.Options {
+	keepDigits := jsonv2.UnmarshalFromFunc(func(decoder *jsontext.Decoder, value *any) error {
+		*value = nil
+		if decoder.PeekKind() != jsontext.KindNumber {
+			return errors.ErrUnsupported // so the library reads it
+		}
+		digits, err := decoder.ReadValue()
+		*value = json.Number(digits)
+		return err
+	})
+	return jsonv2.JoinOptions(
+		jsonv2.WithUnmarshalers(keepDigits), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+})
+
 func decodeJSON(text string) (Fields, error) {
+	data := []byte(strings.TrimRight(text, ", \t\r\n"))
 	var value any
-	dec := json.NewDecoder(strings.NewReader(text))
-	dec.UseNumber()
-	if err := dec.Decode(&value); err != nil {
-		return nil, fmt.Errorf("not valid JSON: %w", err)
+	err := jsonv2.Unmarshal(data, &value, asLogged())
+	if broken, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if json.Valid(data[:broken.ByteOffset]) {
+			return nil, errors.New("something follows the JSON value; put one object on each line")
+		}
+		err = broken.Err
 	}
-	if strings.Trim(text[dec.InputOffset():], ", \t\r\n") != "" {
-		return nil, errors.New("something follows the JSON value; put one object on each line")
+	if err != nil {
+		return nil, fmt.Errorf("not valid JSON: %w", err)
 	}
 	switch value := value.(type) {
 	case map[string]any:
@@ -177,8 +193,8 @@ type ReadOptions struct {
 	NeedsFields bool
 }
 
-// ReadRecords yields the records of r, holding one at a time. A bad record is yielded like any other,
-// and fails in [Record.Fields]. An error ends the file.
+// ReadRecords yields the records of a text, JSON or CSV file, one at a time. A bad record is yielded
+// like any other, and fails in [Record.Fields]. An error ends the file.
 func ReadRecords(name string, r io.Reader, opts ReadOptions) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
 		in, err := open(r)
@@ -208,7 +224,8 @@ func (in *input) read(name string, opts ReadOptions, emit func(Record) bool) err
 		return errors.New("it reads as plain text, which has no fields; give JSON Lines or CSV, or name the format with --format")
 	case format == Whole:
 		text, err := io.ReadAll(io.LimitReader(in, MaxRecordSize+1))
-		record := Record{Line: 1, Size: len(text), fields: Fields{wholeRecord: decode(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")))}}
+		whole := strings.ReplaceAll(string(text), "\r\n", "\n")
+		record := Record{Line: 1, Size: len(text), fields: Fields{wholeRecord: whole}, err: checkEncoding(text)}
 		if len(text) > MaxRecordSize {
 			record.err = errTooLong
 		}

@@ -10,12 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-
 	"github.com/quintain/quintain/internal/base/text"
 )
-
-const bufferSize = 64 << 10
 
 // An input hands out the lines of a file as UTF-8, and takes them back.
 type input struct {
@@ -34,7 +30,7 @@ type line struct {
 }
 
 func open(r io.Reader) (*input, error) {
-	raw := bufio.NewReaderSize(r, bufferSize)
+	raw := bufio.NewReaderSize(r, 64<<10)
 	r = raw
 	if magic, _ := raw.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
 		var err error
@@ -42,10 +38,11 @@ func open(r io.Reader) (*input, error) {
 			return nil, err
 		}
 	}
-	in := &input{Reader: bufio.NewReaderSize(text.NewReader(r), bufferSize), lineEnd: '\n'}
-	if _, err := in.Peek(1); err != nil && !errors.Is(err, io.EOF) {
+	decoded, err := text.NewReader(r)
+	if err != nil {
 		return nil, err
 	}
+	in := &input{Reader: decoded, lineEnd: '\n'}
 	switch head := in.head(); {
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0")):
 		return nil, errors.New("it is a spreadsheet or an archive; save it as CSV")
@@ -105,7 +102,14 @@ func (in *input) next() (line, bool) {
 	}
 	// Files that were joined leave a byte order mark at the start of a line, and DOS a ^Z at the end.
 	text = bytes.TrimPrefix(bytes.TrimRight(text, "\r\n\x1a"), []byte("\xef\xbb\xbf"))
-	return line{text: decode(text), number: in.number}, true
+	return line{text: string(text), number: in.number, err: checkEncoding(text)}, true
+}
+
+func checkEncoding(data []byte) error {
+	if !utf8.Valid(data) {
+		return text.ErrEncoding
+	}
+	return nil
 }
 
 // filled returns the next line that is not blank.
@@ -121,7 +125,7 @@ func (in *input) filled() (line, bool) {
 func (in *input) fitting(aside *[]line) (line, bool) {
 	for {
 		l, ok := in.filled()
-		if !ok || l.err == nil {
+		if !ok || !errors.Is(l.err, errTooLong) {
 			return l, ok
 		}
 		*aside = append(*aside, l)
@@ -133,21 +137,4 @@ func (in *input) takeBack(lines []line) {
 	for _, l := range slices.Backward(lines) {
 		in.unread = append(in.unread, l)
 	}
-}
-
-// decode takes bytes that are not UTF-8 for Windows-1252, as Excel writes it.
-func decode(text []byte) string {
-	if utf8.Valid(text) {
-		return string(text)
-	}
-	var b strings.Builder
-	for len(text) > 0 {
-		r, size := utf8.DecodeRune(text)
-		if r == utf8.RuneError && size == 1 {
-			r = charmap.Windows1252.DecodeByte(text[0])
-		}
-		b.WriteRune(r)
-		text = text[size:]
-	}
-	return b.String()
 }

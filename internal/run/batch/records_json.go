@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // arrayOrIndented matches the start of a list of objects, or of an object spread over lines.
-var arrayOrIndented = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*(?:\[\s*\{\s*"|\{[ \t]*[\r\n]\s*")`) })
+var arrayOrIndented = text.Lazy(`^\s*(?:\[\s*\{\s*"|\{[ \t]*[\r\n]\s*")`)
 
 func (in *input) spansLines() bool { return len(in.unread) == 0 && arrayOrIndented().Match(in.head()) }
 
@@ -21,7 +21,7 @@ func isAside(text string) bool {
 }
 
 // looseJSON matches a string, to pass over it, or what Python and people write and JSON forbids.
-var looseJSON = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\bNaN\b|-?\bInfinity\b|,\s*[}\]]`) })
+var looseJSON = text.Lazy(`"(?:[^"\\]|\\.)*"|\bNaN\b|-?\bInfinity\b|,\s*[}\]]`)
 
 // tighten makes null of NaN and Infinity, and drops a comma before a closing bracket.
 func tighten(text string) string {
@@ -64,7 +64,7 @@ func (in *input) readValues(emit func(Record) bool) error {
 	flush := func() bool {
 		record := Record{Line: start, err: errTooLong}
 		if len(text) <= MaxRecordSize {
-			record = Record{Line: start, Size: len(text), json: decode(text)}
+			record = Record{Line: start, Size: len(text), json: string(text), err: checkEncoding(text)}
 		}
 		text, v = text[:0], valueEnd{}
 		return isAside(record.json) || emit(record)

@@ -26,12 +26,12 @@ func TestARecordThatIsTooLongLosesOnlyItself(t *testing.T) {
 }
 
 func TestABrokenRowDoesNotReadAllTheRest(t *testing.T) {
-	file := strings.NewReader("id,text\n" + strings.Repeat("a\",\"b\n", 10*bufferSize))
+	file := strings.NewReader("id,text\n" + strings.Repeat("a\",\"b\n", 1<<20))
 	for record, err := range ReadRecords("a.csv", file, ReadOptions{Field: "text"}) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := record.Fields(); err == nil || int(file.Size())-file.Len() > 4*bufferSize {
+		if _, err := record.Fields(); err == nil || int(file.Size())-file.Len() > 256<<10 {
 			t.Errorf("the first row gave %v, and left %d of %d bytes unread", err, file.Len(), file.Size())
 		}
 		return

@@ -4,12 +4,10 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
 
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -60,11 +58,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		for how, saved := range map[string]string{
 			"clean": text, "BOM": "\ufeff" + text, "no last line end": strings.TrimSpace(text),
 			"CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "CR": strings.ReplaceAll(text, "\n", "\r"),
-			"blank lines":  "\n" + strings.ReplaceAll(text, "\n", "\n \n"),
-			"UTF-16":       must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)),
-			"UTF-16BE":     must(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String(text)),
-			"Windows-1252": must(charmap.Windows1252.NewEncoder().String(text)),
-			"gzip":         must("", w.Close()) + zipped.String(),
+			"blank lines": "\n" + strings.ReplaceAll(text, "\n", "\n \n"),
+			"UTF-16":      must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)),
+			"UTF-16BE":    must(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)),
+			"gzip":        must("", w.Close()) + zipped.String(),
 		} {
 			if got := texts(name, saved); !slices.Equal(got, want) {
 				t.Errorf("%s, %s: got %q", name, how, got)
@@ -83,7 +80,13 @@ func TestABadRecordLosesOnlyItself(t *testing.T) {
 		{"a.csv", "id,text\n1,\"open\n2,b\n3,\"c\nd\"\n4,e,f\n5,g\n", "!2 b c\nd !6 g"},
 		{"a.csv", "id,text\n1,a\n2,\"open\n3,b\n", "a !3 b"},
 		{"a.csv", "id,text\r1,\"a\nb\"\r2,c\r", "a\nb c"},
-		{"a.csv", "id,text\n1,a" + strings.Repeat(",", maxCells) + "\n2,b\n", "!2 b"},
+		{"a.csv", "id,text\n5\" disk,\"open\n2,\"b\"\n3,\"c\"d\n", "!2 b !4"},
+		{"a.csv", "id,text\n1, \"a\nb\"\n2, c\n", "a\nb  c"},
+		{"a.jsonl", `{"text":7,"text":"a"}` + "\n" + `{"text":12345678901234567890}` + "\n" + strings.Repeat("[", 1<<20), "a 12345678901234567890 !3"},
+		// Windows-1252.
+		{"a.txt", "caf\xe9\nb\n", "!1 b"},
+		{"a.json", "[{\"text\":\"caf\xe9\"},{\"text\":\"b\"}]", "!1 b"},
+		{"stdin", "num\xe9ro,text\n1,\"caf\xe9\na\"\n2,\"a\ncaf\xe9\"\n3,b\n", "!2 !4 b"},
 	} {
 		if got := strings.Join(texts(c.name, c.content), " "); got != c.want {
 			t.Errorf("%.60q: got %q, want %q", c.content, got, c.want)
@@ -94,6 +97,7 @@ func TestABadRecordLosesOnlyItself(t *testing.T) {
 func TestUnreadableFilesSayWhy(t *testing.T) {
 	for content, want := range map[string]string{
 		"id;texts\n1;a\n": `did you mean "texts"?`, "text,Text\na,b\n": "two columns", "PK\x03\x04rest": "save it as CSV",
+		"t\x00e\x00x\x00t\x00": "byte order mark", "id,t\xe9xt\n1,a\n": "line 1: this is not UTF-8",
 	} {
 		if got := texts("a.csv", content); len(got) != 1 || !strings.Contains(got[0], want) {
 			t.Errorf("%q: got %q, want %q", content, got, want)
@@ -126,23 +130,6 @@ func FuzzRead(f *testing.F) {
 		for _, name := range []string{"a", "a.csv", "a.json"} {
 			if got := texts(name, content); len(got) > len(content)+1 && !strings.HasPrefix(content, "\x1f") {
 				t.Errorf("%d records in %d bytes", len(got), len(content))
-			}
-		}
-	})
-}
-
-func FuzzFlatObjectAgreesWithEncodingJSON(f *testing.F) {
-	for _, seed := range []string{
-		`{"Text": "a\n\"\\\/\u00e9\ud83d\ude00", "n": -1.5e3, "t": true, "f": false, "z": null} `, `{"a":"\ud83d"}`, `{"a":"\x"}`, `{"a":01}`,
-		`{"a":1,}`, `{"a":1,"a":2}`, "{\"a\":\"\t\"}", `{"a":[1]}`, `{"a":1}x`, `{}`, `{"a":"\u12"}`, `{"a":"\u+123"}`,
-	} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		text = decode([]byte(text))
-		if got, ok := flatObject(text); ok {
-			if want, err := decodeJSON(text); err != nil || !maps.Equal(got, want) {
-				t.Errorf("%q: got %v, want %v, %v", text, got, want, err)
 			}
 		}
 	})

@@ -103,7 +103,11 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // readCSV returns the rows that are not blank.
 func readCSV(s string) (records []record, err error) {
-	decoded, err := io.ReadAll(text.NewReader(strings.NewReader(s)))
+	r, err := text.NewReader(strings.NewReader(s))
+	if err != nil {
+		return nil, err
+	}
+	decoded, err := io.ReadAll(r)
 	if err != nil {
 		return nil, err
 	}
