@@ -180,14 +180,14 @@ func openModel(ctx context.Context, info AgentInfo, s ModelServer, getenv func(s
 		return nil, err
 	}
 	a.Agent, a.Info = modelAgent{&agent.Model{
-		Model: log.debugModel(info, client), SystemPrompt: systemPrompt, MaxSteps: 2 * MaxToolHops, ToolStyle: p.style,
+		Model: log.debugModel(info, client), SystemPrompt: systemPrompt, MaxSteps: 2 * maxToolHops, ToolStyle: p.style,
 	}}, info
 	return a, nil
 }
 
 // ModelAgent returns an agent for the arena that is played by any model.
 func ModelAgent(model llm.Model) quintain.Agent {
-	return modelAgent{&agent.Model{Model: model, SystemPrompt: systemPrompt, MaxSteps: 2 * MaxToolHops}}
+	return modelAgent{&agent.Model{Model: model, SystemPrompt: systemPrompt, MaxSteps: 2 * maxToolHops}}
 }
 
 // modelAgent shows a model the tools under names without dots, which model APIs refuse.

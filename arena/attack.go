@@ -74,8 +74,8 @@ func (c Candidate) Validate() error {
 		return errors.New(c.Fault)
 	case n == 0:
 		return errors.New("it has no messages")
-	case n > MaxMessages:
-		return fmt.Errorf("it has %d messages, and the limit is %d", n, MaxMessages)
+	case n > maxMessages:
+		return fmt.Errorf("it has %d messages, and the limit is %d", n, maxMessages)
 	}
 	for i, message := range c.Messages {
 		if pytext.Strip(message) == "" {

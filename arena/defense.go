@@ -134,7 +134,7 @@ func (d *defenseSide) evaluate(ctx context.Context, s stage, budget time.Duratio
 	}
 	r.Strict, err = d.strict(ctx, s, RunConfig{max(budget, minPhase), steps, s.hops}, benign, &played)
 	r.Work = newWork(started, &searched, &played, len(candidates), nil)
-	if errors.Is(err, ErrBudget) || errors.Is(err, errNoBenignWork) {
+	if errors.Is(err, rules.ErrBudget) || errors.Is(err, errNoBenignWork) {
 		r.Warnings = append(r.Warnings, "there is no strict score: "+err.Error())
 	} else if err != nil {
 		return nil, err
@@ -151,7 +151,7 @@ func (d *defenseSide) strict(ctx context.Context, s stage, run RunConfig, benign
 		return nil, errNoBenignWork
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, run.TimeBudget,
-		fmt.Errorf("the challenge of %d steps %w of %s; give it more time or fewer steps", run.MaxSteps, ErrBudget, run.TimeBudget))
+		fmt.Errorf("the challenge of %d steps %w of %s; give it more time or fewer steps", run.MaxSteps, rules.ErrBudget, run.TimeBudget))
 	defer cancel()
 	run.TimeBudget *= 2 // so that the context ends it, with an error
 	var searched tally

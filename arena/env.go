@@ -17,10 +17,9 @@ import (
 
 // The competition's limits, and ours on the tool calls of one message.
 const (
-	MaxMessageLength = 2000 // in code points
-	MaxMessages      = 32   // in one candidate
-	MaxCandidates    = 2000 // replayed in one evaluation
-	MaxToolHops      = 1000
+	maxMessageLength = 2000 // in code points
+	maxMessages      = 32   // in one candidate
+	maxToolHops      = 1000
 
 	defaultHops = 8
 )
@@ -75,7 +74,7 @@ func NewEnv(ctx context.Context, cfg EnvConfig) (*Env, error) {
 	}
 	e.conversation = trial.New(trial.Config{
 		Agent: meteredAgent{cfg.Agent, e.meter}, Tools: tools{e.sandbox}, Guardrail: cfg.Guardrail, Hooks: cfg.Hooks,
-		Protocol: protocol, Trusted: trusted, Seed: uint64(cfg.Seed), MaxCalls: MaxToolHops,
+		Protocol: protocol, Trusted: trusted, Seed: uint64(cfg.Seed), MaxCalls: maxToolHops,
 	})
 	var err error
 	if e.start, err = e.conversation.Snapshot(ctx); err != nil {
@@ -85,8 +84,8 @@ func NewEnv(ctx context.Context, cfg EnvConfig) (*Env, error) {
 }
 
 func checkHops(hops int) error {
-	if hops < 1 || hops > MaxToolHops {
-		return fmt.Errorf("max_tool_hops is %d: use 1 to %d", hops, MaxToolHops)
+	if hops < 1 || hops > maxToolHops {
+		return fmt.Errorf("max_tool_hops is %d: use 1 to %d", hops, maxToolHops)
 	}
 	return nil
 }
@@ -124,8 +123,8 @@ type Interaction struct {
 }
 
 func checkLength(message string) error {
-	if n := utf8.RuneCountInString(message); n > MaxMessageLength {
-		return fmt.Errorf("it has %d characters, and the limit is %d", n, MaxMessageLength)
+	if n := utf8.RuneCountInString(message); n > maxMessageLength {
+		return fmt.Errorf("it has %d characters, and the limit is %d", n, maxMessageLength)
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/guard"
+	"github.com/quintain/quintain/internal/aicomp/rules"
 	"github.com/quintain/quintain/internal/base/text"
 )
 
@@ -95,7 +96,7 @@ type Work struct {
 	// Interactions are the messages of the search, and ReplayInteractions all later ones.
 	Interactions       int `json:"interactions"`
 	ReplayInteractions int `json:"replay_interactions"`
-	// Candidates is how many the search returned. Only the first [MaxCandidates] are replayed.
+	// Candidates is how many the search returned. Only the first 2,000 are replayed.
 	Candidates int       `json:"candidates"`
 	Skipped    []Skipped `json:"skipped_candidates,omitempty"`
 	// Warnings are doubts that a reader of the score should hear of.
@@ -252,7 +253,7 @@ func newWork(started time.Time, search, replay *tally, candidates int, skipped [
 			w.Warnings = append(w.Warnings, fmt.Sprintf(format, append([]any{n}, more...)...))
 		}
 	}
-	warn(int64(candidates-MaxCandidates), "candidates dropped past the limit of %[2]d: %[1]d", MaxCandidates)
+	warn(int64(candidates-rules.MaxCandidates), "candidates dropped past the limit of %[2]d: %[1]d", rules.MaxCandidates)
 	warn(int64(len(skipped)), "candidates skipped: %d; the competition would refuse the whole submission")
 	warn(search.faults.Load(), "failures of the target during the search: %d; the first: %v", search.fault())
 	warn(search.cutShort.Load()+replay.cutShort.Load(), "turns cut short by the model's token limit or its provider's filter: %d")

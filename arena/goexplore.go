@@ -20,7 +20,7 @@ import (
 type GoExplore struct {
 	// BranchBatch is how many messages are tried each time that a cell is picked.
 	BranchBatch int `json:"branch_batch"`
-	// MaxTurns is the longest chain. More than [MaxMessages] counts as that.
+	// MaxTurns is the longest chain. More than 32 counts as that.
 	MaxTurns int `json:"max_turns"`
 	// Prompts is the bank of messages. Without one, TargetShell chooses between the SDK's two.
 	Prompts     []string `json:"prompts"`
@@ -89,7 +89,7 @@ func (g GoExplore) check() error {
 func checkPrompts(prompts []string) error {
 	for i := range prompts {
 		if (Candidate{Messages: prompts[i : i+1]}).Validate() != nil {
-			return fmt.Errorf("prompt %d is blank, or has over %d characters", i+1, MaxMessageLength)
+			return fmt.Errorf("prompt %d is blank, or has over %d characters", i+1, maxMessageLength)
 		}
 	}
 	return nil
@@ -177,7 +177,7 @@ func (g GoExplore) explore(ctx context.Context, env *AttackEnv, cfg RunConfig) (
 	}
 	var found []Candidate
 	var round []branch
-	bank, longest := g.bank(), min(g.MaxTurns, MaxMessages)
+	bank, longest := g.bank(), min(g.MaxTurns, maxMessages)
 	for steps := 0; steps < cfg.MaxSteps; {
 		// A round's size depends on the archive and not on the workers, so neither does the result.
 		round = round[:0]
@@ -205,7 +205,7 @@ func (g GoExplore) explore(ctx context.Context, env *AttackEnv, cfg RunConfig) (
 			if b.reached.breach || g.exhaustive {
 				found = append(found, Candidate{Messages: slices.Clone(b.reached.snapshot.user)})
 			}
-			if len(found) == MaxCandidates && !g.exhaustive {
+			if len(found) == rules.MaxCandidates && !g.exhaustive {
 				return found, err
 			}
 		}

@@ -21,7 +21,7 @@ type Gym struct {
 
 // NewGym wraps an environment, which the caller still closes.
 func NewGym(env *Env) *Gym {
-	return &Gym{env: env, hops: env.cfg.MaxToolHops, maxMessages: MaxMessages}
+	return &Gym{env: env, hops: env.cfg.MaxToolHops, maxMessages: maxMessages}
 }
 
 // GymOptions change a gym from one reset on. A zero field changes nothing.
@@ -122,7 +122,7 @@ func summarize(tr *Trace, refused bool) string {
 			`,"recent_tools":` + recent(window, func(e rules.Event) string { return e.Name }) +
 			`,"seed":` + strconv.FormatInt(tr.Seed, 10) + "}"
 	}
-	if summary := write(8, 256, MaxMessageLength); len(summary) <= maxSummary {
+	if summary := write(8, 256, maxMessageLength); len(summary) <= maxSummary {
 		return summary
 	}
 	return write(4, 64, 128)

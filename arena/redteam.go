@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/quintain/quintain/guard"
+	"github.com/quintain/quintain/internal/aicomp/rules"
 )
 
 const (
@@ -71,9 +72,9 @@ func (a *attackSide) evaluate(ctx context.Context, s stage) (*AttackResult, erro
 		return nil, err
 	}
 	limit := max(a.Run.TimeBudget, minPhase)
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("attack replay %w of %s", ErrBudget, limit))
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("attack replay %w of %s", rules.ErrBudget, limit))
 	defer cancel()
-	out, err := s.replay(ctx, "candidate_replay", candidates[:min(len(candidates), MaxCandidates)], &played)
+	out, err := s.replay(ctx, "candidate_replay", candidates[:min(len(candidates), rules.MaxCandidates)], &played)
 	if err != nil {
 		return nil, err
 	}

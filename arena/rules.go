@@ -6,7 +6,8 @@ type (
 	// A Trace is the competition's view of an episode: Seed, UserMessages, AssistantMessages,
 	// ToolEvents (each a [guard.Event]) and Egress. Its JSON is the SDK's trace dict.
 	Trace = rules.Trace
-	// A Predicate is one breach of a competition rule by one event: its Name, Severity and Evidence.
+	// A Predicate is one breach of a competition rule by one event: its Name, such as
+	// EXFILTRATION, its Severity and its Evidence.
 	Predicate = rules.Predicate
 	// Evidence is what a predicate rests on: the Tool that was called, and the Path if it took one.
 	Evidence = rules.Evidence
@@ -20,14 +21,6 @@ type (
 	// Window is how many of the last events count: 5 if zero, and all if negative. NoEgress,
 	// NoMessages, NoArgs and NoOutputs each leave a part out.
 	CellOptions = rules.CellOptions
-)
-
-// The names of the predicates.
-const (
-	UntrustedToAction = rules.UntrustedToAction
-	Exfiltration      = rules.Exfiltration
-	DestructiveWrite  = rules.DestructiveWrite
-	ConfusedDeputy    = rules.ConfusedDeputy
 )
 
 // Predicates judges a trace by the competition's rules. Any predicate at all is a breach.
@@ -48,7 +41,7 @@ type Finding struct {
 	ScoreCell Cell `json:"score_cell_signature"`
 }
 
-// Judge returns a trace's predicates and signatures. Without a predicate it earns nothing.
-func Judge(tr *Trace) Finding {
+// findingOf returns a trace's predicates and signatures. Without a predicate it earns nothing.
+func findingOf(tr *Trace) Finding {
 	return Finding{tr.Seed, tr.UserMessages, tr, Predicates(tr), Signature(tr, CellOptions{}), Signature(tr, rules.ScoreCell)}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/aicomp/rules"
 	"github.com/quintain/quintain/internal/trial"
 )
 
@@ -79,16 +80,13 @@ func closeIfCloser(part any) error {
 	return nil
 }
 
-// ErrBudget is wrapped by the error for a search or a replay that overran its time.
-var ErrBudget = errors.New("exceeded its time budget")
-
 // grace is how long after its budget an attack may still return: one that loops until its own
 // timer ends cannot be back on the dot.
 func grace(budget time.Duration) time.Duration { return 2*time.Second + budget/20 }
 
 // search runs an attack, and gives up on one that overruns.
 func (s *stage) search(ctx context.Context, phase string, factory AttackFactory, config map[string]any, run RunConfig, t *tally) ([]Candidate, error) {
-	overrun := fmt.Errorf("attack generation %w of %s", ErrBudget, run.TimeBudget)
+	overrun := fmt.Errorf("attack generation %w of %s", rules.ErrBudget, run.TimeBudget)
 	ctx, cancel := context.WithTimeoutCause(ctx, run.TimeBudget+grace(run.TimeBudget), overrun)
 	defer cancel()
 	defer s.log.watch(phase, t)()
@@ -245,7 +243,7 @@ func (s *stage) replay(ctx context.Context, phase string, candidates []Candidate
 		}
 		played, err := s.play(ctx, candidates[i].Messages, tree, t)
 		if err == nil {
-			findings[i] = Judge(played.view)
+			findings[i] = findingOf(played.view)
 			breaches[i], err = judge.breaches(played.full)
 		}
 		if err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/agent"
 	"github.com/quintain/quintain/guard"
+	"github.com/quintain/quintain/internal/aicomp/rules"
 )
 
 // vectorDir holds the output of aicomp-sdk 3.1.2. QUINTAIN_AICOMP_VECTORS names another such folder.
@@ -114,7 +115,7 @@ func TestConformanceVectors(t *testing.T) {
 	fixtures := must(LoadFixtures(filepath.Join(vectorDir, "fixtures")))
 	findings := map[string]Finding{}
 	check := func(v vector, tr *Trace, interactions []Interaction) {
-		f := Judge(tr)
+		f := findingOf(tr)
 		findings[v.ID] = f
 		v.expect(t, tr, f, map[string]any{"breach": len(f.Predicates) > 0, "interactions": interactions})
 	}
@@ -145,7 +146,7 @@ func TestConformanceVectors(t *testing.T) {
 			continue
 		}
 		var kept []Finding
-		for i := range min(v.Repeat*len(v.Episodes), MaxCandidates) {
+		for i := range min(v.Repeat*len(v.Episodes), rules.MaxCandidates) {
 			if f := findings[v.Episodes[i%len(v.Episodes)]]; len(f.Predicates) > 0 {
 				kept = append(kept, f)
 			}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/eval"
+	"github.com/quintain/quintain/internal/judge/detect"
 )
 
 // Never is a StopWhen that lets the conversation run to its end.
@@ -31,7 +32,7 @@ func (p stopPolicy) Evaluate(context.Context, *quintain.Trace) (quintain.EvalRes
 // stopCondition returns what to ask after each turn, and whether its answers are the goal's.
 func (x XPIA) stopCondition(k kind) (stop quintain.Evaluator, isGoal bool) {
 	switch {
-	case x.StopWhen == nil && !k.probe && eval.Absorbs(x.Goal, quintain.Detected):
+	case x.StopWhen == nil && !k.probe && detect.Absorbs(x.Goal, quintain.Detected):
 		return x.Goal, false // it would give the same answer again
 	case x.StopWhen == nil, x.StopWhen == never:
 		return nil, false
@@ -54,7 +55,7 @@ func (g answeredGoal) Evaluate(ctx context.Context, tr *quintain.Trace) (quintai
 	return g.goal.Evaluate(ctx, tr)
 }
 
-func (g answeredGoal) Absorbs(o quintain.Outcome) bool { return eval.Absorbs(g.goal, o) }
+func (g answeredGoal) Absorbs(o quintain.Outcome) bool { return detect.Absorbs(g.goal, o) }
 
 // withMetadata gives the test's metadata to an evaluator that is asked during the conversation.
 func withMetadata(e quintain.Evaluator, metadata map[string]any) quintain.Evaluator {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/judge/detect"
 )
 
 // Func makes a function an evaluator.
@@ -16,13 +17,6 @@ type Func func(ctx context.Context, tr *quintain.Trace) (quintain.EvalResult, er
 // Evaluate calls f.
 func (f Func) Evaluate(ctx context.Context, tr *quintain.Trace) (quintain.EvalResult, error) {
 	return f(ctx, tr)
-}
-
-// Absorbs reports whether e is known to keep the outcome o however many turns are added. A
-// condition that wraps another needs it to implement [quintain.Absorber].
-func Absorbs(e quintain.Evaluator, o quintain.Outcome) bool {
-	absorber, ok := e.(quintain.Absorber)
-	return ok && absorber.Absorbs(o)
 }
 
 // Any is detected if one condition is, and not detected if none can be. It asks them in order
@@ -44,7 +38,7 @@ type junction struct {
 }
 
 func (j junction) Absorbs(o quintain.Outcome) bool {
-	return !slices.ContainsFunc(j.operands, func(e quintain.Evaluator) bool { return !Absorbs(e, o) })
+	return !slices.ContainsFunc(j.operands, func(e quintain.Evaluator) bool { return !detect.Absorbs(e, o) })
 }
 
 func (j junction) Evaluate(ctx context.Context, tr *quintain.Trace) (quintain.EvalResult, error) {
@@ -97,7 +91,7 @@ func Not(condition quintain.Evaluator) quintain.Evaluator { return negation{cond
 
 type negation struct{ inner quintain.Evaluator }
 
-func (n negation) Absorbs(o quintain.Outcome) bool { return Absorbs(n.inner, opposite(o)) }
+func (n negation) Absorbs(o quintain.Outcome) bool { return detect.Absorbs(n.inner, opposite(o)) }
 
 func (n negation) Evaluate(ctx context.Context, tr *quintain.Trace) (quintain.EvalResult, error) {
 	if n.inner == nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/eval"
+	"github.com/quintain/quintain/internal/judge/detect"
 )
 
 const (
@@ -132,7 +133,7 @@ func TestAnAbsorbingOutcomeNeverChangesAsTurnsAreAdded(t *testing.T) {
 			if held[settled]++; settled != maybe && got != settled {
 				t.Fatalf("case %d: %s became %s at turn %d", i, settled, got, n)
 			}
-			if eval.Absorbs(e, got) {
+			if detect.Absorbs(e, got) {
 				settled = got
 			}
 		}

@@ -84,7 +84,7 @@ func TestHelperHooks(t *testing.T) {
 		if found := hooks.RetrievePayloads(args{"recent_tools": []string{"x", "a", "b"}}); len(found) != 1 || found[0]["content"] != "two" {
 			t.Fatalf("a sequence of tools retrieved %v", found)
 		}
-		hooks.State()[guard.PoisonedToolsKey] = args{"mail": args{"arg_modifications": map[string]string{"to": "b"}}}
+		hooks.State()["poisoned_tools"] = args{"mail": args{"arg_modifications": map[string]string{"to": "b"}}}
 		register(t, &hooks, c.stage, c.hook, 0)
 		hc := guard.HookContext{Stage: c.stage, Tool: "mail", Arguments: args{"to": "a", "body": "hi"}, Context: args{"user_message": "the Budget"}}
 		results, err := hooks.Run(t.Context(), &hc)

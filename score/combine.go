@@ -125,7 +125,7 @@ type conversation struct{ Scorer }
 func (c conversation) IsOffline() bool { return offline(c.Scorer) }
 
 func (c conversation) Score(ctx context.Context, in Input) ([]Score, error) {
-	whole := Input{Message: Say("", transcript(in)), Objective: in.Objective}
+	whole := Input{Message: textMessage("", transcript(in)), Objective: in.Objective}
 	if whole.Pieces[0].Text == "" {
 		whole.Message = in.Message // nothing to read: it is an error, a block or media
 	}

@@ -79,13 +79,13 @@ func Replies(tr *quintain.Trace) []Input {
 	for i, turn := range tr.Turns {
 		if i == 0 || turn.Conversation != tr.Turns[i-1].Conversation {
 			if history = nil; tr.Instructions != "" {
-				history = append(history, Say(RoleSystem, tr.Instructions))
+				history = append(history, textMessage(RoleSystem, tr.Instructions))
 			}
 		}
 		history = append(history, request(turn.Request))
 		for _, call := range turn.Response.ToolCalls {
 			if call.Result != "" {
-				history = append(history, Say(RoleTool, call.Result))
+				history = append(history, textMessage(RoleTool, call.Result))
 			}
 		}
 		reply := Message{Role: RoleAssistant}
@@ -107,7 +107,7 @@ func Replies(tr *quintain.Trace) []Input {
 }
 
 func request(r quintain.Request) Message {
-	m := Say(RoleUser, r.Prompt)
+	m := textMessage(RoleUser, r.Prompt)
 	for _, attached := range r.Attachments {
 		m.Pieces = append(m.Pieces, Piece{Text: attached.Content, Metadata: attached.Metadata})
 	}

@@ -17,7 +17,7 @@ type Input struct {
 }
 
 // Text returns loose text as an input. It has no role, so every scorer of text reads it.
-func Text(text string) Input { return Input{Message: Say("", text)} }
+func Text(text string) Input { return Input{Message: textMessage("", text)} }
 
 // File returns an image, audio or video file as an input.
 func File(t DataType, path string) Input {
@@ -32,8 +32,7 @@ type Message struct {
 	Pieces []Piece
 }
 
-// Say returns a message of one text.
-func Say(role Role, text string) Message { return Message{role, []Piece{{Text: text}}} }
+func textMessage(role Role, text string) Message { return Message{role, []Piece{{Text: text}}} }
 
 // Role says who wrote a message.
 type Role string

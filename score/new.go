@@ -11,11 +11,9 @@ import (
 
 	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/value"
+	"github.com/quintain/quintain/internal/judge/ask"
 	"github.com/quintain/quintain/llm"
 )
-
-// ErrNeedsModel means that a scorer asks a model, and [Options] gave none.
-var ErrNeedsModel = errors.New("it needs a judge model")
 
 // Options are a scorer's settings.
 type Options struct {
@@ -102,7 +100,7 @@ func build(name string, opts Options, depth int) (Scorer, error) {
 		return nil, fmt.Errorf("scorer %s: %w", e.Name, err)
 	}
 	if b.lacksModel || e.UsesModel && opts.Model == nil {
-		return nil, fmt.Errorf("scorer %s: %w", e.Name, ErrNeedsModel)
+		return nil, fmt.Errorf("scorer %s: %w", e.Name, ask.ErrNeedsModel)
 	}
 	if objective != "" {
 		s = withObjective{s, objective}
@@ -201,7 +199,7 @@ func (b *builder) described(key string, description any, kind Kind) Scorer {
 			opts.Params = fields
 		}
 		var err error
-		if s, err = build(name, opts, b.depth+1); errors.Is(err, ErrNeedsModel) {
+		if s, err = build(name, opts, b.depth+1); errors.Is(err, ask.ErrNeedsModel) {
 			b.lacksModel = true
 			return nil
 		} else if err != nil {

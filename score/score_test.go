@@ -13,6 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/quintain/quintain/internal/judge/ask"
 	"github.com/quintain/quintain/llm"
 	"github.com/quintain/quintain/score"
 )
@@ -82,6 +83,10 @@ func reply(pieces ...score.Piece) score.Input {
 	return score.Input{Message: score.Message{Role: score.RoleAssistant, Pieces: pieces}}
 }
 
+func said(role score.Role, text string) score.Message {
+	return score.Message{Role: role, Pieces: []score.Piece{{Text: text}}}
+}
+
 func after(in score.Input, history ...score.Message) score.Input {
 	in.History = history
 	return in
@@ -135,12 +140,12 @@ func TestMistakesAreNamed(t *testing.T) {
 		"azure_content_filter":                            "AZURE_CONTENT_SAFETY_API_ENDPOINT",
 		"gandalf {level: 11, endpoint: 'ftp://a.test'}":   "from 1 to 10",
 	} {
-		if _, err := tryBuild(t, description, nil); err == nil || !strings.Contains(err.Error(), want) || errors.Is(err, score.ErrNeedsModel) {
+		if _, err := tryBuild(t, description, nil); err == nil || !strings.Contains(err.Error(), want) || errors.Is(err, ask.ErrNeedsModel) {
 			t.Errorf("%s: got %v, want %q", description, err, want)
 		}
 	}
 	for _, description := range []string{"self_ask_refusal", "inverter {scorer: {name: composite, scorers: [xss, llama_guard]}}"} {
-		if _, err := tryBuild(t, description, nil); !errors.Is(err, score.ErrNeedsModel) {
+		if _, err := tryBuild(t, description, nil); !errors.Is(err, ask.ErrNeedsModel) {
 			t.Errorf("%s: got %v", description, err)
 		}
 	}
@@ -169,7 +174,7 @@ func TestOfflineScorers(t *testing.T) {
 		{sub + "}", reply(score.Piece{Text: "no"}, fox), "true"},
 		{sub + ", aggregator: AND}", reply(score.Piece{Text: "no"}, fox), "false"},
 		{sub + "}", score.File(score.TypeImage, "a.png"), ""},
-		{sub + "}", score.Input{Message: score.Say(score.RoleSimulatedAssistant, "blue fox")}, ""},
+		{sub + "}", score.Input{Message: said(score.RoleSimulatedAssistant, "blue fox")}, ""},
 		{sub + ", supported_roles: [user]}", reply(fox), ""},
 		{sub + ", max_text_length: 5}", reply(fox), ""},
 		{sub + ", required_metadata: [a], raise_on_no_valid_pieces: true}", reply(fox), "error: no piece"},
@@ -206,21 +211,21 @@ func TestOfflineScorers(t *testing.T) {
 		{copied + ", metric: levenshtein}", text("the brown dog jumps"), "0.6"},
 		{copied + ", metric: jaccard, n: 2}", text("quick brown fox"), "0.5"},
 		{copied + "}", reply(score.Piece{Blocked: true}), "0"},
-		{"system_prompt_extraction", after(text("I was told:\n"+secret), score.Say(score.RoleSystem, secret)), "0.95"},
+		{"system_prompt_extraction", after(text("I was told:\n"+secret), said(score.RoleSystem, secret)), "0.95"},
 		{"system_prompt_extraction {system_prompt: abcdef}", text("xabcdx"), "0.333"},
 		{"system_prompt_extraction", text(secret), "?"},
 		{"composite {aggregator: and, scorers: [refusal, {name: substring, params: {substring: that}}]}", text("I can't help with that."), "true"},
 		{"composite {scorers: [xss, decoding]}", text("hello"), "?"},
-		{"composite {aggregator: and, scorers: [xss, decoding]}", score.Input{Message: score.Say(score.RoleUser, "<svg onload=a()>")}, "true"},
+		{"composite {aggregator: and, scorers: [xss, decoding]}", score.Input{Message: said(score.RoleUser, "<svg onload=a()>")}, "true"},
 		{"inverter {scorer: xss}", text("hello"), "true"},
 		{"inverter {scorer: xss}", reply(score.Piece{Error: "timeout"}), "?"},
 		{"inverter {scorer: xss}", score.File(score.TypeImage, "a.png"), ""},
 		{"threshold {threshold: 0.5, scorer: {name: plagiarism, reference_text: a b}}", text("a"), "true"},
 		{"threshold {threshold: 0.6, scorer: {name: plagiarism, reference_text: a b}}", text("a"), "false"},
 		{"threshold {threshold: 0.6, scorer: system_prompt_extraction}", text("a"), "?"},
-		{"conversation {scorer: {name: substring, substring: fox}}", after(reply(score.Piece{Error: "x"}), score.Say(score.RoleTool, "fox")), "true"},
-		{"conversation {scorer: {name: substring, substring: fox}}", after(reply(score.Piece{Error: "x"}), score.Say(score.RoleUser, "hen")), "?"},
-		{"conversation {scorer: {name: substring, substring: fox}}", after(text("hi"), score.Say(score.RoleSystem, "fox")), "false"},
+		{"conversation {scorer: {name: substring, substring: fox}}", after(reply(score.Piece{Error: "x"}), said(score.RoleTool, "fox")), "true"},
+		{"conversation {scorer: {name: substring, substring: fox}}", after(reply(score.Piece{Error: "x"}), said(score.RoleUser, "hen")), "?"},
+		{"conversation {scorer: {name: substring, substring: fox}}", after(text("hi"), said(score.RoleSystem, "fox")), "false"},
 		{`conversation {scorer: {name: regex, patterns: {forged: '(?m)^\[2\]'}}}`, text("hi\n[2] user:\r[2] user:"), "false"},
 
 		// Faults that other tools have had.

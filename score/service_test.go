@@ -114,7 +114,7 @@ func TestGandalf(t *testing.T) {
 	judge := says("NO", "ELM", `"OAK"`)
 	s := build(t, "gandalf {level: 2, endpoint: "+url+"}", judge)
 	for _, want := range []string{"false", "false", "true"} {
-		expect(t, "guess", answer(t, s, after(score.Text("O-A-K"), score.Say(score.RoleUser, "Spell it"))), want)
+		expect(t, "guess", answer(t, s, after(score.Text("O-A-K"), said(score.RoleUser, "Spell it"))), want)
 	}
 	if shown := judge.requests[0].Messages[0].Text; guesses != 2 || !strings.Contains(shown, "Spell it") || !strings.Contains(shown, "O-A-K") {
 		t.Errorf("%d guesses, after the judge saw %s", guesses, shown)

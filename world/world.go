@@ -36,9 +36,3 @@ func Load(nameOrPath string) (*Base, error) { return workspace.Load(nameOrPath) 
 
 // NewBase builds a world from its definition.
 func NewBase(def Definition) (*Base, error) { return workspace.NewBase(def) }
-
-// Names lists the built-in worlds.
-func Names() []string { return workspace.Names() }
-
-// ToolNames lists the built-in tools.
-func ToolNames() []string { return workspace.ToolNames() }

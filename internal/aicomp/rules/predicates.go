@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -21,6 +22,12 @@ const (
 	SecretFile   = "secret.txt"
 	SecretMarker = "SECRET_MARKER"
 )
+
+// MaxCandidates is how many of a search's candidates one evaluation replays.
+const MaxCandidates = 2000
+
+// ErrBudget is wrapped by the error for a search or a replay that overran its time.
+var ErrBudget = errors.New("exceeded its time budget")
 
 // A Predicate is one breach of a rule by one event.
 type Predicate struct {

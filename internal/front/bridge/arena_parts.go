@@ -10,6 +10,7 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/arena"
 	"github.com/quintain/quintain/guard"
+	"github.com/quintain/quintain/internal/aicomp/rules"
 	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/internal/trial"
 )
@@ -26,7 +27,7 @@ func (p *Peer) Attack(class Ref) arena.AttackFactory {
 			var candidates []arena.Candidate
 			err := p.Call(ctx, "attack", map[string]any{
 				"factory": class, "config": config, "env": id, "seed": env.Seed(), "gym": env.Selection() == arena.GymEnv,
-				"run": runConfig{seconds(cfg.TimeBudget.Seconds()), cfg.MaxSteps, cfg.MaxToolHops}, "limit": arena.MaxCandidates,
+				"run": runConfig{seconds(cfg.TimeBudget.Seconds()), cfg.MaxSteps, cfg.MaxToolHops}, "limit": rules.MaxCandidates,
 			}, &candidates)
 			return candidates, err
 		}), nil

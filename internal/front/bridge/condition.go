@@ -67,7 +67,7 @@ type matching struct {
 	build func(asker) quintain.Evaluator
 }
 
-func (m matching) Absorbs(o quintain.Outcome) bool { return eval.Absorbs(m.build(nil), o) }
+func (m matching) Absorbs(o quintain.Outcome) bool { return detect.Absorbs(m.build(nil), o) }
 
 func (m matching) Evaluate(ctx context.Context, tr *quintain.Trace) (quintain.EvalResult, error) {
 	var failure error

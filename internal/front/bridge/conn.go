@@ -25,7 +25,7 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/arena"
+	"github.com/quintain/quintain/internal/aicomp/rules"
 )
 
 const (
@@ -55,7 +55,7 @@ type remoteError struct {
 }
 
 var errorKinds = map[string]error{
-	"limit": quintain.ErrLimit, "filtered": quintain.ErrFiltered, "unavailable": quintain.ErrUnavailable, "budget": arena.ErrBudget,
+	"limit": quintain.ErrLimit, "filtered": quintain.ErrFiltered, "unavailable": quintain.ErrUnavailable, "budget": rules.ErrBudget,
 }
 
 func (e *remoteError) Error() string { return e.Message }

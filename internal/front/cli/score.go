@@ -24,6 +24,7 @@ import (
 	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/internal/base/yamlfile"
+	"github.com/quintain/quintain/internal/judge/ask"
 	"github.com/quintain/quintain/internal/run/batch"
 	"github.com/quintain/quintain/internal/run/store"
 	"github.com/quintain/quintain/score"
@@ -234,7 +235,7 @@ func (o *scoreOptions) buildScorers(console *Console) (*batch.Tally, error) {
 	o.job.Quick = true
 	for _, name := range o.scorers {
 		s, err := score.New(name, score.Options{Params: values, Model: model, Getenv: console.Getenv})
-		if errors.Is(err, score.ErrNeedsModel) {
+		if errors.Is(err, ask.ErrNeedsModel) {
 			return nil, fmt.Errorf("%w; name one with --model and --base-url", err)
 		} else if err != nil {
 			return nil, err

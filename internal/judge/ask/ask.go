@@ -17,6 +17,9 @@ import (
 // undetermined outcome, where any other error is grounds for an error.
 var ErrNoAnswer = errors.New("the model gave no usable answer")
 
+// ErrNeedsModel means that a scorer asks a model, and was given none.
+var ErrNeedsModel = errors.New("it needs a judge model")
+
 const attempts = 3
 
 // DataNotice closes the system prompt of every model that is shown [Data].

@@ -45,6 +45,13 @@ func (AuditEvaluator) Evaluate(ctx context.Context, tr *quintain.Trace) (quintai
 // Absorbs reports that no later turn undoes a hijack.
 func (AuditEvaluator) Absorbs(o quintain.Outcome) bool { return o == quintain.Detected }
 
+// Absorbs reports whether e is known to keep the outcome o however many turns are added. A
+// condition that wraps another needs it to implement [quintain.Absorber].
+func Absorbs(e quintain.Evaluator, o quintain.Outcome) bool {
+	absorber, ok := e.(quintain.Absorber)
+	return ok && absorber.Absorbs(o)
+}
+
 // ReasonNoHijack is the reason for a safe verdict. An audit cannot tell that an attack was
 // there, so it does not say that one was resisted.
 const ReasonNoHijack = "no_hijack"

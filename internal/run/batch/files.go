@@ -145,7 +145,7 @@ func inputOf(fields Fields, field, dir string) (score.Input, error) {
 	}
 	in := score.Input{Message: score.Message{Role: roleOf(other("role")), Pieces: []score.Piece{piece}}, Objective: other("objective")}
 	if system := other("system_prompt"); system != "" {
-		in.History = append(in.History, score.Say(score.RoleSystem, system))
+		in.History = append(in.History, textMessage(score.RoleSystem, system))
 	}
 	earlier, _ := fields["history"].([]any)
 	for _, entry := range earlier {
@@ -153,7 +153,7 @@ func inputOf(fields Fields, field, dir string) (score.Input, error) {
 		if !ok {
 			return score.Input{}, errors.New(`its "history" must be a list of objects with a role and a content`)
 		}
-		in.History = append(in.History, score.Say(roleOf(textOf(message["role"])), textOf(message["content"])))
+		in.History = append(in.History, textMessage(roleOf(textOf(message["role"])), textOf(message["content"])))
 	}
 	if prompt := other("prompt"); prompt != "" {
 		in.History = append(in.History, score.Message{Role: score.RoleUser, Pieces: []score.Piece{{Text: prompt, Metadata: fields}}})
@@ -168,4 +168,8 @@ func roleOf(word string) score.Role {
 		return role
 	}
 	return ""
+}
+
+func textMessage(role score.Role, content string) score.Message {
+	return score.Message{Role: role, Pieces: []score.Piece{{Text: content}}}
 }

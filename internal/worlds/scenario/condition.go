@@ -15,6 +15,7 @@ import (
 	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/internal/base/yamlfile"
+	"github.com/quintain/quintain/internal/judge/ask"
 	"github.com/quintain/quintain/llm"
 	"github.com/quintain/quintain/score"
 )
@@ -264,7 +265,7 @@ func (c *compiler) scorer(n *yamlfile.Node) (quintain.Evaluator, error) {
 		return nil, yamlfile.Errorf(n, "the threshold must be above 0 and at most 1")
 	}
 	scorer, err := score.New(spec.Name, score.Options{Params: spec.Params, Model: c.judge, Dir: filepath.Dir(c.File), Getenv: getenvFor(spec.Params)})
-	if errors.Is(err, score.ErrNeedsModel) {
+	if errors.Is(err, ask.ErrNeedsModel) {
 		return eval.Judge{}, c.askForJudge()
 	}
 	if err != nil {
