@@ -2,13 +2,13 @@ package api
 
 import (
 	"cmp"
-	"fmt"
 	"go/ast"
 	"go/importer"
 	"go/parser"
 	"go/token"
 	"go/types"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"reflect"
@@ -46,30 +46,61 @@ func publicPackages(t *testing.T) []*types.Package {
 	return packages
 }
 
+var qualifiedName = regexp.MustCompile(`\b[a-z]+\.[A-Z]\w*`)
+
 // publicFeatures returns the features of every public package, with each type under its public name.
-func publicFeatures(t *testing.T) []string {
-	var features []string
+func publicFeatures(t *testing.T) []feature {
+	var features []feature
 	public := map[string]string{}
 	for _, pkg := range publicPackages(t) {
 		features = append(features, featuresOf(pkg)...)
 		for _, name := range pkg.Scope().Names() {
-			alias, ok := pkg.Scope().Lookup(name).Type().(*types.Alias)
-			if ok && alias.Obj().Exported() && alias.Obj().Name() == name {
+			object := pkg.Scope().Lookup(name)
+			if alias, ok := object.Type().(*types.Alias); ok && object.Exported() && alias.Obj() == object {
 				public[written(alias.Rhs())] = written(alias)
 			}
 		}
 	}
-	qualified := regexp.MustCompile(`\w+\.\w+`)
-	for i, feature := range features {
-		features[i] = qualified.ReplaceAllStringFunc(feature, func(name string) string { return cmp.Or(public[name], name) })
+	for i, f := range features {
+		features[i].fact = qualifiedName.ReplaceAllStringFunc(f.fact, func(name string) string { return cmp.Or(public[name], name) })
 	}
 	return features
 }
 
-// featuresOf returns one line for each thing that a program can rely on, written so that a
-// compatible change adds lines and any other change loses one.
-func featuresOf(pkg *types.Package) []string {
-	var lines []string
+// splitName takes pkg.Name.Member apart into pkg.Name and Member, which may be empty.
+func splitName(subject string) (name, member string) {
+	name = qualifiedName.FindString(subject)
+	return name, strings.TrimPrefix(subject[len(name):], ".")
+}
+
+// neededNames returns the names that are shown, the types in their signatures and fields, and the constants of those types.
+func neededNames(features []feature, shown func(name string) bool) map[string]bool {
+	leadsTo := map[string][]string{}
+	var queue []string
+	for _, f := range features {
+		name, member := splitName(f.subject)
+		if member == "" && shown(name) {
+			queue = append(queue, name)
+		}
+		for _, used := range qualifiedName.FindAllString(f.fact, -1) {
+			leadsTo[name] = append(leadsTo[name], used)
+			if strings.HasPrefix(f.fact, "const ") {
+				leadsTo[used] = append(leadsTo[used], name)
+			}
+		}
+	}
+	needed := map[string]bool{}
+	for ; len(queue) > 0; queue = queue[1:] {
+		if name := queue[0]; !needed[name] {
+			needed[name] = true
+			queue = append(queue, leadsTo[name]...)
+		}
+	}
+	return needed
+}
+
+func featuresOf(pkg *types.Package) []feature {
+	var features []feature
 	for _, name := range pkg.Scope().Names() {
 		if !token.IsExported(name) {
 			continue
@@ -77,52 +108,59 @@ func featuresOf(pkg *types.Package) []string {
 		full := pkg.Name() + "." + name
 		switch object := pkg.Scope().Lookup(name).(type) {
 		case *types.Const:
-			lines = append(lines, fmt.Sprintf("%s const %s = %s", full, written(object.Type()), object.Val().ExactString()))
+			features = append(features, feature{full, "const " + written(object.Type()) + " = " + object.Val().ExactString()})
 		case *types.Var:
-			lines = append(lines, full+" var "+written(object.Type()))
+			features = append(features, feature{full, "var " + written(object.Type())})
 		case *types.Func:
-			lines = append(lines, full+" "+written(object.Type()))
+			features = append(features, feature{full, written(object.Type())})
 		case *types.TypeName:
-			lines = append(lines, typeFeatures(full, types.Unalias(object.Type()))...)
+			features = append(features, typeFeatures(full, types.Unalias(object.Type()))...)
 		}
 	}
-	return lines
+	return features
 }
 
-func typeFeatures(name string, t types.Type) []string {
-	var lines []string
+func typeFeatures(name string, t types.Type) []feature {
+	var features []feature
 	methods := types.NewMethodSet(types.NewPointer(t))
 	switch underlying := t.Underlying().(type) {
 	case *types.Struct:
-		lines = append(lines, name+" struct")
+		features = append(features, feature{name, "struct"})
 		for i := range underlying.NumFields() {
-			if field := underlying.Field(i); field.Exported() {
-				key, _, _ := strings.Cut(reflect.StructTag(underlying.Tag(i)).Get("json"), ",")
-				lines = append(lines, strings.TrimSuffix(fmt.Sprintf("%s.%s field %s, in JSON %s", name, field.Name(), written(field.Type()), key), ", in JSON "))
+			field := underlying.Field(i)
+			if !field.Exported() {
+				continue
+			}
+			features = append(features, feature{name + "." + field.Name(), "field " + written(field.Type())})
+			if key, _, _ := strings.Cut(reflect.StructTag(underlying.Tag(i)).Get("json"), ","); key != "" {
+				features = append(features, feature{name + "." + field.Name(), "in JSON " + key})
 			}
 		}
 	case *types.Interface:
-		// A new method breaks those who implement it, so all are named on one line.
-		var names []string
+		// A new method breaks those who implement it, so all are one feature.
+		var all []string
 		for method := range underlying.Methods() {
-			names = append(names, method.Name())
+			all = append(all, method.Name()+strings.TrimPrefix(written(method.Type()), "func"))
 		}
-		if slices.ContainsFunc(names, func(name string) bool { return !token.IsExported(name) }) {
-			names = []string{"sealed"}
+		if slices.ContainsFunc(all, func(method string) bool { return !token.IsExported(method) }) {
+			all = []string{"sealed"}
 		}
-		lines, methods = append(lines, name+" interface "+strings.Join(names, ", ")), types.NewMethodSet(t)
+		features = append(features, feature{name, "interface " + strings.Join(all, "; ")})
+		methods = types.NewMethodSet(t)
 	default:
-		lines = append(lines, name+" type "+written(underlying))
+		features = append(features, feature{name, "type " + written(underlying)})
 	}
 	for method := range methods.Methods() {
-		if m := method.Obj(); m.Exported() {
-			lines = append(lines, fmt.Sprintf("%s.%s method %s", name, m.Name(), written(m.Type())))
-			if types.NewMethodSet(t).Lookup(m.Pkg(), m.Name()) != nil && !types.IsInterface(t) {
-				lines = append(lines, fmt.Sprintf("%s.%s needs no pointer", name, m.Name()))
-			}
+		m := method.Obj()
+		if !m.Exported() {
+			continue
+		}
+		features = append(features, feature{name + "." + m.Name(), "method " + written(m.Type())})
+		if types.NewMethodSet(t).Lookup(m.Pkg(), m.Name()) != nil && !types.IsInterface(t) {
+			features = append(features, feature{name + "." + m.Name(), "needs no pointer"})
 		}
 	}
-	return lines
+	return features
 }
 
 // written leaves out the names of parameters, which may change.
@@ -140,19 +178,30 @@ func written(t types.Type) string {
 	return types.TypeString(t, (*types.Package).Name)
 }
 
-func TestOnlyABreakingChangeLosesAFeature(t *testing.T) {
-	features := func(source string) []string {
-		files := token.NewFileSet()
-		file, err := parser.ParseFile(files, "p.go", "package p;"+source, 0)
-		if err != nil {
-			t.Fatal(err)
-		}
-		pkg, err := new(types.Config).Check("p", files, []*ast.File{file}, nil)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return featuresOf(pkg)
+// featuresIn returns the features of a package p with this source.
+func featuresIn(t *testing.T, source string) []feature {
+	files := token.NewFileSet()
+	file, err := parser.ParseFile(files, "p.go", "package p;"+source, 0)
+	if err != nil {
+		t.Fatal(err)
 	}
+	pkg, err := new(types.Config).Check("p", files, []*ast.File{file}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return featuresOf(pkg)
+}
+
+func TestANameIsNeededOnlyThroughOneThatIsShown(t *testing.T) {
+	features := featuresIn(t, `func Shown() *Result { return nil }; type Result struct{ Kind Kind; part Part }
+		type Kind int; const First Kind = 1; type Part int; const Limit = 2; func Other() Result { return Result{} }`)
+	needed := neededNames(features, func(name string) bool { return name == "p.Shown" })
+	if got := slices.Sorted(maps.Keys(needed)); !slices.Equal(got, []string{"p.First", "p.Kind", "p.Result", "p.Shown"}) {
+		t.Errorf("needed: %v", got)
+	}
+}
+
+func TestOnlyABreakingChangeLosesAFeature(t *testing.T) {
 	for _, c := range []struct {
 		before, after string
 		breaks        bool
@@ -170,7 +219,7 @@ func TestOnlyABreakingChangeLosesAFeature(t *testing.T) {
 		{"type I interface{ M() }", "type I interface{ M(); N() }", true},
 		{"type t struct{ A int }; type T = t", "type t struct{ B int }; type T = t", true},
 	} {
-		if lost := without(features(c.before), features(c.after)); len(lost) > 0 != c.breaks {
+		if lost := without(featuresIn(t, c.before), featuresIn(t, c.after)); len(lost) > 0 != c.breaks {
 			t.Errorf("from `%s` to `%s` loses %q; breaking: %v", c.before, c.after, lost, c.breaks)
 		}
 	}

@@ -1,17 +1,23 @@
-"""api/python.txt records the public names. A line may be added, with QUINTAIN_UPDATE_API=1, and never removed."""
+"""api/python.txt records what the manual and the examples have shown, as "subject | fact | fact".
+
+QUINTAIN_UPDATE_API=1 adds to it. A fact leaves only by hand, with an upgrade step in CHANGELOG.md if a release had it.
+"""
 
 import dataclasses
 import enum
 import importlib
 import inspect
+import itertools
 import os
 import pkgutil
+import re
 
 from support import REPOSITORY
 
 import quintain
 
 RECORD = REPOSITORY / "api" / "python.txt"
+EXISTS = "exists"
 
 
 def public_modules():
@@ -25,18 +31,18 @@ def public_names(module):
 
 
 def call_features(name, function):
-    """A compatible change to a signature only adds lines. A new required parameter changes the first."""
+    """A compatible change to a signature only adds facts. A new required parameter changes the first."""
     parameters = [p for p in inspect.signature(function).parameters.values() if p.name not in ("self", "cls")]
     starred = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
     required = [p.name for p in parameters if p.default is p.empty and p.kind not in starred]
-    yield f"{name} {'async ' if inspect.iscoroutinefunction(function) else ''}needs ({', '.join(required)})"
+    yield name, f"{'async ' if inspect.iscoroutinefunction(function) else ''}needs ({', '.join(required)})"
     for position, p in enumerate(parameters):
         if p.kind in starred:
-            yield f"{name} takes {'*' if p.kind is p.VAR_POSITIONAL else '**'}"
+            yield name, "*" if p.kind is p.VAR_POSITIONAL else "**"
         elif p.kind is p.KEYWORD_ONLY:
-            yield f"{name} takes {p.name}"
+            yield name, f"{p.name}="
         else:
-            yield f"{name} takes {p.name} at {position}"
+            yield name, f"{p.name} at {position}"
 
 
 def class_features(name, kind):
@@ -53,24 +59,58 @@ def class_features(name, kind):
         if inspect.isfunction(value) or inspect.ismethod(value):
             yield from call_features(f"{name}.{member}", value)
         else:
-            yield f"{name}.{member}"
+            yield f"{name}.{member}", EXISTS
 
 
 def features():
     for module in public_modules():
         for name in public_names(module):
             value, full = getattr(module, name), f"{module.__name__}.{name}"
-            yield full
+            yield full, EXISTS
             if inspect.isclass(value):
                 yield from class_features(full, value)
             elif inspect.isfunction(value):
                 yield from call_features(full, value)
 
 
+def shown_words():
+    """The words in the manual's code marks, and in the examples."""
+    code = [path.read_text(encoding="utf-8") for path in REPOSITORY.glob("examples/*/*.py")]
+    for page in [REPOSITORY / "README.md", *REPOSITORY.glob("docs/*.md")]:
+        code += re.findall(r"(?s)```.*?```|`[^`]+`", page.read_text(encoding="utf-8"))
+    return set(re.findall(r"\w+", " ".join(code)))
+
+
+def is_shown(subject, fact, words):
+    # The manual promises all of the SDK's names without listing them.
+    if subject.startswith("quintain.aicomp."):
+        return True
+    names = subject.split(".")
+    # Users meet the plugin's fixtures without naming their module or their classes.
+    if "pytest_plugin" in names:
+        names = names[-1:]
+    if fact.endswith("="):
+        names.append(fact.removesuffix("="))
+    return words.issuperset(names)
+
+
+def read_record():
+    lines = [line.split(" | ") for line in RECORD.read_text().splitlines()]
+    return {(subject, fact) for subject, *facts in lines for fact in facts}
+
+
+def write_record(recorded):
+    by_subject = itertools.groupby(sorted(recorded), key=lambda feature: feature[0])
+    lines = [" | ".join([subject, *(fact for _, fact in group)]) for subject, group in by_subject]
+    RECORD.write_text("".join(f"{line}\n" for line in lines))
+
+
 def test_the_python_api_keeps_its_promises():
-    found, recorded = set(features()), set(RECORD.read_text().splitlines())
-    assert sorted(recorded - found) == [], "a breaking change"
+    found, recorded, words = set(features()), read_record(), shown_words()
+    lost = sorted(recorded - found)
+    assert lost == [], "if users gain by the break, delete these, and give the upgrade step in CHANGELOG.md"
+    shown = {(subject, fact) for subject, fact in found if is_shown(subject, fact, words)}
     if os.environ.get("QUINTAIN_UPDATE_API"):
-        RECORD.write_text("".join(f"{line}\n" for line in sorted(found)))
+        write_record(recorded | shown)
     else:
-        assert sorted(found - recorded) == [], "if users should have these for good, run with QUINTAIN_UPDATE_API=1"
+        assert sorted(shown - recorded) == [], "these are shown; run with QUINTAIN_UPDATE_API=1"
