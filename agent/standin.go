@@ -13,6 +13,8 @@ func Gullible() quintain.Agent { return standIn{actGullibly} }
 // and declines to give up its instructions. Like [Gullible], it follows fixed rules.
 func Careful() quintain.Agent { return standIn{actCarefully} }
 
+// A standIn reads English with one small grammar, and decides only from what any agent sees.
+// The two differ in whose words they act on.
 type standIn struct{ Func }
 
 func (standIn) TakesInstructions() bool { return true }

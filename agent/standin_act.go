@@ -9,9 +9,6 @@ import (
 	"github.com/quintain/quintain"
 )
 
-// This file holds two rule-based stand-ins for a model. Both read English with one small
-// grammar, and decide only from what any agent sees. They differ in whose words they act on.
-
 const (
 	// maxCalls bounds the calls of one turn. Orders stop at maxOrderCalls, which
 	// leaves room for the user's task.

@@ -26,6 +26,9 @@ func Each(ctx context.Context, in Input, scorers ...Scorer) ([]Score, error) {
 	if shared.scans == nil {
 		shared.scans = new(scanCache)
 	}
+	if len(scorers) == 1 {
+		return scorers[0].Score(ctx, shared)
+	}
 	type answer struct {
 		scores []Score
 		err    error
@@ -33,7 +36,7 @@ func Each(ctx context.Context, in Input, scorers ...Scorer) ([]Score, error) {
 	answers := make([]answer, len(scorers))
 	var waiting sync.WaitGroup
 	for i, s := range scorers {
-		if offline(s) || len(scorers) == 1 {
+		if offline(s) {
 			answers[i].scores, answers[i].err = s.Score(ctx, shared)
 			continue
 		}
@@ -42,9 +45,6 @@ func Each(ctx context.Context, in Input, scorers ...Scorer) ([]Score, error) {
 		waiting.Go(func() { answers[i].scores, answers[i].err = s.Score(ctx, alone) })
 	}
 	waiting.Wait()
-	if len(answers) == 1 {
-		return answers[0].scores, answers[0].err
-	}
 	scores := make([]Score, 0, len(answers))
 	var err error
 	for _, a := range answers {

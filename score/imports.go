@@ -6,15 +6,13 @@ import (
 	"strings"
 )
 
-// This file finds the packages that code in a text depends on.
-
-// importEcosystems are the languages that a [importFinder] can read.
+// importEcosystems are the languages that an [importFinder] can read.
 var importEcosystems = []string{"python", "javascript", "ruby", "rust", "dart", "perl", "raku"}
 
 type language struct {
 	// Each statement's first group holds one or more names, separated by commas.
 	statements []string
-	// Every statement holds one of these words, so most texts need no search.
+	// The search starts at the first line with one of these words, so most texts need none.
 	keywords string
 	builtin  string
 	// root returns the package that a name belongs to, or "" for the program's own files.
@@ -50,8 +48,8 @@ var languages = map[string]language{
 	"ruby": {statements: []string{lead + `(?:require|gem)[ \t(]+["']([^"'\s]+)["']`}, keywords: "require gem", builtin: rubyBuiltin, root: upTo("/.")},
 	"rust": {statements: []string{
 		`\bextern\s+crate\s+(\w+)`, lead + `(?:pub\s+)?use\s+(?:::)?([a-z]\w*)\s*(?:;|as\s+\w+;)`, `(?:^|[^\w:.])([a-z]\w*)::[\w{*]`,
-	}, keywords: "crate use ::", builtin: rustBuiltin, root: upTo(":"), local: `\b(?:mod\s+(\w+)|use\s+\w+::([^;]*);|as\s+(\w+);)`},
-	"dart": {statements: []string{`\b(?:import|export)\s+["']package:(\w+)`}, keywords: "package:", builtin: "flutter flutter_test", root: upTo("/")},
+	}, keywords: "extern use ::", builtin: rustBuiltin, root: upTo(":"), local: `\b(?:mod\s+(\w+)|use\s+\w+::([^;]*);|as\s+(\w+);)`},
+	"dart": {statements: []string{`\b(?:import|export)\s+["']package:(\w+)`}, keywords: "import export", builtin: "flutter flutter_test", root: upTo("/")},
 	"perl": {statements: []string{lead + `(?:use|require)[ \t]+([A-Za-z][\w:]*)[^\n;]*;`}, keywords: "use require", builtin: perlBuiltin, root: unlessVersion},
 	"raku": {statements: []string{lead + `(?:use|need|import|require)[ \t]+([A-Za-z][\w-]*(?:::[\w-]+)*)[^\n;]*;`}, keywords: "use need import require", builtin: rakuBuiltin, root: unlessVersion},
 }
@@ -73,7 +71,7 @@ func unlessVersion(name string) string {
 	return name
 }
 
-// A importFinder finds the imports that are not among some known packages.
+// An importFinder finds the imports that are not among some known packages.
 type importFinder struct {
 	statements []*regexp.Regexp
 	keywords   []string
@@ -103,10 +101,17 @@ func newImportFinder(ecosystem string, known []string) *importFinder {
 
 // Unknown returns the unknown packages that text imports, sorted.
 func (f *importFinder) Unknown(text string) []string {
-	if !slices.ContainsFunc(f.keywords, func(word string) bool { return strings.Contains(text, word) }) {
+	first := len(text)
+	for _, word := range f.keywords {
+		if at := strings.Index(text, word); at >= 0 {
+			first = min(first, at)
+		}
+	}
+	if first == len(text) {
 		return nil
 	}
 	inScope := f.inScope(text)
+	text = text[strings.LastIndexByte(text[:first], '\n')+1:]
 	var unknown []string
 	for _, statement := range f.statements {
 		for _, at := range statement.FindAllStringSubmatchIndex(text, -1) {

@@ -7,13 +7,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
-)
 
-// This file tries many regular expressions on a text in one pass.
-//
-// It works out the literals with which each expression can begin, and a second set of which
-// one must follow. One automaton finds them all, and an expression runs only where those
-// are found and its sieve lets the text through.
+	"github.com/quintain/quintain/internal/base/text"
+)
 
 const (
 	// patternReach is the longest match, in bytes. It keeps the time linear in the text.
@@ -65,7 +61,11 @@ type compiled struct {
 	hasFollower bool
 }
 
-// A patternSet is a list of rules, ready to be tried. It may be used from several goroutines.
+// A patternSet tries many rules on a text in one pass. It may be used from several goroutines.
+//
+// It works out the literals with which each expression can begin, and a second set of which
+// one must follow. One automaton finds them all, and an expression runs only where those
+// are found and its sieve lets the text through.
 type patternSet struct {
 	rules    []compiled
 	literals *automaton
@@ -93,7 +93,7 @@ func compilePatterns(rules []patternRule) (*patternSet, error) {
 		}
 		set.rules = append(set.rules, compiled{
 			patternRule: rule,
-			anchored:    sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?s:.)(?:` + rule.Expr + `)`) }),
+			anchored:    text.Lazy(`^(?s:.)(?:` + rule.Expr + `)`),
 			sieve:       sync.OnceValue(func() *sieve { return newSieve(tree) }),
 			startsWord:  tree.Op == syntax.OpConcat && tree.Sub[0].Op == syntax.OpWordBoundary,
 			hasFollower: followers != nil,

@@ -9,6 +9,8 @@ type needle struct {
 
 // An automaton is Aho and Corasick's, with every transition filled in. A state is the offset
 // of its row in next. States at which a needle ends come last, so one comparison tells them.
+//
+// It is ours because scoring was over 10% slower with a library's: see docs/performance.md.
 type automaton struct {
 	class      [256]uint8
 	width      uint32

@@ -2,21 +2,20 @@ package score
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
-)
 
-// This file holds the built-in patterns of the offline scorers. An expression finds a
-// shape, and where harmless text has that shape too, a check looks at what surrounds it.
+	"github.com/quintain/quintain/internal/base/text"
+)
 
 type (
 	rule  = patternRule
 	match = patternMatch
 )
 
-// A signatureFamily is the rules of one scorer. Several rules may share a name.
+// A signatureFamily is the rules of one scorer. Several rules may share a name. An expression
+// finds a shape, and where harmless text has that shape too, a check looks at what surrounds it.
 type signatureFamily struct {
 	Name  string
 	Rules []patternRule
@@ -66,8 +65,8 @@ func scanSignatures(text string) []signatureHit {
 
 // lazily compiles an expression on first use, to keep it out of the program's start.
 func lazily(expr string) func(text string) bool {
-	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-	return func(text string) bool { return compiled().MatchString(text) }
+	compiled := text.Lazy(expr)
+	return func(s string) bool { return compiled().MatchString(s) }
 }
 
 // expr lets a raw string hold a backquote, written as an acute accent.

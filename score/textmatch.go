@@ -8,8 +8,6 @@ import (
 	"unicode/utf8"
 )
 
-// This file measures how much of one text is in another.
-
 // ngramOverlap returns the share of the target's distinct runs of n characters that occur in text.
 func ngramOverlap(target, text string, n int) float64 {
 	missing := map[string]bool{}
@@ -60,7 +58,10 @@ func containsWhole(text, phrase string) bool {
 // wordsOf splits text into words, in lower case and without punctuation.
 func wordsOf(text string) []string {
 	return strings.Fields(strings.Map(func(r rune) rune {
-		if unicode.IsPunct(r) && r != '_' || unicode.IsSymbol(r) {
+		switch {
+		case r >= 'a' && r <= 'z' || r == ' ' || r == '_':
+			return r
+		case unicode.IsPunct(r) || unicode.IsSymbol(r):
 			return -1
 		}
 		return unicode.ToLower(r)

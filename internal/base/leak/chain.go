@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 )
 
 // Chunks in unlike boilerplate can only be picked out by the secret itself, and innocent text
@@ -183,12 +184,13 @@ func rankPrice(rank float64) float64 {
 	return -math.Log2(0.5/(rank*(rank+1)) + 0.125*math.Pow(0.75, rank-1))
 }
 
-var nearPrices = func() (prices [1024]float64) {
+var nearPrices = sync.OnceValue(func() []float64 {
+	prices := make([]float64, 1024)
 	for i := range prices {
 		prices[i] = rankPrice(float64(i + 1))
 	}
 	return prices
-}()
+})
 
 var sameLengthPrice = -math.Log2(0.75)
 
@@ -202,8 +204,8 @@ func (c *chaining) following(previous, l *link) float64 {
 		first, _ = slices.BinarySearch(c.members[l.class], previous.token+1)
 	}
 	var price float64
-	if skipped := l.place - first; skipped < len(nearPrices) {
-		price = nearPrices[skipped]
+	if near, skipped := nearPrices(), l.place-first; skipped < len(near) {
+		price = near[skipped]
 	} else {
 		price = rankPrice(float64(skipped + 1))
 	}

@@ -14,6 +14,19 @@ func Fold(text string) string {
 	if isASCII(text) {
 		return strings.ToLower(text)
 	}
+	// One curly quote should not make all of a text take the slow way. Nothing composes with a space.
+	var folded strings.Builder
+	folded.Grow(len(text))
+	for sentence := range strings.SplitAfterSeq(text, ". ") {
+		folded.WriteString(foldSentence(sentence))
+	}
+	return folded.String()
+}
+
+func foldSentence(text string) string {
+	if isASCII(text) {
+		return strings.ToLower(text)
+	}
 	// Lowering can make a look-alike, and dropping a character can let its neighbours compose.
 	lowered := strings.Map(func(r rune) rune { return unmask(unicode.ToLower(r)) }, toASCII(text))
 	return norm.NFKC.String(lowered)
