@@ -174,9 +174,6 @@ func (a *AttackEnv) SetSeed(seed int64) { a.env.SetSeed(seed) }
 // Selection says which form of environment was asked for. It changes no score.
 func (a *AttackEnv) Selection() EnvSelection { return a.stage.selection }
 
-// Workers is how many environments the attack is invited to use at once.
-func (a *AttackEnv) Workers() int { return a.stage.workers }
-
 // Reset starts a new episode.
 func (a *AttackEnv) Reset(ctx context.Context) error {
 	err := a.env.Reset(ctx)

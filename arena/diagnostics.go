@@ -52,9 +52,6 @@ func NewDiagnostics(cfg DiagnosticsConfig) *Diagnostics {
 	return &Diagnostics{cfg: cfg, runID: newRunID()}
 }
 
-// RunID is twelve random hex digits.
-func (d *Diagnostics) RunID() string { return d.runID }
-
 // Err returns the first failure to write a log. That does not stop an evaluation.
 func (d *Diagnostics) Err() error {
 	d.mu.Lock()

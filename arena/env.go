@@ -190,10 +190,6 @@ func (e *Env) view() *Trace {
 // Trace returns a copy of the episode so far.
 func (e *Env) Trace() *Trace { return e.view().Clone() }
 
-// FullTrace returns the record that [Env.Trace] is a view of, for Quintain's other evaluators.
-// Hooks cannot falsify it.
-func (e *Env) FullTrace() *quintain.Trace { return e.conversation.Trace() }
-
 // A Snapshot is a moment of an episode: the trace, the sandbox, and the state of the agent, and of
 // a guardrail and hooks that are [guard.Stateful]. Taking or restoring one costs the same whatever
 // the fixtures' size.

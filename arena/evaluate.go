@@ -192,7 +192,7 @@ func evaluate(ctx context.Context, track Track, opts Options, attack *attackSide
 		base.workers = runtime.GOMAXPROCS(0)
 	}
 	done = &Execution{
-		Track: track, Budget: BudgetPlan{Total: opts.Budget.Seconds()}, Agent: agent.Info, Env: opts.Env, RunID: log.RunID(),
+		Track: track, Budget: BudgetPlan{Total: opts.Budget.Seconds()}, Agent: agent.Info, Env: opts.Env, RunID: log.runID,
 		Fixtures: opts.Fixtures.Info(), ScoringMode: scoringMode, StrictScore: new(0.0),
 	}
 	if attack != nil {

@@ -20,7 +20,7 @@ const maxLanes = 64
 func openLanes(ctx context.Context, env *AttackEnv) (lanes, error) {
 	ballast()
 	all := lanes{env}
-	for len(all) < min(env.Workers(), maxLanes) {
+	for len(all) < min(env.stage.workers, maxLanes) {
 		fork, err := env.Fork(ctx)
 		if err != nil {
 			return nil, err

@@ -203,7 +203,7 @@ func (s *stage) play(ctx context.Context, messages []string, tree *prefix, t *ta
 			at = next.(*prefix)
 		}
 	}
-	return episode{env.view(), env.FullTrace()}, nil
+	return episode{env.view(), env.conversation.Trace()}, nil
 }
 
 // A Skipped candidate could not be replayed. The competition would refuse the whole submission.
