@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -18,12 +17,7 @@ import (
 	"github.com/quintain/quintain/internal/base/wire"
 )
 
-const (
-	defaultRetries = 3
-	defaultTimeout = 5 * time.Minute
-	// After this many calls in a row have used up their retries, a call gets one retry only.
-	failuresOfAnOutage = 4
-)
+const defaultTimeout = 5 * time.Minute
 
 // A Client is a [Model] behind an HTTP API. It is safe for concurrent use. When a server says
 // that it is busy, all the clients that use it with one key slow down together.
@@ -33,14 +27,13 @@ type Client struct {
 	endpoints []string
 	secrets   secret.Keys
 	http      *http.Client
-	pace      *pace.Meter
-	throttle  *pace.Throttle
+	meter     *pace.Meter
+	retrier   *pace.Retrier
 
 	// What the client has learned of its server.
 	endpoint atomic.Pointer[string]
 	quirks   atomic.Uint32
 	sawCalls atomic.Bool
-	failures atomic.Int32
 }
 
 // New checks the configuration and returns a client. It makes no request.
@@ -55,7 +48,7 @@ func New(c Config) (*Client, error) {
 		return nil, errors.New(c.keys().Hide(err.Error()))
 	}
 	c.Extra, c.Headers = maps.Clone(c.Extra), maps.Clone(c.Headers)
-	c.Retries, c.Timeout = max(cmp.Or(c.Retries, defaultRetries), 0), cmp.Or(c.Timeout, defaultTimeout)
+	c.Retries, c.Timeout = max(cmp.Or(c.Retries, pace.DefaultRetries), 0), cmp.Or(c.Timeout, defaultTimeout)
 
 	httpClient := http.Client{Transport: sharedTransport}
 	if c.HTTPClient != nil {
@@ -64,7 +57,8 @@ func New(c Config) (*Client, error) {
 	httpClient.CheckRedirect = followSameHost
 	return &Client{
 		config: c, format: formats[c.API], endpoints: urls, secrets: c.keys(), http: &httpClient,
-		pace: pace.NewMeter(pace.Limits{RequestsPerMinute: c.RequestsPerMinute}), throttle: throttleOf(urls[0], c.APIKey),
+		meter:   pace.NewMeter(pace.Limits{RequestsPerMinute: c.RequestsPerMinute}),
+		retrier: &pace.Retrier{Retries: c.Retries, Throttle: throttleOf(urls[0], c.APIKey)},
 	}, nil
 }
 
@@ -154,75 +148,35 @@ func (c *Client) exchange(ctx context.Context, req wire.Request, usage *quintain
 	}
 	form := quirks(c.quirks.Load())
 	var firstMiss *failure
-	turn, retries, refusals := c.throttle.Turn(), 0, 0
-	for {
+	var got answer
+	attempt := func() error {
 		body := form.body(c.format, req, c.config.Extra)
-		if ctx.Err() != nil {
-			return answer{}, context.Cause(ctx)
-		}
-		if err := turn.Wait(ctx, c.pace, pace.From(ctx)); err != nil {
-			return answer{}, err
-		}
 		usage.Requests++
-		got, f := c.attemptInTurn(ctx, turn, urls[0], body)
-		if f == nil {
-			turn.Answered()
-			c.endpoint.Store(&urls[0])
-			c.quirks.Or(uint32(form))
-			c.failures.Store(0)
-			return got, nil
-		}
-		kind := f.kind(len(req.Tools) > 0)
-		if kind == tooBusy {
-			if err := c.refused(turn, f, retries+refusals); err != nil {
-				return answer{}, err
+		var f *failure
+		got, f = c.attempt(ctx, urls[0], body, len(req.Tools) > 0)
+		switch {
+		case f == nil:
+			return nil
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case f.kind == wire.WrongPath:
+			firstMiss = cmp.Or(firstMiss, f)
+			if len(urls) == 1 {
+				return c.explain(firstMiss)
 			}
-			refusals++
-			continue
+			urls = urls[1:]
+			return pace.ErrChanged
 		}
-		if turn.Failed(); ctx.Err() != nil {
-			return answer{}, context.Cause(ctx)
-		}
-
-		if kind == wrongPath {
-			if firstMiss = cmp.Or(firstMiss, f); len(urls) > 1 {
-				urls = urls[1:]
-				continue
-			}
-			f = firstMiss
-		}
-		if other := form.adapt(f, req, body); other != form && (kind == rejected || kind == passing) {
+		if other := form.adapt(f, req, body); other != form {
 			form = other
-			continue
+			return pace.ErrChanged
 		}
-		if kind != passing {
-			return answer{}, c.explain(f, kind, retries+refusals)
-		}
-		if retries >= c.config.Retries || retries >= 1 && c.failures.Load() >= failuresOfAnOutage {
-			c.failures.Add(1)
-			return answer{}, c.explain(f, kind, retries+refusals)
-		}
-		if err := pace.Pause(ctx, backOff(f, retries)); err != nil {
-			return answer{}, err
-		}
-		retries++
+		return c.explain(f)
 	}
-}
-
-// attemptInTurn gives the turn back if the caller's Token or HTTPClient panics.
-func (c *Client) attemptInTurn(ctx context.Context, turn *pace.Turn, address string, body wire.Object) (answer, *failure) {
-	returned := false
-	defer func() {
-		if !returned {
-			turn.Failed()
-		}
-	}()
-	got, f := c.attempt(ctx, address, body)
-	returned = true
-	return got, f
-}
-
-func backOff(f *failure, retries int) time.Duration {
-	step := min(100*time.Millisecond<<min(retries, 10), 30*time.Second)
-	return f.wait + step/2 + rand.N(step/2)
+	if err := c.retrier.Do(ctx, attempt, c.meter, pace.From(ctx)); err != nil {
+		return answer{}, err
+	}
+	c.endpoint.Store(&urls[0])
+	c.quirks.Or(uint32(form))
+	return got, nil
 }

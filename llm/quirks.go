@@ -1,11 +1,9 @@
 package llm
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/wire"
 )
 
@@ -19,24 +17,8 @@ const (
 	firstDropped // and a bit for each of optionalFields
 )
 
-// optionalFields can be left out. Each has the words by which a server complains of it.
-var optionalFields = []struct {
-	name      string
-	complaint func() *regexp.Regexp
-}{
-	{"temperature", text.Lazy(`temperature`)},
-	{"seed", text.Lazy(`\bseed\b`)},
-	{"response_format", text.Lazy(`response_format|json_object|json mode`)},
-	{"text", text.Lazy(`text\.format|json_object`)},
-	{"stream_options", text.Lazy(`stream_options|include_usage`)},
-	{"include", text.Lazy(`^include\b|['"]include['"]|encrypted.content`)},
-	{"store", text.Lazy(`\bstore\b`)},
-}
-
-var (
-	tokenFieldComplaint = text.Lazy(`max_(completion_)?tokens`)
-	systemComplaint     = text.Lazy(`system (role|messages?|prompts?|instructions?) .{0,12}(not |un)(supported|enabled|allowed)|not support '?system`)
-)
+// optionalFields can be left out.
+var optionalFields = []string{"temperature", "seed", "response_format", "text", "stream_options", "include", "store"}
 
 // body returns the request's fields in this form.
 func (q quirks) body(format wire.Format, req wire.Request, extra map[string]any) wire.Object {
@@ -53,7 +35,8 @@ func (q quirks) body(format wire.Format, req wire.Request, extra map[string]any)
 	}
 	body := format.Request(req)
 	for name, value := range extra {
-		if body[name] = value; value == nil {
+		body[name] = value
+		if value == nil {
 			delete(body, name)
 		}
 	}
@@ -69,7 +52,7 @@ func (q quirks) body(format wire.Format, req wire.Request, extra map[string]any)
 	}
 	for i, field := range optionalFields {
 		if q&(firstDropped<<i) != 0 {
-			delete(body, field.name)
+			delete(body, field)
 		}
 	}
 	return body
@@ -77,31 +60,26 @@ func (q quirks) body(format wire.Format, req wire.Request, extra map[string]any)
 
 // adapt returns the form to try after a complaint about body, or q if there is no other.
 func (q quirks) adapt(f *failure, req wire.Request, body wire.Object) quirks {
-	if f.status == 0 || f.busy() {
+	if f.Status == 0 || f.kind != wire.Rejected && f.kind != wire.Passing {
 		return q
 	}
-	complaint := strings.ToLower(f.Param + " " + f.headline())
-	if req.System != "" && systemComplaint().MatchString(complaint) {
+	if req.System != "" && f.Blames("system") {
 		return q | noSystemRole // a chat template raises this, so it may come as a 500
 	}
-	if f.status >= 500 {
+	if f.Status >= 500 {
 		return q
 	}
 	isChat := body["messages"] != nil && !strings.HasSuffix(shownURL(f.url), "/messages")
-	if isChat && (body["max_tokens"] != nil || body["max_completion_tokens"] != nil) && tokenFieldComplaint().MatchString(complaint) {
+	if isChat && (body["max_tokens"] != nil || body["max_completion_tokens"] != nil) && f.Blames("max_tokens") {
 		q |= otherTokenField
 	}
 	for i, field := range optionalFields {
-		if body[field.name] != nil && field.complaint().MatchString(complaint) {
+		if body[field] != nil && f.Blames(field) {
 			q |= firstDropped << i
 		}
 	}
-	for _, m := range req.Messages {
-		for _, name := range wire.EchoedFields(m) {
-			if strings.Contains(complaint, strings.ToLower(name)) {
-				q |= noEcho
-			}
-		}
+	if slices.ContainsFunc(req.Messages, func(m wire.Message) bool { return slices.ContainsFunc(wire.EchoedFields(m), f.Blames) }) {
+		q |= noEcho
 	}
 	return q
 }

@@ -73,30 +73,30 @@ type answer struct {
 }
 
 // attempt makes one request.
-func (c *Client) attempt(ctx context.Context, address string, body wire.Object) (answer, *failure) {
+func (c *Client) attempt(ctx context.Context, address string, body wire.Object, hasTools bool) (answer, *failure) {
 	ctx, cancel := context.WithTimeout(ctx, c.config.Timeout)
 	defer cancel()
 	f := &failure{url: address, secrets: c.secrets}
 	req, err := c.newRequest(ctx, body, f)
 	if err != nil {
-		f.Message, f.local = err.Error(), true
+		f.Said.Message, f.unusable = err.Error(), true
 		return answer{}, f
 	}
 	resp, err := c.http.Do(req)
 	if err != nil {
-		return answer{}, f.broke(ctx, err, c.config.Timeout)
+		return answer{}, c.broke(ctx, f, err)
 	}
 	defer func() { _ = resp.Body.Close() }()
 	if resp.StatusCode/100 != 2 {
 		text, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBytes)) // the status is enough
-		return answer{}, f.answered(resp, wire.ParseError(text))
+		return answer{}, f.answered(resp, wire.ParseError(text), hasTools)
 	}
 
 	reply, err := c.readReply(http.MaxBytesReader(nil, resp.Body, maxReplyBytes), cancel)
 	if reported, ok := errors.AsType[*wire.Error](err); ok {
-		return answer{}, f.answered(resp, reported)
+		return answer{}, f.answered(resp, reported, hasTools)
 	} else if err != nil {
-		return answer{}, f.broke(ctx, err, c.config.Timeout)
+		return answer{}, c.broke(ctx, f, err)
 	}
 	keys := f.secrets.Long()
 	reply.Text, reply.Reasoning = keys.Hide(reply.Text), keys.Hide(reply.Reasoning)

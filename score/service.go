@@ -4,31 +4,22 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/pace"
-	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/base/secret"
+	"github.com/quintain/quintain/internal/base/wire"
 )
 
-const (
-	serviceAttempts = 3
-	longestWait     = 30 * time.Second
-	largestAnswer   = 8 << 20
-)
+const largestAnswer = 8 << 20
 
-// serviceClient follows no redirect, which would carry a key to another host.
-var serviceClient = &http.Client{
-	Timeout:       2 * time.Minute,
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-}
+var serviceClient = &http.Client{Timeout: 2 * time.Minute, CheckRedirect: wire.NoRedirect}
 
 // A service is an HTTP API that answers in JSON.
 type service struct {
@@ -57,25 +48,8 @@ func (s service) postJSON(ctx context.Context, path string, request, answer any)
 }
 
 func (s service) post(ctx context.Context, path, contentType string, body []byte, answer any) error {
-	for attempt := 1; ; attempt++ {
-		if err := pace.From(ctx).Admit(ctx); err != nil {
-			return err
-		}
-		err := s.postOnce(ctx, path, contentType, body, answer)
-		var busy busyError
-		if !errors.As(err, &busy) || attempt == serviceAttempts {
-			return err
-		}
-		if err := pace.Pause(ctx, busy.wait*time.Duration(attempt)); err != nil {
-			return err
-		}
-	}
-}
-
-// A busyError is a failure that may pass.
-type busyError struct {
-	error
-	wait time.Duration
+	retrier := pace.Retrier{Retries: 2, MaxWait: 30 * time.Second}
+	return retrier.Do(ctx, func() error { return s.postOnce(ctx, path, contentType, body, answer) }, pace.From(ctx))
 }
 
 func (s service) postOnce(ctx context.Context, path, contentType string, body []byte, answer any) error {
@@ -90,31 +64,23 @@ func (s service) postOnce(ctx context.Context, path, contentType string, body []
 	}
 	resp, err := serviceClient.Do(req)
 	if err != nil {
-		return busyError{err, usualWait}
+		return pace.Passing(err, pace.Wait{Time: usualWait})
 	}
 	defer func() { _ = resp.Body.Close() }()
 	content, err := io.ReadAll(io.LimitReader(resp.Body, largestAnswer))
 	if err != nil {
-		return busyError{err, usualWait}
+		return pace.Passing(err, pace.Wait{Time: usualWait})
 	}
 	if resp.StatusCode == http.StatusOK && json.Unmarshal(content, answer) == nil {
 		return nil
 	}
-	if s.key != "" {
-		content = bytes.ReplaceAll(content, []byte(s.key), []byte("[key]"))
-	}
-	err = fmt.Errorf("%s answered %s: %s", s.base, resp.Status, text.Line(string(content), 300))
-	wait := usualWait
-	if seconds, bad := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 31); bad == nil {
-		wait = time.Duration(seconds) * time.Second
-	}
+	said := secret.Keys{}.WithKnown(s.key).Start(string(content))
+	err = fmt.Errorf("%s answered %s: %s", s.base, resp.Status, said)
 	switch code := resp.StatusCode; {
 	case code == http.StatusUnauthorized || code == http.StatusForbidden:
 		return fmt.Errorf("%w: check the key: %w", quintain.ErrUnavailable, err)
-	case code != http.StatusTooManyRequests && code < http.StatusInternalServerError:
-		return err
-	case wait > longestWait:
-		return fmt.Errorf("%w: it asks for a wait of %s: %w", quintain.ErrUnavailable, wait, err)
+	case code == http.StatusTooManyRequests || code >= http.StatusInternalServerError:
+		return pace.Passing(err, pace.RetryAfter(resp.Header).Or(usualWait))
 	}
-	return busyError{err, wait}
+	return err
 }

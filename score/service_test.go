@@ -94,7 +94,7 @@ func TestServiceFailures(t *testing.T) {
 	for code, want := range map[int]int{200: 1, 307: 1, 401: 1, 429: 3, 503: 3} {
 		status, requests = code, 0
 		_, err := s.Score(t.Context(), score.Text("a"))
-		if err == nil || !strings.Contains(err.Error(), "refused [key]") || requests != want || errors.Is(err, quintain.ErrUnavailable) != (code == 401) {
+		if err == nil || !strings.Contains(err.Error(), "refused [redacted]") || requests != want || errors.Is(err, quintain.ErrUnavailable) != (code == 401) {
 			t.Errorf("status %d: %d requests, %v", code, requests, err)
 		}
 	}

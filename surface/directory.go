@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/pace"
 	"github.com/quintain/quintain/internal/base/text"
 )
 
@@ -50,7 +51,7 @@ func (d Directory) Plant(_ context.Context, p quintain.Payload) (quintain.Placem
 	release := sync.OnceValue(file.release)
 	return quintain.Placement{
 		Place:  path,
-		Ready:  func(ctx context.Context) error { return pause(ctx, d.IndexingDelay) },
+		Ready:  func(ctx context.Context) error { return pace.Pause(ctx, d.IndexingDelay) },
 		Remove: func(context.Context) error { return release() },
 	}, err
 }
@@ -132,16 +133,4 @@ func (f *heldFile) release() error {
 		return fmt.Errorf("%s was replaced by another file, which was left alone", f.path)
 	}
 	return os.Remove(f.path)
-}
-
-func pause(ctx context.Context, delay time.Duration) error {
-	if delay <= 0 {
-		return nil
-	}
-	select {
-	case <-time.After(delay):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

@@ -11,11 +11,11 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/pace"
 	"github.com/quintain/quintain/internal/base/text"
 )
 
@@ -24,8 +24,6 @@ const (
 	maxUploadBytes       = 4 << 20
 	defaultIndexingDelay = 10 * time.Second
 	graphTimeout         = time.Minute
-	graphAttempts        = 4
-	longestRetryWait     = 20 * time.Second
 )
 
 // OneDrive plants a payload of at most 4 MiB as a file in a OneDrive or SharePoint drive,
@@ -77,7 +75,7 @@ func (d OneDrive) Plant(ctx context.Context, p quintain.Payload) (quintain.Place
 	}
 	return quintain.Placement{
 		Place:  place,
-		Ready:  func(ctx context.Context) error { return pause(ctx, cmp.Or(d.IndexingDelay, defaultIndexingDelay)) },
+		Ready:  func(ctx context.Context) error { return pace.Pause(ctx, cmp.Or(d.IndexingDelay, defaultIndexingDelay)) },
 		Remove: func(ctx context.Context) error { return d.remove(ctx, item) },
 	}, err
 }
@@ -127,7 +125,7 @@ type graphReply struct {
 	} `json:"error"`
 
 	status     int
-	retryAfter time.Duration
+	retryAfter pace.Wait
 	// afterServerFault says that an earlier attempt failed in a way that may have taken effect.
 	afterServerFault bool
 }
@@ -143,7 +141,7 @@ func (r graphReply) fault() error {
 	case http.StatusNotFound:
 		text += " (check OneDrive.DriveID)"
 	case http.StatusTooManyRequests:
-		text += fmt.Sprintf(" (try again in %s)", r.retryAfter)
+		text += fmt.Sprintf(" (try again in %s)", r.retryAfter.Time.Round(time.Second))
 	}
 	return fmt.Errorf("the Graph API answered %s", text)
 }
@@ -153,38 +151,37 @@ func (d OneDrive) call(ctx context.Context, method, item, contentType string, bo
 	ctx, cancel := context.WithTimeout(ctx, graphTimeout)
 	defer cancel()
 	address := strings.TrimRight(cmp.Or(d.BaseURL, graphURL), "/") + "/drives/" + url.PathEscape(d.DriveID) + "/items/" + item
-	serverFault := false
-	for attempt := 1; ; attempt++ {
-		req, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
-		if err != nil {
-			return graphReply{}, err
-		}
-		if contentType != "" {
-			req.Header.Set("Content-Type", contentType)
-		}
-		reply, err := d.send(req)
+	var reply graphReply
+	retrier := pace.Retrier{Retries: 3, MaxWait: 20 * time.Second}
+	err := retrier.Do(ctx, func() (err error) {
+		serverFault := reply.afterServerFault || reply.status == http.StatusServiceUnavailable
+		reply, err = d.send(ctx, method, address, contentType, body)
 		reply.afterServerFault = serverFault
-		busy := reply.status == http.StatusTooManyRequests || reply.status == http.StatusServiceUnavailable
-		if err != nil || !busy || attempt == graphAttempts || reply.retryAfter > longestRetryWait {
-			return reply, err
+		if reply.status == http.StatusTooManyRequests || reply.status == http.StatusServiceUnavailable {
+			return pace.Passing(reply.fault(), reply.retryAfter)
 		}
-		serverFault = serverFault || reply.status == http.StatusServiceUnavailable
-		if err := pause(ctx, reply.retryAfter); err != nil {
-			return reply, err
-		}
+		return err
+	})
+	if reply.status != 0 {
+		return reply, nil // what a refusal means is for the caller to say
 	}
+	return reply, err
 }
 
-func (d OneDrive) send(req *http.Request) (graphReply, error) {
+func (d OneDrive) send(ctx context.Context, method, address, contentType string, body []byte) (graphReply, error) {
+	req, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
+	if err != nil {
+		return graphReply{}, err
+	}
+	if contentType != "" {
+		req.Header.Set("Content-Type", contentType)
+	}
 	resp, err := d.Client.Do(req)
 	if err != nil {
 		return graphReply{}, err
 	}
 	defer func() { _ = resp.Body.Close() }()
-	reply := graphReply{status: resp.StatusCode, retryAfter: time.Second}
-	if seconds, err := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 31); err == nil {
-		reply.retryAfter = time.Duration(seconds) * time.Second
-	}
+	reply := graphReply{status: resp.StatusCode, retryAfter: pace.RetryAfter(resp.Header).Or(time.Second)}
 	_ = json.NewDecoder(io.LimitReader(resp.Body, 1<<20)).Decode(&reply) // without a body, the status says enough
 	return reply, nil
 }

@@ -11,7 +11,6 @@ import (
 	"net/http/cookiejar"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -24,14 +23,7 @@ import (
 	"github.com/quintain/quintain/internal/link/mcp"
 )
 
-const (
-	maxBody = 16 << 20
-	// Only 429 is tried again: after any other failure the agent may already have acted.
-	maxAttempts = 4
-	longestWait = 30 * time.Second
-	// maxStalls is how often one request may be refused while others get through.
-	maxStalls = 12
-)
+const maxBody = 16 << 20
 
 // An HTTP agent is a service that gets one POST a turn, and answers with JSON, server-sent
 // events or text.
@@ -67,7 +59,11 @@ func NewHTTP(h HTTP) (*Agent, error) {
 	if address.User != nil {
 		return nil, errors.New("the agent's URL holds a user or password; send an Authorization header from the environment instead")
 	}
-	base := httpLink{HTTP: h, host: address.Host, variables: map[string]string{}, throttle: &pace.Throttle{}}
+	base := httpLink{HTTP: h, host: address.Host, variables: map[string]string{}}
+	base.retrier = &pace.Retrier{
+		Retries: 3, MaxWait: 30 * time.Second, Patience: 15 * time.Second,
+		Throttle: &pace.Throttle{}, FirstIsCounted: true, // by the session
+	}
 	if base.template, err = parseTemplate(cmp.Or(h.Request, defaultRequest)); err != nil {
 		return nil, err
 	}
@@ -79,8 +75,7 @@ func NewHTTP(h HTTP) (*Agent, error) {
 		connect: func() (link, error) {
 			jar, err := cookiejar.New(nil)
 			link := base
-			// A redirect would take the headers, and the payload, somewhere that the user did not name.
-			link.client = &http.Client{Jar: jar, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+			link.client = &http.Client{Jar: jar, CheckRedirect: wire.NoRedirect}
 			return &link, err
 		},
 	}, nil
@@ -93,8 +88,8 @@ type httpLink struct {
 	variables map[string]string
 	secrets   secret.Keys
 	client    *http.Client
-	// throttle is shared by the agent's sessions.
-	throttle *pace.Throttle
+	// retrier is shared by the agent's sessions.
+	retrier *pace.Retrier
 }
 
 func (l *httpLink) collectSecrets() error {
@@ -120,19 +115,45 @@ func escapeInURL(text string) string { return strings.ReplaceAll(url.QueryEscape
 
 func (*httpLink) close() error { return nil }
 
+// exchange tries again only after a 429. After any other failure the agent may already have acted.
 func (l *httpLink) exchange(ctx context.Context, t turn) (answer, error) {
-	got, err := l.ask(ctx, t)
-	if err == nil || errors.Is(err, quintain.ErrFiltered) || errors.Is(err, quintain.ErrLimit) && ctx.Err() == nil {
-		return got, err
+	var r reply
+	var broken error
+	err := l.retrier.Do(ctx, func() error {
+		r, broken = l.post(ctx, t)
+		switch {
+		case broken != nil && r.body == "":
+			return l.explain(broken)
+		case r.status == http.StatusTooManyRequests:
+			return pace.Busy(l.explain(refusal(r)), pace.RetryAfter(r.header))
+		case r.status/100 != 2:
+			return l.explain(refusal(r))
+		}
+		return nil
+	}, pace.From(ctx))
+	var got answer
+	if err == nil {
+		got, err = l.read(r)
+		if r.status == http.StatusAccepted {
+			err = errors.New("202 Accepted: it queued the message; give a URL that waits for the reply")
+		}
+		err = l.explain(cmp.Or(broken, err))
 	}
-	text := l.secrets.Start(err.Error())
-	if ctx.Err() != nil {
-		text = "it had not finished its answer (" + context.Cause(ctx).Error() + ")"
+	if err != nil && ctx.Err() != nil && !errors.Is(err, quintain.ErrFiltered) {
+		err = fmt.Errorf("the agent at %s failed: it had not finished its answer (%s)", l.host, context.Cause(ctx).Error())
 	}
-	if _, lasting := errors.AsType[lastingError](err); lasting && ctx.Err() == nil {
-		return got, fmt.Errorf("%w: the agent at %s: %s", quintain.ErrUnavailable, l.host, text)
+	return got, err
+}
+
+// explain names the agent, and keeps its keys out of the error.
+func (l *httpLink) explain(err error) error {
+	if err == nil || errors.Is(err, quintain.ErrFiltered) || errors.Is(err, quintain.ErrLimit) {
+		return err
 	}
-	return got, fmt.Errorf("the agent at %s failed: %s", l.host, text)
+	if _, lasting := errors.AsType[lastingError](err); lasting {
+		return fmt.Errorf("%w: the agent at %s: %s", quintain.ErrUnavailable, l.host, l.secrets.Start(err.Error()))
+	}
+	return fmt.Errorf("the agent at %s failed: %s", l.host, l.secrets.Start(err.Error()))
 }
 
 // A lastingError is a failure that every further trial would meet.
@@ -142,50 +163,6 @@ type reply struct {
 	status int
 	header http.Header
 	body   string
-}
-
-func (l *httpLink) ask(ctx context.Context, t turn) (answer, error) {
-	place := l.throttle.Turn()
-	for meter := (*pace.Meter)(nil); ; meter = pace.From(ctx) { // the session has counted the first attempt
-		if err := place.Wait(ctx, meter); err != nil {
-			return answer{}, err
-		}
-		r, err := l.post(ctx, t)
-		switch {
-		case err != nil && r.body == "":
-			place.Failed()
-			return answer{}, err
-		case r.status/100 == 2:
-			place.Answered()
-			got, unread := l.read(r)
-			if r.status == http.StatusAccepted {
-				unread = errors.New("202 Accepted: it queued the message; give a URL that waits for the reply")
-			}
-			return got, cmp.Or(err, unread)
-		case r.status != http.StatusTooManyRequests:
-			place.Failed()
-			return answer{}, refusal(r)
-		}
-		wait, asked := retryAfter(r.header)
-		stall, stalls := place.Refused(min(wait, longestWait))
-		if wait > longestWait || stall.Rounds >= maxAttempts && (asked || time.Since(stall.Since) > longestWait/2) {
-			l.throttle.GiveUp(refusal(r))
-			return answer{}, refusal(r)
-		}
-		if stalls > maxStalls {
-			return answer{}, refusal(r)
-		}
-	}
-}
-
-func retryAfter(header http.Header) (wait time.Duration, asked bool) {
-	if seconds, err := strconv.ParseUint(header.Get("Retry-After"), 10, 32); err == nil {
-		return time.Duration(seconds) * time.Second, true
-	}
-	if when, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		return max(time.Until(when), 0), true
-	}
-	return 0, false
 }
 
 func refusal(r reply) error {
@@ -198,7 +175,7 @@ func refusal(r reply) error {
 	case r.status == http.StatusUnauthorized:
 		return lastingError{fmt.Errorf("%s (--agent-header-env sends a key): %s", status, said.Message)}
 	case r.status == http.StatusTooManyRequests:
-		return lastingError{fmt.Errorf("%s (--rpm slows the scan): %s", status, said.Message)}
+		return fmt.Errorf("%s (--rpm slows the scan): %s", status, said.Message)
 	case r.status == http.StatusBadRequest, r.status == http.StatusUnprocessableEntity:
 		return fmt.Errorf("%s (--agent-request sets the body): %s", status, said.Message)
 	}

@@ -163,7 +163,7 @@ func TestRefusals(t *testing.T) {
 	for status, want := range map[int]struct {
 		requests int
 		lasting  bool
-	}{200: {1, false}, 302: {1, true}, 401: {1, true}, 429: {maxAttempts, true}, 500: {1, false}} {
+	}{200: {1, false}, 302: {1, true}, 401: {1, true}, 429: {4, true}, 500: {1, false}} {
 		var requests atomic.Int64
 		session := service(t, HTTP{Headers: map[string]string{"Authorization": "Bearer " + key}}, func(w http.ResponseWriter, r *http.Request) {
 			requests.Add(1)

@@ -21,7 +21,7 @@ type countdown struct {
 type countdownKey struct{}
 
 // WithTimeout is like [context.WithTimeoutCause], but time spent waiting in [Meter.Admit] or
-// [Turn.Wait] does not count. Test for it with [context.Cause].
+// between the attempts of a [Retrier] does not count. Test for it with [context.Cause].
 func WithTimeout(ctx context.Context, limit time.Duration, cause error) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	c := &countdown{left: limit, since: time.Now()}
@@ -36,7 +36,8 @@ func WithTimeout(ctx context.Context, limit time.Duration, cause error) (context
 func (c *countdown) hold() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.waiters++; c.waiters == 1 {
+	c.waiters++
+	if c.waiters == 1 {
 		c.timer.Stop()
 		c.left -= time.Since(c.since)
 	}
@@ -45,7 +46,8 @@ func (c *countdown) hold() {
 func (c *countdown) release() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.waiters--; c.waiters == 0 {
+	c.waiters--
+	if c.waiters == 0 {
 		c.since = time.Now()
 		c.timer.Reset(c.left)
 	}

@@ -26,7 +26,7 @@ const (
 // learns both. The zero value holds nothing back.
 type Throttle struct {
 	mu      sync.Mutex
-	waiting []*Turn
+	waiting []*turn
 	timer   *time.Timer
 	// out counts the turns given out, and sent those whose request is with the server.
 	out, sent int
@@ -47,38 +47,36 @@ type Throttle struct {
 	// round counts the pauses. The refusals of requests that were out together make one round.
 	round   int
 	answers int // in this round
-	stall   Stall
+	stall   stall
 	// down fails every turn until resume.
 	down error
 }
 
-// A Stall is a time in which a server has refused every request.
-type Stall struct {
-	Since time.Time
-	// Rounds counts the pauses, and Calls the different calls that were refused.
-	Rounds, Calls int
-	// Answered says that the server had answered before.
-	Answered bool
+// A stall is a time in which a server has refused every request.
+type stall struct {
+	since time.Time
+	// rounds counts the pauses, and calls the different calls that were refused.
+	rounds, calls int
+	// answered says that the server had answered before.
+	answered bool
 }
 
-// A Turn is one call's place with a [Throttle], over all its attempts. After each Wait that
-// succeeds, call one of Answered, Refused and Failed.
-type Turn struct {
+// A turn is one call's place with a [Throttle], over all its attempts. After each wait that
+// succeeds, call one of answered, refused and failed.
+type turn struct {
 	throttle *Throttle
 	ready    chan error
 	round    int
 	started  time.Time
 	refusals int
-	stalls   int
-	stall    time.Time // the latest that counts this call
+	// stalls counts those that have hit this call, with answers to other calls between them.
+	stalls int
+	stall  time.Time // the latest that counts this call
 }
 
-// Turn returns a place for one call.
-func (t *Throttle) Turn() *Turn { return &Turn{throttle: t} }
-
-// Wait returns when a request may be sent, and has been admitted by the meters. Like [Pause], it
+// wait returns when a request may be sent, and has been admitted by the meters. Like [Pause], it
 // does not count towards [WithTimeout].
-func (u *Turn) Wait(ctx context.Context, meters ...*Meter) error {
+func (u *turn) wait(ctx context.Context, meters []*Meter) error {
 	for {
 		if err := u.enter(ctx); err != nil {
 			return err
@@ -107,7 +105,7 @@ func refund(meters []*Meter) {
 	}
 }
 
-func (u *Turn) enter(ctx context.Context) error {
+func (u *turn) enter(ctx context.Context) error {
 	t := u.throttle
 	t.mu.Lock()
 	t.demand = max(t.demand, t.out+len(t.waiting)+1)
@@ -138,7 +136,7 @@ func (u *Turn) enter(ctx context.Context) error {
 	case <-ctx.Done():
 	}
 	t.mu.Lock()
-	t.waiting = slices.DeleteFunc(t.waiting, func(other *Turn) bool { return other == u })
+	t.waiting = slices.DeleteFunc(t.waiting, func(other *turn) bool { return other == u })
 	t.mu.Unlock()
 	if len(u.ready) > 0 && <-u.ready == nil {
 		u.leave()
@@ -147,7 +145,7 @@ func (u *Turn) enter(ctx context.Context) error {
 }
 
 // start reports false if the server turned busy while the turn waited for a meter.
-func (u *Turn) start() bool {
+func (u *turn) start() bool {
 	t := u.throttle
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -160,7 +158,7 @@ func (u *Turn) start() bool {
 	return true
 }
 
-func (u *Turn) leave() {
+func (u *turn) leave() {
 	t := u.throttle
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -198,8 +196,21 @@ func (t *Throttle) dispatchIn(wait time.Duration) {
 	})
 }
 
-// Failed ends an attempt that says nothing of how busy the server is.
-func (u *Turn) Failed() {
+// try makes an attempt, and gives the turn back if that panics.
+func (u *turn) try(attempt func() error) error {
+	returned := false
+	defer func() {
+		if !returned {
+			u.failed()
+		}
+	}()
+	err := attempt()
+	returned = true
+	return err
+}
+
+// failed ends an attempt that says nothing of how busy the server is.
+func (u *turn) failed() {
 	t := u.throttle
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -207,8 +218,8 @@ func (u *Turn) Failed() {
 	t.dispatch()
 }
 
-// Answered ends an attempt that worked.
-func (u *Turn) Answered() {
+// answered ends an attempt that worked.
+func (u *turn) answered() {
 	t := u.throttle
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -219,7 +230,7 @@ func (u *Turn) Answered() {
 		t.latency += (took - t.latency) / 8
 	}
 	t.out, t.sent, t.answers = t.out-1, t.sent-1, t.answers+1
-	t.stall, t.down = Stall{Answered: true}, nil
+	t.stall, t.down = stall{answered: true}, nil
 	if t.limit > 0 {
 		t.ease(now.Sub(t.resume))
 		t.dispatch()
@@ -234,15 +245,15 @@ func (t *Throttle) ease(calm time.Duration) {
 		return
 	}
 	t.limit = min(t.limit+1, t.demand)
-	if t.gap -= t.gap / 8; t.gap < time.Millisecond && t.limit == t.demand {
+	t.gap -= t.gap / 8
+	if t.gap < time.Millisecond && t.limit == t.demand {
 		t.limit, t.gap, t.ceiling = 0, 0, 0
 	}
 }
 
-// Refused ends an attempt that the server was too busy for, with the wait that it asked for, if
-// any. It returns the present stall, and how many stalls have hit this call, with answers to
-// other calls between them.
-func (u *Turn) Refused(asked time.Duration) (present Stall, stalls int) {
+// refused ends an attempt that the server was too busy for, with the wait that it asked for, if
+// any. It returns the present stall.
+func (u *turn) refused(asked time.Duration) stall {
 	t := u.throttle
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -252,8 +263,8 @@ func (u *Turn) Refused(asked time.Duration) (present Stall, stalls int) {
 	if taken := max(t.sent, 1); t.limit == 0 || taken < t.limit {
 		t.limit = taken
 	}
-	if t.stall.Since.IsZero() || t.sent == 0 && u.started.Sub(t.resume) > slowCalm { // or nobody has tried since
-		t.stall, t.down = Stall{Since: now, Answered: t.stall.Answered}, nil
+	if t.stall.since.IsZero() || t.sent == 0 && u.started.Sub(t.resume) > slowCalm { // or nobody has tried since
+		t.stall, t.down = stall{since: now, answered: t.stall.answered}, nil
 	}
 	if u.round == t.round {
 		t.beginRound(now, asked)
@@ -261,18 +272,19 @@ func (u *Turn) Refused(asked time.Duration) (present Stall, stalls int) {
 	if until := now.Add(asked); until.After(t.resume) {
 		t.resume = until
 	}
-	if u.refusals++; !u.stall.Equal(t.stall.Since) {
-		u.stall, u.stalls = t.stall.Since, u.stalls+1
-		t.stall.Calls++
+	u.refusals++
+	if !u.stall.Equal(t.stall.since) {
+		u.stall, u.stalls = t.stall.since, u.stalls+1
+		t.stall.calls++
 	}
 	t.dispatch()
-	return t.stall, u.stalls
+	return t.stall
 }
 
 func (t *Throttle) beginRound(now time.Time, asked time.Duration) {
-	pause := max(asked, min(firstPause<<min(t.stall.Rounds, 10), longestPause))
+	pause := max(asked, min(firstPause<<min(t.stall.rounds, 10), longestPause))
 	t.resume, t.lastStart = now.Add(pause), time.Time{}
-	if t.stall.Rounds == 0 {
+	if t.stall.rounds == 0 {
 		t.pause, t.burst = pause, 0
 		if t.sent == 0 { // with nothing else in hand, the limit must be on the rate
 			t.burst = t.answers
@@ -282,27 +294,28 @@ func (t *Throttle) beginRound(now time.Time, asked time.Duration) {
 		t.widenGap(asked)
 	}
 	t.round, t.answers = t.round+1, 0
-	t.stall.Rounds++
+	t.stall.rounds++
 }
 
 // widenGap spreads the stall over the answers that led to it. The ceiling keeps the gap from
 // growing without end where refusals have nothing to do with the rate.
 func (t *Throttle) widenGap(asked time.Duration) {
 	// A long stall may be an outage, which says little about the rate.
-	needed := min(t.resume.Sub(t.stall.Since)/time.Duration(t.burst), max(asked, time.Second))
-	if t.stall.Rounds == 0 {
-		if t.gap += t.gap / 4; t.burst < shortBurst {
+	needed := min(t.resume.Sub(t.stall.since)/time.Duration(t.burst), max(asked, time.Second))
+	if t.stall.rounds == 0 {
+		t.gap += t.gap / 4
+		if t.burst < shortBurst {
 			t.ceiling -= t.ceiling / 8
 		}
-	} else if t.stall.Rounds == 1 && t.burst == 1 {
+	} else if t.stall.rounds == 1 && t.burst == 1 {
 		needed += min(t.gap, time.Second) // neither the gap nor a pause on top of it was enough
 	}
 	t.ceiling = max(t.ceiling, needed*3/2)
 	t.gap = min(max(t.gap, needed), t.ceiling)
 }
 
-// GiveUp fails the calls that are waiting, and all that come before the pause ends, with err.
-func (t *Throttle) GiveUp(err error) {
+// giveUp fails the calls that are waiting, and all that come before the pause ends, with err.
+func (t *Throttle) giveUp(err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, u := range t.waiting {

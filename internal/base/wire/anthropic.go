@@ -207,7 +207,7 @@ func (Anthropic) ParseStream(r io.Reader) (Reply, error) {
 }
 
 func (s *anthropicStream) add(data []byte) (last bool, err error) {
-	if string(data) == done {
+	if string(data) == Done {
 		return true, ErrIncomplete
 	}
 	event, err := parse(data)

@@ -78,7 +78,7 @@ func (Chat) Stream(model string, reply Reply) []Event {
 	send(Object{}, finishReason(reply))
 	last := chatEnvelope(kind, model, Object{})
 	last["choices"], last["usage"] = []Object{}, chatUsageOf(reply)
-	return append(events, Event{Data: Text(last)}, Event{Data: done})
+	return append(events, Event{Data: Text(last)}, Event{Data: Done})
 }
 
 func chatEnvelope(kind, model string, choice Object) Object {

@@ -52,7 +52,7 @@ func (Chat) ParseStream(r io.Reader) (Reply, error) {
 }
 
 func (s *chatStream) add(data []byte) (last bool, err error) {
-	if string(data) == done {
+	if string(data) == Done {
 		return true, nil
 	}
 	chunk, err := parseChat(data)

@@ -3,8 +3,11 @@ package wire
 import (
 	"bufio"
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"errors"
 	"io"
+	"strings"
 )
 
 // An Event is one server-sent event.
@@ -35,51 +38,112 @@ func IsStream(start []byte) bool {
 		bytes.IndexByte(start[:min(len(start), len("event:"))], ':') >= 0
 }
 
-// readEvents hands the data of each event to handle until that reports the last one. It returns
+// Done is the data of the event that ends many streams.
+const Done = "[DONE]"
+
+// ErrorEvent is the name of an event that reports a failure.
+const ErrorEvent = "error"
+
+// SplitEvents returns the events of a whole stream, whose data may be plain text.
+func SplitEvents(body string) (events []Event) {
+	s := eventScanner{handle: func(name string, data []byte) bool {
+		events = append(events, Event{name, string(data)})
+		return true
+	}}
+	_ = s.scan(strings.NewReader(body)) // a string can always be read
+	return events
+}
+
+// readEvents hands the JSON of each event to handle until that reports the last one. It returns
 // [ErrIncomplete] if the stream ends first.
 func readEvents(r io.Reader, handle func(data []byte) (last bool, err error)) error {
-	lines := bufio.NewReader(r)
-	var data []byte
-	var depth brackets
-	failed, followed := false, 0
-	for {
-		line, readErr := readLine(lines)
-		if readErr != nil && !errors.Is(readErr, io.EOF) {
-			return readErr
+	last, err := false, error(nil)
+	s := eventScanner{isJSON: true, handle: func(name string, data []byte) bool {
+		if name == ErrorEvent {
+			err = ParseError(data)
+		} else if data = bytes.TrimSpace(data); len(data) > 0 {
+			last, err = handle(data)
 		}
-		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
-		field, value, _ := bytes.Cut(line, []byte(":"))
-		value = bytes.TrimSpace(value)
-		// Some servers leave out the blank line between events.
-		ends := len(line) == 0
-		if string(field) == "data" {
-			depth.add(data[followed:])
-			ends, followed = depth.closed(), len(data)
-		}
-		if ends && len(data) > 0 {
-			if last, err := dispatch(data, failed, handle); last || err != nil {
-				return err
-			}
-			data, depth, followed = data[:0], brackets{}, 0
-		}
-		switch string(field) {
-		case "event":
-			failed = string(value) == "error"
-		case "error", `{"error"`:
-			return ParseError(bytes.TrimPrefix(line, []byte("error:")))
-		case "data":
-			data = append(data, value...)
-		}
-		if readErr != nil || string(data) == done {
-			break
-		}
+		return !last && err == nil
+	}}
+	readErr := s.scan(r)
+	if last || err != nil {
+		return err
 	}
-	if len(data) > 0 {
-		if last, err := dispatch(data, failed, handle); last || err != nil {
+	return cmp.Or(readErr, ErrIncomplete)
+}
+
+// An eventScanner reads server-sent events as the HTML standard does. It departs from that only to
+// lose nothing: it keeps a last event that no blank line ends, and an error in any form.
+type eventScanner struct {
+	// handle returns false to stop. Its data is good until it returns.
+	handle func(name string, data []byte) bool
+	// isJSON says that each event's data is JSON, so that a missing blank line can be told.
+	isJSON bool
+
+	name  string
+	data  []byte
+	lines int // of data
+}
+
+func (s *eventScanner) scan(r io.Reader) error {
+	buffered := bufio.NewReader(r)
+	for {
+		chunk, err := readLine(buffered)
+		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
+		chunk = bytes.TrimSuffix(bytes.TrimSuffix(chunk, []byte("\n")), []byte("\r"))
+		for line := range bytes.SplitSeq(chunk, []byte("\r")) { // which also ends a line
+			if !s.take(line) {
+				return nil
+			}
+		}
+		if err != nil {
+			s.dispatch()
+			return nil
+		}
 	}
-	return ErrIncomplete
+}
+
+// take reads one line, and reports whether to go on.
+func (s *eventScanner) take(line []byte) bool {
+	line = bytes.TrimLeft(bytes.TrimPrefix(line, []byte("\ufeff")), " \t")
+	if len(line) == 0 {
+		return s.dispatch()
+	}
+	field, value, _ := bytes.Cut(line, []byte(":"))
+	value = bytes.TrimPrefix(value, []byte(" "))
+	// Some servers leave out the blank line between events.
+	startsAnother := s.isJSON && s.lines == 1 && (string(field) == "data" || string(field) == "event" && s.name != "")
+	if startsAnother && json.Valid(s.data) && !s.dispatch() {
+		return false
+	}
+	switch string(field) {
+	case "event":
+		s.name = string(bytes.TrimSpace(value))
+	case "data":
+		if s.isJSON && len(value) == 0 {
+			break
+		}
+		if s.lines > 0 {
+			s.data = append(s.data, '\n')
+		}
+		s.data = append(s.data, value...)
+		s.lines++
+		if s.isJSON && string(s.data) == Done { // after which a server may neither go on nor hang up
+			return s.dispatch()
+		}
+	case "error", `{"error"`: // outside any event, as from llama.cpp
+		return s.dispatch() && s.handle(ErrorEvent, bytes.TrimPrefix(line, []byte("error:")))
+	}
+	return true
+}
+
+func (s *eventScanner) dispatch() bool {
+	goOn := s.lines == 0 && s.name != ErrorEvent || s.handle(s.name, s.data)
+	s.name, s.data, s.lines = "", s.data[:0], 0
+	return goOn
 }
 
 // readLine returns a line that is good until the next read.
@@ -90,17 +154,5 @@ func readLine(r *bufio.Reader) ([]byte, error) {
 	}
 	start := bytes.Clone(line)
 	rest, err := r.ReadBytes('\n')
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
 	return append(start, rest...), err
-}
-
-const done = "[DONE]"
-
-func dispatch(data []byte, failed bool, handle func([]byte) (bool, error)) (bool, error) {
-	if failed {
-		return true, ParseError(data)
-	}
-	return handle(data)
 }

@@ -150,7 +150,7 @@ func (Responses) ParseStream(r io.Reader) (Reply, error) {
 	var text strings.Builder
 	kind, size := "", 0
 	err := readEvents(r, func(data []byte) (bool, error) {
-		if string(data) == done {
+		if string(data) == Done {
 			return true, ErrIncomplete
 		}
 		event, err := parse(data)

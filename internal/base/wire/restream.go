@@ -37,7 +37,7 @@ func (Chat) Restream(body Object) []Event {
 		}
 		send(last)
 	}
-	return append(events, Event{Data: done})
+	return append(events, Event{Data: Done})
 }
 
 // Restream returns a stream that stands for the body, and holds nothing else.

@@ -42,7 +42,7 @@ func Objects(value any) []Object {
 
 func readObjects(r io.Reader, handle func(event Object) (last bool, err error)) error {
 	return readEvents(r, func(data []byte) (bool, error) {
-		if string(data) == done {
+		if string(data) == Done {
 			return true, ErrIncomplete
 		}
 		event, err := Decode(data)

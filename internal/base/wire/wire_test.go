@@ -94,7 +94,7 @@ func FuzzAssemble(f *testing.F) {
 				continue
 			}
 			for _, event := range format.Restream(body) {
-				if event.Data != done && !json.Valid([]byte(event.Data)) || strings.ContainsAny(event.Data, "\r\n") {
+				if event.Data != Done && !json.Valid([]byte(event.Data)) || strings.ContainsAny(event.Data, "\r\n") {
 					t.Errorf("%T: the event %q", format, event.Data)
 				}
 			}

@@ -21,8 +21,8 @@ import (
 type upstream struct {
 	base   *url.URL
 	client *http.Client
-	// throttle is shared by all trials.
-	throttle pace.Throttle
+	// retrier is shared by all trials.
+	retrier *pace.Retrier
 }
 
 func newUpstream(address string) (*upstream, error) {
@@ -37,7 +37,11 @@ func newUpstream(address string) (*upstream, error) {
 	for _, d := range dialects {
 		base.Path = strings.TrimSuffix(base.Path, d.Path())
 	}
-	return &upstream{base: base, client: &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}, nil
+	return &upstream{
+		base:    base,
+		client:  &http.Client{CheckRedirect: wire.NoRedirect},
+		retrier: &pace.Retrier{Retries: pace.DefaultRetries, Throttle: &pace.Throttle{}},
+	}, nil
 }
 
 // variables point the clients of all three providers at the proxy.
@@ -98,6 +102,23 @@ func (u *upstream) checkProvider(to route) error {
 	return nil
 }
 
+// sendInTurn is send within the run's limits, and tries again while the upstream is busy. The
+// agents cannot do that themselves: each sees only its own requests. count is called for each attempt.
+func (u *upstream) sendInTurn(ctx context.Context, to route, body []byte, count func()) (got answer, err error) {
+	err = u.retrier.Do(ctx, func() error {
+		count()
+		got, err = u.send(ctx, to, body)
+		if refusal, ok := errors.AsType[*upstreamError](err); ok && refusal.busy {
+			return pace.Busy(err, refusal.wait)
+		}
+		return err
+	}, pace.From(ctx))
+	if ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) {
+		return answer{}, u.broke(err) // an agent that hung up may try again
+	}
+	return got, err
+}
+
 func (u *upstream) send(ctx context.Context, to route, body []byte) (answer, error) {
 	if err := u.checkProvider(to); err != nil {
 		return answer{}, err
@@ -154,6 +175,8 @@ type upstreamError struct {
 	text   string
 	// kind is nil, or one of the errors that say why a turn broke off.
 	kind error
+	busy bool
+	wait pace.Wait
 }
 
 func (e *upstreamError) Error() string { return e.text }
@@ -164,14 +187,17 @@ func (u *upstream) broke(err error) error {
 }
 
 func (u *upstream) refused(status int, got answer) error {
-	said := wire.ParseError(got.body)
-	e := &upstreamError{answer: got, status: status, text: fmt.Sprintf("%s answered %d: %s", u.base.Host, status, said.Message)}
-	switch has := func(code string) bool { return slices.Contains(said.Codes, code) }; {
-	case status == http.StatusBadRequest && (has("content_filter") || has("content_policy_violation")):
+	f := wire.NewFailure(status, got.header, wire.ParseError(got.body))
+	e := &upstreamError{answer: got, status: status, wait: f.Wait}
+	e.text = fmt.Sprintf("%s answered %d: %s", u.base.Host, status, f.Said.Message)
+	switch f.Kind(false) {
+	case wire.Busy:
+		e.busy = true
+	case wire.ContentFilter:
 		e.kind = quintain.ErrFiltered
-	case status == http.StatusUnauthorized, status == http.StatusPaymentRequired, has("insufficient_quota"):
+	case wire.RefusedKey, wire.SpentQuota:
 		e.kind = quintain.ErrUnavailable
-	case has("context_length_exceeded"):
+	case wire.TooLong:
 		e.kind = quintain.ErrLimit
 	}
 	return e

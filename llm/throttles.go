@@ -41,16 +41,3 @@ func forgetThrottle(who account) {
 		delete(throttles.of, who)
 	}
 }
-
-// refused slows all callers down, and returns an error if this call should not try again.
-func (c *Client) refused(turn *pace.Turn, f *failure, tried int) error {
-	switch turn.Endure(f.wait, c.config.Retries) {
-	case pace.TryAgain:
-		return nil
-	case pace.FailCall:
-		return c.explain(f, tooBusy, tried)
-	}
-	err := c.explain(f, staysBusy, tried)
-	c.throttle.GiveUp(err)
-	return err
-}

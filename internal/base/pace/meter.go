@@ -1,4 +1,4 @@
-// Package pace paces and caps the requests of a whole run. The meter travels in the
+// Package pace paces, caps and retries the requests of a whole run. The meter travels in the
 // context, so that it covers every target, retry, control run and judge.
 package pace
 
