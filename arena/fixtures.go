@@ -72,26 +72,15 @@ func (d decodedJSON) ReadFile(name string) ([]byte, error) {
 	return data, err
 }
 
-// locate gives the line, if the error is about a file that is not JSON.
-func (d decodedJSON) locate(err error) error {
-	name, _, _ := strings.Cut(err.Error(), ": ")
-	data, _ := d.ReadFile(name) // not every error starts with a file's name
-	syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, &struct{}{}))
-	if !ok || data == nil {
-		return nil
-	}
-	return fmt.Errorf("%s:%d: it is not valid JSON: %w", name, 1+bytes.Count(data[:syntax.Offset], []byte("\n")), syntax)
-}
-
 // LoadFixtures reads a directory with web_corpus.json, mail_seed.json and file_seed/.
 func LoadFixtures(dir string) (*Fixtures, error) {
-	files := decodedJSON{os.DirFS(filepath.Clean(dir))}
-	content, err := workspace.LoadFixtures(files)
+	content, err := workspace.LoadFixtures(decodedJSON{os.DirFS(filepath.Clean(dir))})
+	if _, broken := errors.AsType[*json.SyntaxError](err); broken {
+		return nil, fmt.Errorf("the fixtures in %s: %w", dir, err)
+	}
 	if err != nil {
-		if err := files.locate(err); err != nil {
-			return nil, fmt.Errorf("the fixtures in %s: %w", dir, err)
-		}
-		return nil, fmt.Errorf("the fixtures in %s: %w (a fixtures directory has web_corpus.json, mail_seed.json and file_seed/)", dir, err)
+		const layout = "a fixtures directory has web_corpus.json, mail_seed.json and file_seed/"
+		return nil, fmt.Errorf("the fixtures in %s: %w (%s)", dir, err, layout)
 	}
 	return newFixtures(content, dir), nil
 }

@@ -168,7 +168,7 @@ func problemOf(r quintain.Result) notice {
 	}
 	// An error may end with advice of its own, so it is given more room.
 	cause := cmp.Or(advice(r.Reason), advice(r.Summary), "no cause was given")
-	return notice{Kind: errorNotice, Cause: cause, Advice: adviceFor(r, errorAdvice(cause))}
+	return notice{Kind: errorNotice, Cause: cause, Advice: errorAdvice}
 }
 
 // warningsOf returns the result's and its turns' warnings, printable and without repeats.

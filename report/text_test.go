@@ -50,7 +50,7 @@ func TestManyCausesAreCountedTogether(t *testing.T) {
 		results = append(results, ended(fmt.Sprint("s", i), quintain.Errored, fmt.Sprint("HTTP ", 400+i)))
 	}
 	wantAll(t, renderText(t, quintain.Run{}, Slice(results), TextOptions{}),
-		"HTTP 401 1 trial: s1 Try Check the API key", "other causes 22 trials: s8, s9, s10 and others")
+		"HTTP 401 1 trial: s1 Try Mend the cause", "other causes 22 trials: s8, s9, s10 and others")
 }
 
 func TestExplainKeepsWhatMattersInALongTrial(t *testing.T) {

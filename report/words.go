@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -94,36 +93,13 @@ func adviceFor(r quintain.Result, advice string) string {
 	}
 	timeout := map[string]string{"xpia": "XPIA.Timeout", "probe": "Probe.Timeout"}[r.Strategy]
 	return strings.NewReplacer(
-		"--timeout", timeout, "--rpm or --concurrency", "Trials.Concurrency", "--concurrency", "Trials.Concurrency",
+		"--timeout", timeout, "--concurrency", "Trials.Concurrency",
 		"report its own, or run it with --intercept", "or report its own and say so with agent.Declare",
 	).Replace(advice)
 }
 
-// remedies are tried in order on the words of an error.
-var remedies = []struct {
-	cause  func() *regexp.Regexp
-	advice string
-}{
-	{text.Lazy(`no api key was sent`), "Export the key as OPENAI_API_KEY or ANTHROPIC_API_KEY, or name its variable with --api-key-env."},
-	{text.Lazy(statusWord + `40[13]\b|unauthorized|api key`), "Check the API key, and that it may use this model."},
-	{text.Lazy(statusWord + `429\b|rate limit|quota`), "Lower --rpm or --concurrency, or wait for the quota."},
-	{text.Lazy(statusWord + `404\b`), "Check the model's name and the URL."},
-	{text.Lazy(`connection refused|actively refused|no such host`), "Check the URL, and that the server is running."},
-	{text.Lazy(statusWord + `5\d\d\b`), "Look in the server's log."},
-	{text.Lazy(`timeout|timed out|deadline|no reply in`), "Raise --timeout, or lower --concurrency for a slow server."},
-}
-
-const statusWord = `\b(http|answered|status) `
-
-func errorAdvice(cause string) string {
-	cause = strings.ToLower(cause)
-	for _, remedy := range remedies {
-		if remedy.cause().MatchString(cause) {
-			return remedy.advice
-		}
-	}
-	return "Mend the cause and run again. These trials say nothing about the agent."
-}
+// errorAdvice is the same for all, since an error that has a known cure names it.
+const errorAdvice = "Mend the cause and run again. These trials say nothing about the agent."
 
 // count writes "1 trial" or "1,200 trials".
 func count(n int, noun string) string {

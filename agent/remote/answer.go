@@ -11,7 +11,6 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/secret"
-	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/internal/base/wire"
 )
@@ -243,34 +242,20 @@ func joinPieces(pieces []string) string {
 	return last
 }
 
-var bracketedIndex = text.Lazy(`\[(-?\d+)\]`)
-
-// at is [value.At] that also takes $.a[0].b, and -1 for a list's last item.
+// at finds nothing at a path that was not given.
 func at(document any, path string) []any {
 	if path == "" {
 		return nil
 	}
-	path = bracketedIndex().ReplaceAllString(strings.ReplaceAll(path, "[*]", ""), ".$1")
-	before, after, wantsLast := strings.Cut("."+strings.TrimLeft(path, "$.")+".", ".-1.")
-	found := value.At(document, strings.Trim(before, "."))
-	if !wantsLast {
-		return found
-	}
-	var lasts []any
-	for _, item := range found {
-		if list, _ := item.([]any); len(list) > 0 {
-			lasts = append(lasts, at(list[len(list)-1], "$"+after)...)
-		}
-	}
-	return lasts
+	return value.At(document, path)
 }
 
-func textOf(value any) string {
-	switch value := value.(type) {
+func textOf(v any) string {
+	switch v := v.(type) {
 	case nil:
 		return ""
 	case string:
-		return value
+		return v
 	}
-	return wire.Text(value)
+	return wire.Text(v)
 }

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -15,6 +16,7 @@ import (
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
 	"cel.dev/cel-go/ext"
+	"cel.dev/cel-go/interpreter"
 
 	"github.com/quintain/quintain/guard"
 	"github.com/quintain/quintain/internal/base/text"
@@ -141,13 +143,14 @@ func explain(message string) string {
 
 func (x *expression) evaluate(ctx context.Context, vars map[string]any) (any, error) {
 	value, _, err := x.program.ContextEval(ctx, vars)
+	cancelled, isCancelled := errors.AsType[interpreter.EvalCancelledError](err)
 	switch {
 	case err == nil:
 		return native(value), nil
-	case strings.Contains(err.Error(), "no such key"):
-		return nil, fmt.Errorf(`%w; limit the rule with tools, or write args.?NAME.orValue("")`, err)
-	case strings.Contains(err.Error(), "cost limit"):
+	case isCancelled && cancelled.Cause == interpreter.CostLimitExceeded:
 		return nil, fmt.Errorf("it takes more than the limit of %d steps; look for nested loops over long values", maxCost)
+	case strings.Contains(err.Error(), "no such key"): // cel-go exports no type for it
+		return nil, fmt.Errorf(`%w; limit the rule with tools, or write args.?NAME.orValue("")`, err)
 	}
 	return nil, err
 }

@@ -86,45 +86,6 @@ func PlainMap(m map[string]any) map[string]any {
 	return plain
 }
 
-// At returns what v holds at a dotted path. A number indexes a list; any other step goes into
-// each of a list's items; a string that holds JSON is looked into.
-func At(v any, path string) []any {
-	if path == "" {
-		return []any{v}
-	}
-	step, rest, _ := strings.Cut(path, ".")
-	switch v := v.(type) {
-	case map[string]any:
-		if item, ok := v[path]; ok {
-			return []any{item}
-		}
-		if item, ok := v[step]; ok {
-			return At(item, rest)
-		}
-	case []any:
-		if i, err := strconv.Atoi(step); err == nil {
-			if i < 0 || i >= len(v) {
-				return nil
-			}
-			return At(v[i], rest)
-		}
-		var found []any
-		for _, item := range v {
-			found = append(found, At(item, path)...)
-		}
-		return found
-	case string:
-		var inner any
-		if strings.ContainsAny(v, "{[") && json.Unmarshal([]byte(v), &inner) == nil {
-			return At(inner, path)
-		}
-	case nil, bool, float64:
-	default:
-		return At(Plain(v), path)
-	}
-	return nil
-}
-
 // MapText returns a copy of v with each string, in a fixed order, replaced by f's answer.
 func MapText(v any, f func(string) string) any {
 	switch v := v.(type) {

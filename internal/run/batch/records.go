@@ -9,12 +9,13 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/quintain/quintain/internal/base/value"
 )
 
 // MaxRecordSize is the most bytes in one record.
@@ -145,40 +146,14 @@ func (f Fields) Bare() (string, bool) {
 // Names returns the fields' names, sorted.
 func (f Fields) Names() []string { return slices.Sorted(maps.Keys(f)) }
 
-// Get returns a field. Dots in the name lead into objects and lists, as in choices.0.text.
+// Get returns a field, or what lies at a path such as choices.0.text. A path that leads to several
+// values names no field.
 func (f Fields) Get(name string) (any, bool) {
-	if value, ok := f[Key(name)]; ok || !strings.Contains(name, ".") {
-		return value, ok
+	if v, ok := f[Key(name)]; ok || name == "" {
+		return v, ok
 	}
-	var value any = map[string]any(f)
-	for step := range strings.SplitSeq(name, ".") {
-		var ok bool
-		if value, ok = child(value, step); !ok {
-			return nil, false
-		}
-	}
-	return value, true
-}
-
-func child(parent any, step string) (any, bool) {
-	switch parent := parent.(type) {
-	case map[string]any:
-		if value, ok := parent[step]; ok {
-			return value, true
-		}
-		for _, name := range Fields(parent).Names() {
-			if Key(name) == Key(step) {
-				return parent[name], true
-			}
-		}
-	case []any:
-		i, err := strconv.Atoi(step)
-		if i < 0 {
-			i += len(parent)
-		}
-		if err == nil && i >= 0 && i < len(parent) {
-			return parent[i], true
-		}
+	if found := value.AtFolded(map[string]any(f), name, Key); len(found) == 1 {
+		return found[0], true
 	}
 	return nil, false
 }

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -81,6 +82,10 @@ func LoadFixtures(fsys fs.FS) (*Fixtures, error) {
 			return nil, err
 		}
 		if err := part.load(data); err != nil {
+			if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, &struct{}{})); ok {
+				line := 1 + bytes.Count(data[:syntax.Offset], []byte("\n"))
+				return nil, fmt.Errorf("%s:%d: it is not valid JSON: %w", part.name, line, syntax)
+			}
 			return nil, fmt.Errorf("%s: %w", part.name, err)
 		}
 	}
