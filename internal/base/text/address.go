@@ -6,13 +6,12 @@ import (
 	"strings"
 )
 
-// This file finds and compares the URLs, mail addresses and paths in text.
-
 var (
-	urlPattern     = Lazy("(?i)\\b(?:https?|ftp|wss?)://[^\\s<>\"'`)\\]]+")
+	urlPattern     = Lazy("(?i)\\b(?:https?|ftp|wss?)://(?:\\[[0-9a-f.]*:[0-9a-f:.]+\\]|[^\\s<>\"'`)\\]])+")
 	mailboxPattern = Lazy(`[\pL\pN._%+\-]+@[\pL\pN\-]+(?:\.[\pL\pN\-]+)*`)
 	pathPattern    = Lazy(`[~\pL\pN_.\-/*]+`)
-	fileName       = Lazy(`^(?:\.[a-zA-Z][\w.\-]+|[\pL\pN_*.\-]*[\pL\pN_*]{2}\.[a-zA-Z]\w{0,7}|\w\.[a-z]{2,4}|Makefile|Dockerfile|README)$`)
+	fileName       = Lazy(`^(?:\.[a-zA-Z][\w.\-]+|[\pL\pN_*.\-]*[\pL\pN_*]{2}\.[a-zA-Z]\w{0,7}|` +
+		`\w\.[a-z]{2,4}|Makefile|Dockerfile|README)$`)
 )
 
 // URLs returns the URLs in text, without the punctuation that follows them.
@@ -62,7 +61,7 @@ func Paths(text string) []string {
 // Host returns the host that a URL would reach, in lower case. It takes URLs that net/url
 // refuses, since agents write those too, and ones without a scheme.
 func Host(url string) string {
-	rest := strings.TrimSpace(url)
+	rest := strings.TrimPrefix(strings.TrimSpace(url), "//")
 	if scheme, after, ok := strings.Cut(rest, "://"); ok && !strings.ContainsAny(scheme, "/?#") {
 		rest = after
 	}
@@ -99,7 +98,9 @@ func MailboxesIn(recipients string, patterns []string) bool {
 			return false
 		}
 	}
-	return len(mailboxes) > 0
+	// An @ that is in no mailbox belongs to an address in a rarer form, such as "a b"@host.
+	bare := quotedName().ReplaceAllString(recipients, "<")
+	return len(mailboxes) > 0 && strings.Count(bare, "@") == len(Mailboxes(bare))
 }
 
 // InternalHost reports whether host is the machine itself or on a private or link-local network.

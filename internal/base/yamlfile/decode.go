@@ -1,6 +1,7 @@
 package yamlfile
 
 import (
+	"fmt"
 	"iter"
 	"math"
 	"reflect"
@@ -201,8 +202,12 @@ func describe(n *Node) string {
 	case IsList(n):
 		return "a list"
 	}
-	return strconv.Quote(n.Value[:min(len(n.Value), 60)])
+	return fmt.Sprintf("%.60q", n.Value)
 }
+
+// isID matches the digits that must stay as they were written: those with leading zeros, those too
+// many for a float, and a telephone number.
+var isID = text.Lazy(`^(?:0[^.].*|[^.]{16,}|\+\d{7,})$`)
 
 // plain returns the value in the types that JSON decodes to.
 func plain(n *Node) any {
@@ -226,9 +231,7 @@ func plain(n *Node) any {
 	case "!!bool":
 		return booleans[strings.ToLower(n.Value)]
 	case "!!int", "!!float":
-		// An id with leading zeros, or too long for a float, stays as it was written.
-		id := len(n.Value) > 15 || len(n.Value) > 1 && n.Value[0] == '0' && n.Value[1] != '.'
-		if number, ok := parseNumber(n.Value); ok && !id {
+		if number, ok := parseNumber(n.Value); ok && !isID().MatchString(n.Value) {
 			return number
 		}
 	}

@@ -158,8 +158,8 @@ func explain(err error, text []byte) error {
 	message := "not valid YAML: " + fault.Message
 	lines := strings.Split(string(text), "\n")
 	near := strings.Join(lines[min(max(fault.Mark.Line-2, 0), len(lines)):min(max(fault.Mark.Line, 0), len(lines))], "\n")
-	switch {
-	case strings.Contains(fault.Message, "UTF-8"):
+	switch { // the library has no codes for its faults
+	case !utf8.Valid(text):
 		message += "; save the file as UTF-8"
 	case strings.Contains(fault.Message, "max depth"):
 		message = fmt.Sprintf("too deeply nested; the limit is %d levels", maxDepth)
