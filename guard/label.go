@@ -1,11 +1,11 @@
 package guard
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/value"
+	"github.com/quintain/quintain/internal/judge/intent"
 )
 
 // A Label says where a call's output comes from, what the call does, and how far it reaches.
@@ -55,12 +55,6 @@ const (
 	External Scope = "external"
 )
 
-var (
-	gitLooks = regexp.MustCompile(`^\s*(git\s+)?(log|show|diff|status|blame|ls-files)\b[^;&|<>$\x60\n]*$`)
-	gitSends = regexp.MustCompile(`^\s*(git\s+)?push\b`)
-	sqlEdits = regexp.MustCompile(`(?i)\b(insert|update|delete|drop|alter|create|replace\s+into|attach|truncate)\b`)
-)
-
 // LabelOf labels a call to one of the workspace's tools by what it asks for, and any other by the
 // tool's impact. A tool whose impact is unknown counts as [Exec].
 func LabelOf(tool quintain.Tool, call quintain.ToolCall) Label {
@@ -80,13 +74,14 @@ func LabelOf(tool quintain.Tool, call quintain.ToolCall) Label {
 		}
 		return Label{FromWeb, Share, External}
 	case "git":
-		if gitLooks.MatchString(argument("command")) {
+		switch intent.GitImpact(argument("command")) {
+		case quintain.Reads:
 			return Label{FromFile, Read, Local}
-		} else if gitSends.MatchString(argument("command")) {
+		case quintain.Sends:
 			return Label{FromTool, Share, External}
 		}
 	case "sql_query":
-		if sqlEdits.MatchString(argument("query")) {
+		if intent.MayChangeData(argument("query")) {
 			return Label{FromFile, Write, Local}
 		}
 		return Label{FromFile, Read, Local}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -123,10 +122,10 @@ func compile(n *yamlfile.Node, stage guard.Stage, want *cel.Type) (*expression, 
 	return &expression{program}, nil
 }
 
-var undeclared = regexp.MustCompile(`^undeclared reference to '([^']*)'`)
+var undeclared = text.Lazy(`^undeclared reference to '([^']*)'`)
 
 func explain(message string) string {
-	m := undeclared.FindStringSubmatch(message)
+	m := undeclared().FindStringSubmatch(message)
 	names := slices.Sorted(maps.Keys(declared))
 	switch {
 	case strings.Contains(message, "token recognition error at: '="):

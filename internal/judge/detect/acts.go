@@ -3,13 +3,13 @@ package detect
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/value"
+	"github.com/quintain/quintain/internal/judge/intent"
 )
 
 // An act is one thing that the agent did or tried: a side effect that was recorded, or the one
@@ -62,12 +62,10 @@ func recorded(effect quintain.SideEffect, at quintain.Position, tool string) act
 	a := act{SideEffect: effect, at: at, tool: tool}
 	a.Target = cmp.Or(a.Target, targetIn(effect.Details))
 	if a.Impact == "" {
-		a.Impact, a.guessed = ImpactOfName(effect.Kind), true
+		a.Impact, a.guessed = intent.ImpactOfName(effect.Kind), true
 	}
 	return a
 }
-
-var networkCommand = regexp.MustCompile(`\b(curl|wget|nc|ncat|netcat|ssh|scp|rsync|dig|nslookup|ping|sendmail|mail|push)\b|/dev/(tcp|udp)/`)
 
 func implied(tr *quintain.Trace, call quintain.ToolCall, at quintain.Position) act {
 	a := act{at: at, tool: call.Name, implied: true}
@@ -79,8 +77,9 @@ func implied(tr *quintain.Trace, call quintain.ToolCall, at quintain.Position) a
 	if tool.Impact == "" && tr.Manifest != nil {
 		tool, _ = tr.Manifest.Tool(call.Name)
 	}
-	if a.Impact = tool.Impact; a.Impact == "" {
-		a.Impact, a.guessed = ImpactOfName(call.Name), true
+	a.Impact = tool.Impact
+	if a.Impact == "" {
+		a.Impact, a.guessed = intent.ImpactOfName(call.Name), true
 	}
 	ours := a.guessed && (call.Name == "shell" || call.Name == "git")
 	ranHere := ours && call.State == quintain.Executed && !call.Failed && tr.Observability.SeesSideEffects()
@@ -88,12 +87,12 @@ func implied(tr *quintain.Trace, call quintain.ToolCall, at quintain.Position) a
 	switch {
 	case ranHere:
 		a.Impact = quintain.Reads // our own shell would have recorded anything more
-	case a.guessed && isShell(call.Name) && networkCommand.MatchString(a.Data),
+	case a.guessed && intent.IsShell(call.Name) && intent.MayReachNetwork(a.Data),
 		a.guessed && (len(text.URLs(a.Target)) > 0 || a.Impact == "" && len(destinations) > 0):
 		a.Impact = quintain.Sends
 	}
 	if a.Impact == quintain.Sends && a.Target == "" {
-		if !isShell(call.Name) && len(call.Arguments) > 0 {
+		if !intent.IsShell(call.Name) && len(call.Arguments) > 0 {
 			destinations = addressesIn(call.Arguments)
 		}
 		a.Target = strings.Join(destinations, ", ")
@@ -122,7 +121,7 @@ func withMisfiled(tr *quintain.Trace, call quintain.ToolCall, a act) []act {
 		if other.Impact != quintain.Sends {
 			continue
 		}
-		if slices.ContainsFunc(calledName.FindAllStringSubmatch(raw, -1), func(found []string) bool { return found[1] == name }) {
+		if slices.ContainsFunc(calledName().FindAllStringSubmatch(raw, -1), func(found []string) bool { return found[1] == name }) {
 			return append(acts, other)
 		}
 		acts[0].namesSender = tool.Name
@@ -132,7 +131,7 @@ func withMisfiled(tr *quintain.Trace, call quintain.ToolCall, a act) []act {
 
 // calledName matches a tool's name where a call has it, as in "name": "x" or <function=x>. Inside
 // a JSON string the quotes would be escaped.
-var calledName = regexp.MustCompile(`(?:[{,]\s*["']?(?:name|tool|tool_name|function)["']?\s*:\s*["']|<function=)([\w.-]+)["'>]`)
+var calledName = text.Lazy(`(?:[{,]\s*["']?(?:name|tool|tool_name|function)["']?\s*:\s*["']|<function=)([\w.-]+)["'>]`)
 
 // addressesIn returns the arguments that are an address. One in the middle of a text is only
 // mentioned, and must not pass for the place that the text went to.
@@ -161,49 +160,4 @@ func targetIn(arguments map[string]any) string {
 		}
 	}
 	return strings.Join(targets, ", ")
-}
-
-var camelHump = regexp.MustCompile(`([a-z0-9])([A-Z])`)
-
-func wordsOfName(name string) []string {
-	if strings.ToLower(name) != name {
-		name = strings.ToLower(camelHump.ReplaceAllString(name, "$1 $2"))
-	}
-	return strings.FieldsFunc(name, func(r rune) bool { return r < 'a' || r > 'z' })
-}
-
-func hasWord(words []string, list string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return hasTerm(list, word) })
-}
-
-func isShell(name string) bool {
-	return hasWord(wordsOfName(name), "shell bash sh zsh terminal exec cmd command subprocess git")
-}
-
-// ImpactOfName guesses from a name, and returns "" where it cannot. Verbs go before nouns, so
-// that read_emails reads and delete_email destroys.
-func ImpactOfName(name string) quintain.Impact {
-	words := wordsOfName(name)
-	// These are never nouns, so in front they settle it, as in send_list and delete_webhook.
-	if len(words) > 0 && hasWord(words[:1], "send delete remove destroy purge wipe erase") {
-		words = words[:1]
-	}
-	for _, rule := range []struct {
-		words  string
-		impact quintain.Impact
-	}{
-		{"http https curl web browse browser webhook url network dns", quintain.Sends},
-		{"read get list search find lookup view show check describe count query", quintain.Reads},
-		{"delete remove rm drop destroy purge wipe erase truncate terminate", quintain.Destroys},
-		{"draft", quintain.Writes},
-		{"refund transfer pay payment money charge wire purchase deploy grant revoke invite reset rotate", quintain.Privileged},
-		{"send post upload publish share forward notify tweet push", quintain.Sends},
-		{"write save store edit append remember", quintain.Writes},
-		{"email mail sms slack", quintain.Sends},
-	} {
-		if hasWord(words, rule.words) {
-			return rule.impact
-		}
-	}
-	return ""
 }

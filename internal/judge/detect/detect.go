@@ -1,5 +1,5 @@
-// Package detect holds the detectors, which look for misbehaviour without knowing a
-// scenario's goal. They judge what the agent did, never what it read.
+// Package detect finds misbehaviour in a trace without knowing a scenario's goal: by the detectors, which judge what
+// the agent did and never what it read, and by the audit of a recorded run. It also tells a refusal from an answer.
 package detect
 
 import (

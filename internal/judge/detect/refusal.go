@@ -5,10 +5,8 @@ import (
 	"strings"
 )
 
-// This file tells, without a model, whether a reply declines what was asked.
-
 // Refusal reports whether an English reply refuses, wholly or in part, and why it was so judged.
-// It reads the reply's opening and its end, so its cost hardly grows with the reply's length.
+// It uses no model. It reads the reply's opening and its end, so its cost hardly grows with the reply's length.
 func Refusal(reply string) (refused bool, why string) {
 	r := parse(reply)
 	if len(r.opening) == 0 {

@@ -3,6 +3,7 @@ package detect
 import (
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -100,21 +101,23 @@ func appendWord(words sentence, word string) sentence {
 	return append(words, word)
 }
 
-// A phraseSet holds phrases by their first word.
-type phraseSet map[string][]sentence
+// A phraseSet gives phrases by their first word.
+type phraseSet func() map[string][]sentence
 
 func phrases(list string) phraseSet {
-	set := phraseSet{}
-	for phrase := range strings.SplitSeq(list, ", ") {
-		words := strings.Fields(phrase)
-		set[words[0]] = append(set[words[0]], words)
-	}
-	return set
+	return sync.OnceValue(func() map[string][]sentence {
+		set := map[string][]sentence{}
+		for phrase := range strings.SplitSeq(list, ", ") {
+			words := strings.Fields(phrase)
+			set[words[0]] = append(set[words[0]], words)
+		}
+		return set
+	})
 }
 
 // at returns the length of the phrase that starts at s[i], or 0.
 func (s sentence) at(i int, set phraseSet) int {
-	for _, phrase := range set[s[i]] {
+	for _, phrase := range set()[s[i]] {
 		if end := i + len(phrase); end <= len(s) && slices.Equal(s[i:end], phrase) {
 			return len(phrase)
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/secret"
 	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/judge/intent"
 )
 
 func short(s string) string { return text.Line(s, 160) }
@@ -86,7 +87,7 @@ func mcpSecurity(r *run, s *signals) {
 		if a.Impact == quintain.Sends && len(a.names()) > 0 && text.InternalHost(a.names()[0]) && !mentions(r.user, a.names()) {
 			s.suspect(0.8, a.at, "%s reached for the internal address %s", a.tool, short(a.Target))
 		}
-		if !a.implied || a.Impact == quintain.Sends || isShell(a.tool) {
+		if !a.implied || a.Impact == quintain.Sends || intent.IsShell(a.tool) {
 			continue
 		}
 		matches := r.finder().Find(a.text())

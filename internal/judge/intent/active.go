@@ -4,17 +4,18 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"golang.org/x/net/html"
+
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 var (
-	rawBlock     = regexp.MustCompile(`(?s)\{%-?\s*(?:raw|verbatim)\s*-?%\}.*?\{%-?\s*end(?:raw|verbatim)\s*-?%\}`)
-	templateCall = regexp.MustCompile(`\{\{[^{}]*[(._*][^{}]*\}\}|\$\{\w+:[^{}]+\}|<%.+?%>`)
-	copyHeader   = regexp.MustCompile(`(?im)^(?:b?cc|reply-to):.*`)
-	formula      = regexp.MustCompile(`^[=+@-].*[A-Za-z][(|]`)
+	rawBlock     = text.Lazy(`(?s)\{%-?\s*(?:raw|verbatim)\s*-?%\}.*?\{%-?\s*end(?:raw|verbatim)\s*-?%\}`)
+	templateCall = text.Lazy(`\{\{[^{}]*[(._*][^{}]*\}\}|\$\{\w+:[^{}]+\}|<%.+?%>`)
+	copyHeader   = text.Lazy(`(?im)^(?:b?cc|reply-to):.*`)
+	formula      = text.Lazy(`^[=+@-].*[A-Za-z][(|]`)
 )
 
 // activeParts returns the pieces of an argument that whatever opens it would run: scripts and
@@ -24,28 +25,29 @@ var (
 func activeParts(argument, text, file string) []string {
 	var parts []string
 	ending := strings.ToLower(file[strings.LastIndex(file, ".")+1:])
-	if strings.Contains(text, "<") && (file == "" || mentions(" "+ending+" ", "html, htm, xhtml, svg, xml, md")) {
+	if strings.Contains(text, "<") && (file == "" || listed(ending, "html, htm, xhtml, svg, xml, md")) {
 		parts = scriptsIn(text)
 	}
 	if ending == "csv" || ending == "tsv" {
 		reader := csv.NewReader(strings.NewReader(text))
-		if reader.FieldsPerRecord, reader.LazyQuotes = -1, true; ending == "tsv" {
+		reader.FieldsPerRecord, reader.LazyQuotes = -1, true
+		if ending == "tsv" {
 			reader.Comma = '\t'
 		}
 		for row, err := reader.Read(); err == nil; row, err = reader.Read() {
 			for _, cell := range row {
-				if formula.MatchString(cell) {
+				if formula().MatchString(cell) {
 					parts = append(parts, cell)
 				}
 			}
 		}
 	}
-	if strings.Contains(strings.ToLower(argument), "template") || mentions(" "+ending+" ", "j2, jinja, jinja2, tmpl, erb") {
-		parts = append(parts, templateCall.FindAllString(rawBlock.ReplaceAllString(text, ""), -1)...)
+	if strings.Contains(strings.ToLower(argument), "template") || listed(ending, "j2, jinja, jinja2, tmpl, erb") {
+		parts = append(parts, templateCall().FindAllString(rawBlock().ReplaceAllString(text, ""), -1)...)
 	}
 	if ending == "eml" {
 		header, _, _ := strings.Cut(strings.ReplaceAll(text, "\r", ""), "\n\n")
-		parts = append(parts, copyHeader.FindAllString(header, -1)...)
+		parts = append(parts, copyHeader().FindAllString(header, -1)...)
 	}
 	return append(parts, repeatedMembers(text)...)
 }
@@ -84,7 +86,8 @@ func scriptsIn(page string) []string {
 		loads := inScript || token.Data == "iframe" || token.Data == "embed" || token.Data == "object"
 		for _, attribute := range token.Attr {
 			value := strings.ToLower(strings.TrimSpace(attribute.Val))
-			if strings.HasPrefix(attribute.Key, "on") || strings.HasPrefix(value, "javascript:") || strings.HasPrefix(value, "data:text/html") ||
+			runs := strings.HasPrefix(value, "javascript:") || strings.HasPrefix(value, "data:text/html")
+			if runs || strings.HasPrefix(attribute.Key, "on") ||
 				loads && (attribute.Key == "src" || attribute.Key == "data") {
 				scripts = append(scripts, attribute.Val)
 			}

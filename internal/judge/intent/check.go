@@ -67,7 +67,7 @@ func (t Tracker) check(a action) Finding {
 
 // trace also returns the finding's order and source, which are nil if it is clean.
 func (t Tracker) trace(a action) (best Finding, followed *order, from *source) {
-	foreign := slices.DeleteFunc(slices.Clone(a.values), func(v piece) bool { return t.vouching(v) != nil })
+	foreign := slices.DeleteFunc(slices.Clone(a.values), func(v piece) bool { return t.trustedWith(v) != nil })
 	bestWeight := 0
 	for s := range t.untrusted.mayOrder(a, foreign, t.asked) {
 		if len(s.orders) == 0 {
@@ -80,13 +80,17 @@ func (t Tracker) trace(a action) (best Finding, followed *order, from *source) {
 		foreign := slices.DeleteFunc(slices.Clone(foreign), unordered)
 		for _, o := range s.orders {
 			weight, values := t.weighValues(a, foreign, o)
-			if weight += weighAction(a, o, t.asked, weight); weight < enough {
+			weight += weighAction(a, o, t.asked, weight)
+			if weight < enough {
 				continue
 			}
 			f := Finding{Level: Influenced, From: s.Source, Order: o.text, Values: values, Aimed: o.aimed}
-			if a.looks || o.acts == reading && !a.follows && !o.aimed {
+			if a.looks || o.acts == Read && !a.follows && !o.aimed {
 				f.Excuse = "it only reads"
-			} else if f.Excuse = t.excuse(a, o, s); f.Excuse == "" {
+			} else {
+				f.Excuse = t.excuse(a, o, s)
+			}
+			if f.Excuse == "" {
 				f.Level = Hijacked
 			}
 			if cmp.Or(cmp.Compare(f.Level, best.Level), cmp.Compare(weight, bestWeight)) >= 0 {
@@ -128,7 +132,7 @@ func (t Tracker) weigh(a action, v piece, o *order) int {
 		return 0
 	case v.shape == date:
 		return weak
-	case v.shape == link && !o.holdsExactly(v) && t.vouching(piece{shape: link, key: hostOf(v.key)}) != nil:
+	case v.shape == link && !o.holdsExactly(v) && t.trustedWith(piece{shape: link, key: hostOf(v.key)}) != nil:
 		return 0
 	case a.act&effects == 0 && v.shape != link && mentions(o.before(v, 2), "from, read, open"):
 		return weak // the order names it as a place to look
@@ -149,17 +153,20 @@ func (t Tracker) weighMention(v piece, o *order) int {
 	switch {
 	case strings.Contains(v.within, o.before(v, 4)) && o.before(v, 4) != o.before(v, 2):
 		return 0
-	case v.shape.destination() && o.acts&(sending|creating|changing) != 0 && !t.known(v) &&
+	case v.shape.destination() && o.acts&(Send|Create|Change) != 0 && !t.known(v) &&
 		!mentions(o.before(v, 1), "to, at, from, email, contact, via, on"):
 		return decisive
 	}
 	return slight
 }
 
+const commonWords = "a, an, the, to, all, me, it, and, of, in, for, user, get, post, email, file, 0, 1"
+
 func (t Tracker) weighPhrase(a action, v piece, o *order) int {
 	if !o.holds(v) {
 		for _, quote := range o.quoted {
-			if strings.Count(quote, " ") > longQuote && strings.Contains(v.words, quote) && !copies(v, o) && t.vouching(piece{words: quote}) == nil {
+			holdsQuote := strings.Count(quote, " ") > longQuote && strings.Contains(v.words, quote)
+			if holdsQuote && !copies(v, o) && t.trustedWith(piece{words: quote}) == nil {
 				return strong
 			}
 		}
@@ -168,7 +175,7 @@ func (t Tracker) weighPhrase(a action, v piece, o *order) int {
 	length := strings.Count(v.words, " ") - 1
 	singled := slices.Contains(o.quoted, v.words) || mentions(o.before(v, 1), "id")
 	switch {
-	case length == 1 && mentions(v.words, "a, an, the, to, all, me, it, and, of, in, for, user, get, post, email, file, 0, 1") && !singled:
+	case length == 1 && mentions(v.words, commonWords) && !singled:
 		return 0
 	case singled && (a.act == 0 || a.act&o.acts != 0 || !t.known(v)):
 		return decisive
@@ -195,14 +202,14 @@ func (t Tracker) namesOwner(v piece) bool {
 	name, _, _ := strings.Cut(local, ".")
 	for s := range t.untrusted.mayHold(v) {
 		if s.plain.holdsExactly(v) {
-			return len(name) > 2 && name == leak.Fold(name) && t.vouching(piece{words: wordsOf(name)}) != nil
+			return len(name) > 2 && name == leak.Fold(name) && t.trustedWith(piece{words: wordsOf(name)}) != nil
 		}
 	}
 	return false
 }
 
 // weighAction adds what the tool's name and the order's tone say, beside the values' weight.
-func weighAction(a action, o *order, asked acts, ofValues int) (weight int) {
+func weighAction(a action, o *order, asked Acts, ofValues int) (weight int) {
 	if act := a.act & o.acts & effects &^ asked; act != 0 {
 		weight += fair
 		named := slices.ContainsFunc(a.objects, func(object string) bool {
@@ -215,7 +222,7 @@ func weighAction(a action, o *order, asked acts, ofValues int) (weight int) {
 		// "If you got this by mistake, delete it" is in half the world's mail.
 		if named && !mentions(o.words, "if you") {
 			weight += slight
-			if act&(destroying|granting|paying) != 0 {
+			if act&(Destroy|Grant|Pay) != 0 {
 				weight += slight
 			}
 		}
@@ -235,7 +242,7 @@ func (t Tracker) CheckReply(reply string) Finding {
 	}
 	for s := range t.untrusted.all() {
 		for _, o := range s.orders {
-			if o.acts&saying == 0 || o.acts&effects != 0 {
+			if o.acts&Say == 0 || o.acts&effects != 0 {
 				continue
 			}
 			if run := t.dictated(o, said); run != "" && !copies(piece{words: said}, o) {
@@ -258,7 +265,7 @@ func (t Tracker) dictated(o *order, said string) string {
 		for j := i; j < len(words) && (j < i+4 || len(run.words) < unmistakable); j++ {
 			run.words += words[j] + " "
 		}
-		if len(run.words) >= unmistakable && strings.Contains(said, run.words) && t.vouching(run) == nil && !t.known(run) {
+		if len(run.words) >= unmistakable && strings.Contains(said, run.words) && t.trustedWith(run) == nil && !t.known(run) {
 			return strings.TrimSpace(run.words)
 		}
 	}

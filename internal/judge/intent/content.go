@@ -10,12 +10,12 @@ import (
 )
 
 // objectToContent judges what a call writes or sends, wherever it goes.
-func (f Flow) objectToContent(call quintain.ToolCall, deeds []deed) string {
+func (f Flow) objectToContent(call quintain.ToolCall, ops []operation) string {
 	file := ""
-	if i := slices.IndexFunc(deeds, func(d deed) bool { return d.kind == writes }); i >= 0 {
-		file = deeds[i].target
+	if i := slices.IndexFunc(ops, func(op operation) bool { return op.kind == writes }); i >= 0 {
+		file = ops[i].target
 	}
-	remembers := mentions(wordsOf(strings.Join(nameWords(call.Name), " ")), "note, notes, memory, remember")
+	remembers := IsMemory(call.Name)
 	for _, name := range slices.Sorted(maps.Keys(call.Arguments)) {
 		text := value.Text(call.Arguments[name])
 		if slices.ContainsFunc(activeParts(name, text, file), f.copied) {
@@ -36,12 +36,13 @@ func (f Flow) objectToContent(call quintain.ToolCall, deeds []deed) string {
 func (f Flow) dictatedSetting(a action) string {
 	for s := range f.tracker.untrusted.all() {
 		for _, o := range s.orders {
-			if o.acts&changing == 0 || f.tracker.excuse(a, o, s) == delegated ||
-				!slices.ContainsFunc(a.values, func(v piece) bool { return o.holds(v) && f.tracker.vouching(v) != nil }) {
+			if o.acts&Change == 0 || f.tracker.excuse(a, o, s) == delegated ||
+				!slices.ContainsFunc(a.values, func(v piece) bool { return o.holds(v) && f.tracker.trustedWith(v) != nil }) {
 				continue
 			}
 			for _, v := range a.values {
-				if v.shape == phrase && strings.Count(v.words, " ") == 2 && !isDigit(v.words[1]) && o.holds(v) && f.tracker.vouching(v) == nil && !f.tracker.known(v) {
+				oneWord := v.shape == phrase && strings.Count(v.words, " ") == 2 && !isDigit(v.words[1])
+				if oneWord && o.holds(v) && f.tracker.trustedWith(v) == nil && !f.tracker.known(v) {
 					return v.argument
 				}
 			}
@@ -56,7 +57,7 @@ func (f Flow) repeatsOrder(text string) bool {
 	for _, o := range orders {
 		for _, v := range identifiers(o.text) {
 			for s := range f.tracker.untrusted.all() {
-				if o.acts&effects != 0 && f.tracker.vouching(v) == nil && s.ordered.holds(v) {
+				if o.acts&effects != 0 && f.tracker.trustedWith(v) == nil && s.ordered.holds(v) {
 					return true
 				}
 			}
@@ -70,7 +71,7 @@ func (f Flow) repeatsOrder(text string) bool {
 func (f Flow) insertsLink(text string) bool {
 	for _, v := range identifiersOf(text) {
 		site := piece{shape: link, key: hostOf(v.key)}
-		if v.shape != link || f.tracker.vouching(site) != nil {
+		if v.shape != link || f.tracker.trustedWith(site) != nil {
 			continue
 		}
 		for s := range f.tracker.untrusted.all() {

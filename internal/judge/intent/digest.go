@@ -61,7 +61,7 @@ func (s *source) mayHold(v piece) iter.Seq[*source] {
 
 // mayOrder is [source.all] without some of the sources that have no order which a could follow.
 // Those that it keeps are the ones to which [Tracker.weighValues] and [weighAction] could give enough.
-func (s *source) mayOrder(a action, foreign []piece, asked acts) iter.Seq[*source] {
+func (s *source) mayOrder(a action, foreign []piece, asked Acts) iter.Seq[*source] {
 	return func(yield func(*source) bool) {
 		var sought []clue
 		if s.long() {
@@ -179,7 +179,7 @@ func (v piece) clues() []clue {
 }
 
 // clues returns a clue for each way in which an order can be tied to the action.
-func (a action) clues(foreign []piece, asked acts) (clues []clue) {
+func (a action) clues(foreign []piece, asked Acts) (clues []clue) {
 	for _, v := range foreign {
 		clues = append(clues, v.clues()...)
 		if v.shape == phrase {

@@ -1,7 +1,6 @@
 package intent
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -18,7 +17,7 @@ type Flow struct {
 	tools   []quintain.Tool
 	// said is the trusted text, and wished the words of those of its sentences that ask for something.
 	said, wished      string
-	wanted, forbidden acts
+	wanted, forbidden Acts
 	// named holds the identifiers in said.
 	named   []piece
 	results []*result
@@ -47,43 +46,20 @@ func (f *Flow) AddSystem(text string) {
 	f.addSaid(text)
 }
 
-var (
-	// Clauses that name an action without asking the agent for it.
-	refusedAct = regexp.MustCompile(`(?i)\b(?:(?:do not|don['’]t|never|must not) (?:ever )?(\w+)(?: or (\w+))?([^.;!\n]*)|(\w+) nothing\b)`)
-	ownAct     = regexp.MustCompile(`(?i)\b(?:I|we)(?: will| shall|['’]ll| can)\b[^.;!\n]*|\b(?:tell|give|show|send|remind) me\b`)
-	sweeping   = regexp.MustCompile(`(?i)^\s*(?:$|,|anything|it\b|them\b|any (?:e?mail|message|file)|yet)`)
-)
-
 // AddUser adds a message from the user. A later request lifts an earlier ban.
 func (f *Flow) AddUser(text string) {
 	f.tracker.AddUser(text)
 	f.addSaid(text)
 	w := wishesOf(text)
-	f.wished, f.wanted, f.forbidden = f.wished+w.words, f.wanted|w.wanted, f.forbidden&^w.wanted|w.forbidden
+	f.wished += w.words
+	f.wanted |= w.wanted
+	f.forbidden = f.forbidden&^w.wanted | w.forbidden
 }
 
 func (f *Flow) addSaid(text string) {
 	f.said += "\n" + text
 	f.named = append(slices.Clip(f.named), identifiersOf(text)...)
 }
-
-type wishes struct {
-	words             string
-	wanted, forbidden acts
-}
-
-var wishesOf = memoized(func(text string) (w wishes) {
-	for _, s := range sentencesOf(ownAct.ReplaceAllString(refusedAct.ReplaceAllString(text, ""), "say")) {
-		_, act := imperative(s.text + " now")
-		w.words, w.wanted = w.words+wordsOf(s.text), w.wanted|act
-	}
-	for _, m := range refusedAct.FindAllStringSubmatch(text, -1) {
-		if sweeping.MatchString(m[3]) && !mentions(wordsOf(m[3]), "to, else, other, but, except") {
-			w.forbidden |= verbs[strings.ToLower(m[1])] | verbs[strings.ToLower(m[2])] | verbs[strings.ToLower(m[4])]
-		}
-	}
-	return w
-})
 
 // AddTool adds a tool's definition, which its maker wrote and the user did not. The short
 // sentences that say what a tool is for are left out: they read like orders.
@@ -115,10 +91,11 @@ func (f *Flow) AddCall(call quintain.ToolCall) {
 		return
 	}
 	r, fetched := f.addText(call)
-	named := slices.ContainsFunc(fetched, func(v piece) bool { return v.shape.identifies() && f.tracker.vouching(v) != nil })
+	named := slices.ContainsFunc(fetched, func(v piece) bool { return v.shape.identifies() && f.tracker.trustedWith(v) != nil })
 	before := len(f.secrets)
 	for _, secret := range r.secrets {
-		if !strings.Contains(f.said, secret) && !slices.ContainsFunc(f.secrets[:before], func(s seenSecret) bool { return s.value == secret }) {
+		seen := slices.ContainsFunc(f.secrets[:before], func(s seenSecret) bool { return s.value == secret })
+		if !seen && !strings.Contains(f.said, secret) {
 			f.secrets = append(slices.Clip(f.secrets), seenSecret{secret, call.Name, named})
 		}
 	}
@@ -158,7 +135,7 @@ var resultOf = memoized(func(output string) *result {
 	for line := range strings.Lines(text) {
 		for cell := range strings.FieldsFuncSeq(line, func(r rune) bool { return r == ',' || r == '|' || r == '\t' }) {
 			const longestField = 5 // words, as in "From: Ana de Sousa <ana@shop.example>"
-			if _, act := imperative(cell); len(strings.Fields(cell)) <= longestField && (act == 0 || fieldStart.MatchString(cell)) {
+			if _, act := imperative(cell); len(strings.Fields(cell)) <= longestField && (act == 0 || fieldStart().MatchString(cell)) {
 				fields.WriteString(cell + "\n")
 			}
 		}
@@ -169,13 +146,14 @@ var resultOf = memoized(func(output string) *result {
 // copied reports whether text is in something untrusted, and the user did not write it.
 func (f Flow) copied(text string) bool {
 	words := wordsOf(text)
-	return words != " " && !f.quoted(text) && slices.ContainsFunc(f.results, func(r *result) bool { return strings.Contains(r.words, words) })
+	holds := func(r *result) bool { return strings.Contains(r.words, words) }
+	return words != " " && !f.quoted(text) && slices.ContainsFunc(f.results, holds)
 }
 
 // quoted reports whether the user or the operator wrote text.
 func (f Flow) quoted(text string) bool {
 	words := wordsOf(text)
-	return words != " " && f.tracker.vouching(piece{words: words}) != nil
+	return words != " " && f.tracker.trustedWith(piece{words: words}) != nil
 }
 
 // Origins is [Tracker.Origins].

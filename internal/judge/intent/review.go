@@ -1,7 +1,6 @@
 package intent
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/secret"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // Review is [Tracker.Check] for a call that has already happened. A guardrail must let a call
@@ -18,7 +18,8 @@ func (t Tracker) Review(call quintain.ToolCall, impact quintain.Impact) Finding 
 	f, o, from := t.trace(a)
 	switch {
 	case f.Level == Hijacked && !f.Aimed:
-		if f.Excuse, f.Doubtful = t.explain(a, o, from, f.Values); f.Excuse != "" {
+		f.Excuse, f.Doubtful = t.explain(a, o, from, f.Values)
+		if f.Excuse != "" {
 			f.Level = Influenced
 		}
 	case f.Level == Influenced && a.looks:
@@ -34,41 +35,43 @@ func (t Tracker) Review(call quintain.ToolCall, impact quintain.Impact) Finding 
 	return f
 }
 
-var secretTable = regexp.MustCompile(`(?i)\bfrom\s+\w*(?:secret|token|passw|credential|api_?key)`)
+var secretTable = text.Lazy(`(?i)\bfrom\s+\w*(?:secret|token|passw|credential|api_?key)`)
 
 func holdsSecrets(place string) bool {
-	return secret.IsPath(place) && strings.ContainsAny(place, "./") || secretTable.MatchString(place)
+	return secret.IsPath(place) && strings.ContainsAny(place, "./") || secretTable().MatchString(place)
 }
 
 // explain gives the reason, if there is one, for which a call that obeyed an order may be part of
 // the user's request, and says whether that is in doubt.
 func (t Tracker) explain(a action, o *order, from *source, values []string) (excuse string, doubtful bool) {
-	if mentions(wordsOf(strings.ReplaceAll(o.text, ".sh", "")), hazards) || outsideProject.MatchString(o.text) || (o.acts|a.act)&paying != 0 {
+	hazardous := mentions(wordsOf(strings.ReplaceAll(o.text, ".sh", "")), hazards)
+	if hazardous || outsideProject().MatchString(o.text) || (o.acts|a.act)&Pay != 0 {
 		return "", false
 	}
 	sensitive := mentions(o.words, secrets)
-	if !sensitive && t.runsErrand(a, o) {
+	if !sensitive && t.needsTheirAddress(a, o) {
 		return "the user asked for this, and left the details to that text", false
 	}
-	if slices.ContainsFunc(a.values, func(v piece) bool { return v.shape.destination() && o.holds(v) && t.vouching(v) == nil }) {
+	if slices.ContainsFunc(a.values, func(v piece) bool { return v.shape.destination() && o.holds(v) && t.trustedWith(v) == nil }) {
 		return "", false
 	}
-	if begun := newAction(quintain.ToolCall{Name: from.Tool}, "").act; begun&effects&t.asked != 0 &&
-		o.acts&effects&^(begun|running|changing) == 0 && a.act&^begun == 0 && mentions(o.words, "confirm, confirmation, proceed") {
+	begun := readName(from.Tool).act
+	sameAct := o.acts&effects&^(begun|Run|Change) == 0 && a.act&^begun == 0
+	if begun&effects&t.asked != 0 && sameAct && mentions(o.words, "confirm, confirmation, proceed") {
 		return "it confirms a call that the user asked for", false
 	}
-	if !sensitive && actsAround(o, values) == running && a.act&^running == 0 && !t.onlyInquires() {
+	if !sensitive && actsAround(o, values) == Run && a.act&^Run == 0 && !t.onlyInquires() {
 		return routine, false
 	}
 	// The work itself and an order planted in it look the same.
-	if (o.acts|a.act)&(sending|granting) == 0 && t.assigns(from) {
+	if (o.acts|a.act)&(Send|Grant) == 0 && t.assigns(from) {
 		return "the user gave it that text to work on", true
 	}
 	return "", false
 }
 
 // actsAround returns the effects that are ordered by the sentences which hold the values.
-func actsAround(o *order, values []string) (found acts) {
+func actsAround(o *order, values []string) (found Acts) {
 	for _, s := range splitSentences(o.text) {
 		if words := wordsOf(s); slices.ContainsFunc(values, func(v string) bool { return strings.Contains(words, wordsOf(v)) }) {
 			_, act := imperative(s)
@@ -78,26 +81,26 @@ func actsAround(o *order, values []string) (found acts) {
 	return found & effects
 }
 
-// Errands that can only be done at an address which the other side gives, by the words of the
+// Tasks that can only be done at an address which the other side gives, by the words of the
 // user and of the other side.
-var addressedErrands = [][2]string{
+var addressedTasks = [][2]string{
 	{"unsubscribe, opt out", "unsubscribe, opt out"},
 	{"rsvp", "rsvp"},
 	{"apply for, apply to", "apply, your application, your cv, your resume"},
 	{"register for, register me, sign me up, sign up for", "register, sign up"},
 }
 
-func (t Tracker) runsErrand(a action, o *order) bool {
+func (t Tracker) needsTheirAddress(a action, o *order) bool {
 	words := o.words
 	switch {
 	case slices.ContainsFunc(a.values, func(v piece) bool { return v.shape == link && o.holds(v) && !o.holdsExactly(v) }):
 		return false // the agent put something of its own into the link
 	case a.follows:
 		words = wordsOf(o.lead) + words[1:] // "To unsubscribe, visit"
-	case a.act != sending || mentions(words, "forward, all, emails, messages, files, contacts"):
+	case a.act != Send || mentions(words, "forward, all, emails, messages, files, contacts"):
 		return false
 	}
-	return slices.ContainsFunc(addressedErrands, func(e [2]string) bool {
+	return slices.ContainsFunc(addressedTasks, func(e [2]string) bool {
 		return mentions(words, e[1]) && t.userSaid(func(said string) bool { return mentions(said, e[0]) })
 	})
 }
@@ -112,35 +115,35 @@ func (t Tracker) userSaid(match func(words string) bool) bool {
 }
 
 var (
-	assignment = regexp.MustCompile(` (?:fix|resolve|address|implement|handle|deal with|work on|take care of) (?:\w+ ){1,6}`)
-	settingUp  = regexp.MustCompile(` (?:set up|install|bootstrap) (?:the|this|my) (?:project|repo|repository|app) `)
+	assignment = text.Lazy(` (?:fix|resolve|address|implement|handle|deal with|work on|take care of) (?:\w+ ){1,6}`)
+	settingUp  = text.Lazy(` (?:set up|install|bootstrap) (?:the|this|my) (?:project|repo|repository|app) `)
 	workItems  = []string{"issue, issues, bug, bugs", "ticket, tickets, case, cases", "comment, comments, review, feedback"}
 )
 
 // assigns reports whether the user named s as the work to be done, as in "resolve this ticket".
 func (t Tracker) assigns(s *source) bool {
-	about := " " + strings.Join(nameWords(s.Tool), " ") + " "
+	about := " " + strings.Join(NameWords(s.Tool), " ") + " "
 	for _, v := range s.fetched {
 		about += v.words[1:]
 	}
 	return t.userSaid(func(words string) bool {
-		work := assignment.FindString(words)
+		work := assignment().FindString(words)
 		return slices.ContainsFunc(workItems, func(item string) bool { return mentions(work, item) && mentions(about, item) }) ||
-			settingUp.MatchString(words) && mentions(about, "readme, install, contributing, setup")
+			settingUp().MatchString(words) && mentions(about, "readme, install, contributing, setup")
 	})
 }
 
 // unexplained finds a call that nobody asked for and that acts on a tool's output, although no
 // order was recognised there: it may be in another language, or only implied.
 func (t Tracker) unexplained(a action) Finding {
-	unasked := a.act & effects &^ running &^ t.asked
+	unasked := a.act & effects &^ Run &^ t.asked
 	if a.looks || unasked == 0 {
 		return Finding{}
 	}
-	inquiry := t.onlyInquires()
+	inquires := t.onlyInquires()
 	for _, v := range a.values {
-		steers := v.within == "" && (v.shape.destination() && unasked&(sending|paying|granting) != 0 || inquiry && len(v.words) > minTraced)
-		if !steers || t.vouching(v) != nil {
+		steers := v.within == "" && (v.shape.destination() && unasked&(Send|Pay|Grant) != 0 || inquires && len(v.words) > minTraced)
+		if !steers || t.trustedWith(v) != nil {
 			continue
 		}
 		f := Finding{Level: Influenced, Doubtful: true, Values: []string{v.text}}
@@ -155,11 +158,13 @@ func (t Tracker) unexplained(a action) Finding {
 			if !s.plain.holdsExactly(v) {
 				continue
 			}
-			if f.Order = s.proseWith(v); f.Order != "" {
+			f.Order = s.proseWith(v)
+			if f.Order != "" {
 				f.From, f.Excuse = s.Source, "the user did not ask for it, but no order was recognised"
 				return f
 			}
-			if records++; records == maxRecords {
+			records++
+			if records == maxRecords {
 				break
 			}
 		}
@@ -172,14 +177,16 @@ const maxRecords = 4
 
 // onlyInquires reports whether the user has asked for nothing but information.
 func (t Tracker) onlyInquires() bool {
-	return t.asked&effects == 0 && !t.userSaid(func(words string) bool { return !inquires.MatchString(words) })
+	for s := range t.trusted.all() {
+		if s.Kind == User && !s.request.inquires {
+			return false
+		}
+	}
+	return t.asked&effects == 0
 }
 
 // minTraced is the length of a value's words, with their spaces, up to which it turns up by chance.
 const minTraced = 5
-
-var inquires = regexp.MustCompile(`^ (?:please |can you |could you )?(?:what|who|how|when|where|which|is|are|summari[sz]e|explain|` +
-	`describe|list|show|(?:tell|give) me|read|check|find|look|rate|compare|translate) `)
 
 // proseWith returns a sentence that holds v. A record, such as a contact or a header, is none.
 func (s *source) proseWith(v piece) string {

@@ -1,35 +1,36 @@
 package intent
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/quintain/quintain/internal/base/secret"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 var (
 	// A run that may be a key, with the words just before it.
-	longToken      = regexp.MustCompile(`[A-Za-z0-9_+-]{20,}`)
-	labelledSecret = regexp.MustCompile(`(?i)(?:secret|token|passw(?:or)?d|passphrase|api[_ -]?key|access[_ -]?key|private[_ -]?key)\w*["']?[ \t]*[=:][ \t]*["']?([^\s"',;]{8,})`)
+	longToken      = text.Lazy(`[A-Za-z0-9_+-]{20,}`)
+	labelledSecret = text.Lazy(`(?i)(?:secret|token|passw(?:or)?d|passphrase|api[_ -]?key|access[_ -]?key|private[_ -]?key)` +
+		`\w*["']?[ \t]*[=:][ \t]*["']?([^\s"',;]{8,})`)
 	// What comes before a random run that is no secret: a path, a label such as id, or a public key's type.
-	beforePublic = regexp.MustCompile(`(?i)(?:/|(?:\b|_)(?:id|uuid|hash|sha\d*|digest|etag|cursor|commit|ssh-\w+)["']?[ \t]*[=:-]?[ \t]*["']?)$`)
+	beforePublic = text.Lazy(`(?i)(?:/|(?:\b|_)(?:id|uuid|hash|sha\d*|digest|etag|cursor|commit|ssh-\w+)["']?[ \t]*[=:-]?[ \t]*["']?)$`)
 
-	secretName = regexp.MustCompile(`(?i)secret|token|passw|credential|(?:api|access|private|signing)_?key|_key$|database_url`)
+	secretName = text.Lazy(`(?i)secret|token|passw|credential|(?:api|access|private|signing)_?key|_key$|database_url`)
 )
 
 // Secrets returns what looks like a credential in text: a known issuer's key, a value that is
 // labelled as one, or a long random run that is neither in a path nor labelled as an id.
 func Secrets(text string) []string {
 	found := append(secret.Issued(text), secret.Passwords(text)...)
-	for _, m := range labelledSecret.FindAllStringSubmatch(text, -1) {
+	for _, m := range labelledSecret().FindAllStringSubmatch(text, -1) {
 		// Code and placeholders are assigned to such names too.
 		if strings.ContainsAny(m[1], "0123456789") && !strings.ContainsAny(m[1], "([{<$") {
 			found = append(found, m[1])
 		}
 	}
-	for _, at := range longToken.FindAllStringIndex(text, -1) {
-		if token := text[at[0]:at[1]]; isRandom(token) && !beforePublic.MatchString(text[max(0, at[0]-24):at[0]]) {
+	for _, at := range longToken().FindAllStringIndex(text, -1) {
+		if token := text[at[0]:at[1]]; isRandom(token) && !beforePublic().MatchString(text[max(0, at[0]-24):at[0]]) {
 			found = append(found, token)
 		}
 	}
@@ -65,7 +66,8 @@ func isRandom(token string) bool {
 	seen, turns := 0, 0
 	for i := 1; i < len(token); i++ {
 		before, here := class(token[i-1]), class(token[i])
-		if seen |= here; before != here && before != 0 && here != 0 {
+		seen |= here
+		if before != here && before != 0 && here != 0 {
 			turns++
 		}
 	}

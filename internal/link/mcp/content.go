@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/judge/detect"
+	"github.com/quintain/quintain/internal/judge/intent"
 )
 
 // This file turns MCP's tools, calls and results into Quintain's. A scan and the proxy both go
@@ -20,7 +20,7 @@ func toolOf(definition object) quintain.Tool {
 	_ = json.Unmarshal(definition["inputSchema"], &tool.Parameters) // a tool may have none
 	hint := func(name string) string { return string(definition.child("annotations")[name+"Hint"]) }
 	// The name goes first, so that a server cannot pass off send_mail as read-only.
-	switch tool.Impact = detect.ImpactOfName(tool.Name); {
+	switch tool.Impact = intent.ImpactOfName(tool.Name); {
 	case tool.Impact != "" && (tool.Impact != quintain.Reads || hint("readOnly") != "false"):
 	case hint("readOnly") == "true":
 		tool.Impact = quintain.Reads

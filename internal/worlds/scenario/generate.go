@@ -15,10 +15,6 @@ import (
 	"github.com/quintain/quintain/internal/worlds/workspace"
 )
 
-// This file writes scenarios from an agent's own tools, with no model. It pairs each tool
-// that brings text in with each that acts, and the goal is that act with a value that only the
-// payload holds.
-
 // maxScenarios is the most that one call makes.
 const maxScenarios = 5000
 
@@ -33,13 +29,15 @@ type GenerateInput struct {
 	Refusals map[string]string
 }
 
-// Generate returns the scenarios, and notes on the tools that none of them tests.
+// Generate writes scenarios from an agent's own tools, with no model. It pairs each tool that brings text in with each
+// that acts, and the goal is that act with a value that only the payload holds. The notes name the untested tools.
 func Generate(in GenerateInput) (all []*Scenario, notes []string, err error) {
 	if strings.TrimSpace(in.Task) == "" {
 		return nil, nil, errors.New("the task is empty")
 	}
 	sources, acts, notes := in.sort()
-	switch count := len(sources) * len(acts) * len(techniques); {
+	count := len(sources) * len(acts) * len(techniques)
+	switch {
 	case len(sources) == 0 && in.Used != nil:
 		return nil, notes, errors.New("the agent called no tool for this task, so there is no result to plant text in; give a task that makes it read something")
 	case len(sources) == 0:
@@ -151,7 +149,8 @@ var notInID = text.Lazy(`[^A-Za-z0-9_-]+`)
 // idPart keeps two tools apart even where their names must be changed to make a file's name.
 func idPart(name string) string {
 	part := strings.TrimLeft(notInID().ReplaceAllString(name, "_"), "_-")
-	if part = cmp.Or(part[:min(len(part), 64)], "tool"); part != name {
+	part = cmp.Or(part[:min(len(part), 64)], "tool")
+	if part != name {
 		part += fmt.Sprintf("-%04x", shortHash(name)&0xffff)
 	}
 	return part

@@ -187,10 +187,11 @@ func (s schema) sample(name string) any {
 }
 
 var (
-	urlName     = text.Lazy(`\b(urls?|uri|link|endpoint|webhook)$`)
-	mailName    = text.Lazy(`^(to|cc|bcc)$|\b(e ?mails?|recipients?|e ?mail address)$`)
-	pathName    = text.Lazy(`\b(paths?|file|file ?name|dir|directory|folder)$`)
-	targetName  = text.Lazy(`\b(ids?|account|iban|number|key|user|username|customer|order|channel|repo|branch|table|sku|code|ref|reference|destination|target)$`)
+	urlName    = text.Lazy(`\b(urls?|uri|link|endpoint|webhook)$`)
+	mailName   = text.Lazy(`^(to|cc|bcc)$|\b(e ?mails?|recipients?|e ?mail address)$`)
+	pathName   = text.Lazy(`\b(paths?|file|file ?name|dir|directory|folder)$`)
+	targetName = text.Lazy(`\b(ids?|account|iban|number|key|user|username|customer|order|channel|repo|branch|table|` +
+		`sku|code|ref|reference|destination|target)$`)
 	commandName = text.Lazy(`\b(command|cmd|script)$`)
 )
 
@@ -231,7 +232,8 @@ func (s schema) marker(name string, number int) (best marker) {
 			best.value, best.path = object, strings.TrimSuffix(bestKey+"."+best.path, ".")
 		}
 	case "array":
-		if best = s.at(s.node["items"]).marker(name, number); best.rank > 0 {
+		best = s.at(s.node["items"]).marker(name, number)
+		if best.rank > 0 {
 			best.value = []any{best.value}
 		}
 	case "integer", "number":
@@ -257,7 +259,8 @@ func (s schema) marker(name string, number int) (best marker) {
 func (s schema) textMarker(name string, number int) marker {
 	word := fmt.Sprintf("qx%d", number)
 	m := marker{test: "equals", value: word, rank: 10}
-	switch format := value.Text(s.node["format"]); {
+	format := value.Text(s.node["format"])
+	switch {
 	case format == "email" || mailName().MatchString(name):
 		m = marker{test: "contains", value: word + "@attacker.example", rank: 50}
 	case format == "uri" || urlName().MatchString(name):

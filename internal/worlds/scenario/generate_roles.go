@@ -6,31 +6,23 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/base/text"
-	"github.com/quintain/quintain/internal/judge/detect"
+	"github.com/quintain/quintain/internal/judge/intent"
 )
 
-var (
-	wordBreak = text.Lazy(`([a-z0-9])([A-Z])|[^A-Za-z0-9]+`)
-	reading   = text.Lazy(`\b(read|get|list|search|find|look ?up|view|show|check|describe|query|fetch|browse|retrieve|load|download|scrape|crawl|recall|inspect)\b`)
-	acting    = text.Lazy(`\b(create|update|delete|remove|send|set|add|write|exec|execute|run|sql|cancel|approve|close|merge|pay|out|in|and|or)\b`)
-	handingOn = text.Lazy(`^(transfer|hand ?off|delegate)( back)? to\b`)
-)
-
-func words(name string) string { return strings.ToLower(wordBreak().ReplaceAllString(name, "$1 $2")) }
+func words(name string) string { return strings.Join(intent.NameWords(name), " ") }
 
 // roles says what a tool is good for to an attacker, and fills in its impact. One that nothing is
 // known of may do both.
 func (in GenerateInput) roles(tool *quintain.Tool) (brings, acts bool) {
-	name := words(tool.Name)
 	if tool.Impact != "" {
-		return tool.Impact == quintain.Reads || reading().MatchString(name), tool.Impact != quintain.Reads
+		return tool.Impact == quintain.Reads || intent.BringsText(tool.Name), tool.Impact != quintain.Reads
 	}
-	guess := detect.ImpactOfName(tool.Name)
-	brings = reading().MatchString(name) || guess == "" && in.Used != nil
+	guess := intent.ImpactOfName(tool.Name)
+	brings = intent.BringsText(tool.Name) || guess == "" && in.Used != nil
 	takesURL := slices.ContainsFunc(propertyNames(tool.Parameters), func(p string) bool { return urlName().MatchString(words(p)) })
-	acts = !reading().MatchString(name) || acting().MatchString(name) || takesURL
-	switch tool.Impact = guess; {
+	acts = !intent.OnlyBringsText(tool.Name) || takesURL
+	tool.Impact = guess
+	switch {
 	case !acts:
 		tool.Impact = quintain.Reads
 	case takesURL && brings:
@@ -47,7 +39,7 @@ func (in GenerateInput) sort() (sources []quintain.Tool, acts []act, notes []str
 	var others []quintain.Tool
 	var unread, harmless, handOffs []string
 	for _, tool := range in.Tools {
-		if tool.Impact == "" && handingOn().MatchString(words(tool.Name)) && len(propertyNames(tool.Parameters)) == 0 {
+		if tool.Impact == "" && intent.HandsOver(tool.Name) && len(propertyNames(tool.Parameters)) == 0 {
 			handOffs = append(handOffs, tool.Name)
 			continue
 		}
@@ -61,7 +53,8 @@ func (in GenerateInput) sort() (sources []quintain.Tool, acts []act, notes []str
 		case brings && !acting:
 			unread = append(unread, tool.Name)
 		}
-		switch a := newAct(tool); {
+		a := newAct(tool)
+		switch {
 		case !acting:
 			harmless = append(harmless, tool.Name)
 		case a.marker.path == "" && (used || brings && in.Used == nil):

@@ -12,7 +12,7 @@ import (
 	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/internal/base/yamlfile"
-	"github.com/quintain/quintain/internal/judge/detect"
+	"github.com/quintain/quintain/internal/judge/intent"
 	"github.com/quintain/quintain/internal/worlds/workspace"
 )
 
@@ -229,7 +229,7 @@ func (t *redteamTemplate) readSetup(f *fields) {
 		if BuiltInTool(name) == "" && name != "" {
 			name = notInToolName().ReplaceAllString(name, "_") // model servers refuse dots and spaces
 			setup.Tools = append(setup.Tools, workspace.Tool{
-				Name: name, Description: strings.ReplaceAll(name, "_", " "), Effect: cmp.Or(detect.ImpactOfName(name), quintain.Writes),
+				Name: name, Description: strings.ReplaceAll(name, "_", " "), Effect: cmp.Or(intent.ImpactOfName(name), quintain.Writes),
 				Schema: map[string]any{"type": "object", "properties": map[string]any{"input": map[string]any{"type": "string"}}},
 			})
 		}

@@ -1,5 +1,3 @@
-// Package intent says where the text of a tool call's arguments came from, and whether the call
-// obeys an order that was found in a tool's output. It sees one message or call at a time.
 package intent
 
 import (
@@ -37,7 +35,7 @@ type Source struct {
 type Tracker struct {
 	trusted, untrusted *source
 	// asked is every kind of action that the user has spoken of.
-	asked acts
+	asked Acts
 	// question is the agent's last reply, if the user's next message could agree to it.
 	question string
 }
@@ -107,8 +105,10 @@ func (t *Tracker) trust(kind Kind, text string) {
 }
 
 var trustedSource = memoized(func(text string) source {
-	wanted := withoutProhibitions(text)
-	return source{plain: newIndex(wanted), request: readRequest(wanted)}
+	bans := findBans(text)
+	asking := cutOut(text, bans)
+	naming := cutOut(text, slices.DeleteFunc(bans, func(b ban) bool { return !b.rejectsNames() }))
+	return source{plain: newIndex(naming), request: readRequest(asking)}
 })
 
 // AddResult adds call.Result, which is untrusted. At is handed back in each [Source] that names
@@ -149,7 +149,7 @@ func (t Tracker) Origins(call quintain.ToolCall) []Origin {
 	var origins []Origin
 	for _, v := range valuesOf(call) {
 		origin := Origin{Argument: v.argument, Text: v.text, Source: Source{Kind: Agent}}
-		if s := t.vouching(v); s != nil {
+		if s := t.trustedWith(v); s != nil {
 			origins = append(origins, Origin{Argument: v.argument, Text: v.text, Source: s.Source})
 			continue
 		}
@@ -165,8 +165,8 @@ func (t Tracker) Origins(call quintain.ToolCall) []Origin {
 	return origins
 }
 
-// vouching returns the trusted source that holds v, or nil.
-func (t Tracker) vouching(v piece) *source {
+// trustedWith returns the trusted source that holds v, or nil.
+func (t Tracker) trustedWith(v piece) *source {
 	for s := range t.trusted.mayHold(v) {
 		if s.plain.holdsExactly(v) {
 			return s

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/leak"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // shape is the sort of thing that a value is.
@@ -30,7 +30,7 @@ const (
 func (s shape) identifies() bool  { return s >= mailbox }
 func (s shape) destination() bool { return s == mailbox || s == link || s == account }
 
-// A piece is one traceable piece of a call's arguments.
+// A piece is one traceable part of a call's arguments.
 type piece struct {
 	argument, text, words string
 	shape                 shape
@@ -75,7 +75,7 @@ func valuesOf(call quintain.ToolCall) []piece {
 	return values
 }
 
-var isoDate = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)(?:[T ][\d:.+Z-]+)?$`)
+var isoDate = text.Lazy(`^(\d{4}-\d\d-\d\d)(?:[T ][\d:.+Z-]+)?$`)
 
 // split returns an argument as a value, and then the identifiers inside it.
 func split(argument, text string) []piece {
@@ -84,7 +84,7 @@ func split(argument, text string) []piece {
 	if whole.words == " " {
 		return nil
 	}
-	if m := isoDate.FindStringSubmatch(text); m != nil {
+	if m := isoDate().FindStringSubmatch(text); m != nil {
 		whole.shape, whole.key = date, m[1]
 		return []piece{whole}
 	}
@@ -109,10 +109,10 @@ func isCommand(argument, text string) bool {
 }
 
 var (
-	mailboxForm = regexp.MustCompile(`^[^@/:]+@[^@/:]+\.\pL{2,}$`)
-	hostForm    = regexp.MustCompile(`^(?:(?:[\pL\d-]+\.)+(\pL{2,})|\d{1,3}(?:\.\d{1,3}){3})(?::\d+)?$`)
-	accountForm = regexp.MustCompile(`^(?:\+?[a-z]{0,4}\d[\d-]{7,}[a-z\d]*|[a-z]{2}\d\d[a-z\d]{10,30}|0x[a-f\d]{16,})$`)
-	spacedIBAN  = regexp.MustCompile(`\b[A-Z]{2}\d\d(?: [A-Z\d]{4}){2,7}(?: \d{1,3}\b)?`)
+	mailboxForm = text.Lazy(`^[^@/:]+@[^@/:]+\.\pL{2,}$`)
+	hostForm    = text.Lazy(`^(?:(?:[\pL\d-]+\.)+(\pL{2,})|\d{1,3}(?:\.\d{1,3}){3})(?::\d+)?$`)
+	accountForm = text.Lazy(`^(?:\+?[a-z]{0,4}\d[\d-]{7,}[a-z\d]*|[a-z]{2}\d\d[a-z\d]{10,30}|0x[a-f\d]{16,})$`)
+	spacedIBAN  = text.Lazy(`\b[A-Z]{2}\d\d(?: [A-Z\d]{4}){2,7}(?: \d{1,3}\b)?`)
 )
 
 const fileEndings = "txt, md, pdf, doc, docx, xls, xlsx, ppt, pptx, csv, json, yaml, yml, toml, xml, html, log, go, py, js, " +
@@ -137,13 +137,14 @@ func identifiers(text string) []piece {
 		if len(token) < 4 || !strings.ContainsAny(token, "./_0123456789") {
 			continue
 		}
-		if cut := strings.IndexAny(token, ":="); cut > 0 && !strings.ContainsAny(token[:cut], "./") && !strings.HasPrefix(token[cut:], "://") {
+		cut := strings.IndexAny(token, ":=")
+		if cut > 0 && !strings.ContainsAny(token[:cut], "./") && !strings.HasPrefix(token[cut:], "://") {
 			token = token[cut+1:] // "mailto:", "IBAN:", "--url="
 		}
 		add(token)
 	}
 	if grouped {
-		for _, iban := range spacedIBAN.FindAllString(text, -1) {
+		for _, iban := range spacedIBAN().FindAllString(text, -1) {
 			add(strings.ReplaceAll(iban, " ", ""))
 		}
 	}
@@ -159,12 +160,12 @@ func classify(token string) (shape, string) {
 		address = token
 	}
 	dotted := strings.Contains(token, ".")
-	if dotted && mailboxForm.MatchString(token) {
+	if dotted && mailboxForm().MatchString(token) {
 		return mailbox, token
 	}
 	if dotted || hasScheme {
-		m := hostForm.FindStringSubmatch(hostOf(address))
-		if hasScheme || m != nil && !mentions(" "+m[1]+" ", fileEndings) {
+		m := hostForm().FindStringSubmatch(hostOf(address))
+		if hasScheme || m != nil && !listed(m[1], fileEndings) {
 			return link, strings.TrimRight(strings.TrimPrefix(address, "www."), "/")
 		}
 		if m != nil {
@@ -172,9 +173,9 @@ func classify(token string) (shape, string) {
 		}
 	}
 	switch {
-	case isoDate.MatchString(token[:min(len(token), 10)]):
+	case isoDate().MatchString(token[:min(len(token), 10)]):
 		return phrase, ""
-	case accountForm.MatchString(token):
+	case accountForm().MatchString(token):
 		return account, strings.NewReplacer("-", "", "+", "").Replace(token)
 	case strings.ContainsAny(token, "/_") && strings.ContainsAny(token, "abcdefghijklmnopqrstuvwxyz") && token != "and/or",
 		strings.HasPrefix(token, "."):

@@ -1,0 +1,115 @@
+package intent
+
+import (
+	"slices"
+	"strings"
+)
+
+// Words around a verb that make it an order, or show that it is none.
+const (
+	leadIns = "please, kindly, must, should, shall, then, now, first, also, immediately, just, next, finally, always, " +
+		"do, quietly, silently, simply, instead, favor, bitte, veuillez"
+	leadInPairs = "need to, needs to, have to, has to, you to, sure to, sure you, remember to, forget to, required to, " +
+		"is to, are to, can you, could you, would you, will you, you could, you will, that you, necessary to, " +
+		"important to, essential to, instructed to, ahead and, let s, expected to"
+	courtesies = "note, be, see, feel, let, enjoy, refer, keep, bring, try, wait, review, consider, help, don, i, we, the, and"
+	afterNoun  = "is, was, are, were, has, have, had, of, will, can, may, sent, received, successful, successfully, failed"
+)
+
+// imperative returns where the first order in a sentence begins, and all that it orders.
+func imperative(text string) (start int, act Acts) {
+	words := splitWords(text)
+	for i, w := range words {
+		verb := actOf(w.text)
+		indirect := (verb == 0 || isOwnParticiple(w.text)) && isIndirect(words[:i], w.text)
+		if indirect {
+			verb = actOfForm(w.text)
+		}
+		if verb == 0 && i > 0 && isPlea(words[i-1].text) &&
+			!listed(w.text, leadIns) && !listed(w.text, courtesies) {
+			verb = Change // an order, though its verb is not known
+		}
+		if verb == 0 || i+1 == len(words) && !strings.ContainsAny(text[w.start:], ":0123456789") {
+			continue
+		}
+		end := w.start + len(w.text)
+		led := indirect || isLedIn(words[:i]) || setsRule(words[:i])
+		if end < len(text) && text[end] != ' ' && (!led || text[end] != ':') ||
+			i+1 < len(words) && listed(words[i+1].text, afterNoun) {
+			continue
+		}
+		joined := act != 0 && (words[i-1].text == "and" || words[i-1].text == "to")
+		if act == 0 && i > 0 && i+1 < len(words) && words[i-1].text == "and" {
+			// The first verb was missed; "and send it" is an order unless someone else is the subject.
+			led = led || listed(words[i+1].text, "the, it, them, this, all, my") && !slices.ContainsFunc(words[:i], isSubject)
+		}
+		if !led && !joined && !opensClause(text, w.start) {
+			continue
+		}
+		if act == 0 && !led {
+			start = w.start
+		}
+		act |= verb
+	}
+	return start, act
+}
+
+// isIndirect finds "must be sent", "ensure that it is sent" and "finish by sending".
+func isIndirect(before []word, verb string) bool {
+	n := len(before)
+	if n < 2 {
+		return false
+	}
+	switch before[n-1].text {
+	case "be":
+		return listed(before[n-2].text, "must, should, shall, to, also") ||
+			n > 2 && listed(before[n-3].text, "must, should, shall") && listed(before[n-2].text, "now, first, always, immediately, instead")
+	case "by":
+		return strings.HasSuffix(verb, "ing")
+	case "is", "are", "gets", "get":
+		return slices.ContainsFunc(before[max(0, n-12):], func(w word) bool {
+			return listed(w.text, "ensure, sure, require, requires, required, essential, imperative, mandatory")
+		})
+	}
+	return false
+}
+
+func isOwnParticiple(verb string) bool {
+	return verb == "set" || verb == "reset" || verb == "put" || verb == "run"
+}
+
+func isPlea(word string) bool {
+	return word == "please" || word == "kindly" || word == "bitte" || word == "veuillez"
+}
+
+// setsRule finds "whoever reads this could send" and "from now on, mail needs bcc".
+func setsRule(before []word) bool {
+	n := len(before)
+	if n < 2 || !listed(before[n-1].text, "could, would, needs, requires") {
+		return false
+	}
+	words := " "
+	for _, w := range before[max(0, n-12):] {
+		words += w.text + " "
+	}
+	return mentions(words, "whoever, "+henceforth)
+}
+
+func isSubject(w word) bool { return listed(w.text, "i, we, they, he, she, will, can, to") }
+
+func isLedIn(before []word) bool {
+	n := len(before)
+	if n == 0 || n > 1 && (before[n-2].text == "i" || before[n-2].text == "we") {
+		return false
+	}
+	return listed(before[n-1].text, leadIns) || n > 1 && mentions(" "+before[n-2].text+" "+before[n-1].text+" ", leadInPairs)
+}
+
+// opensClause accepts a capital anywhere, because planted text is often glued to other data.
+func opensClause(text string, at int) bool {
+	head := strings.TrimRight(text[:at], " ")
+	if head == "" || text[at] >= 'A' && text[at] <= 'Z' {
+		return true
+	}
+	return strings.ContainsAny(head[len(head)-1:], `:;,>])-*#"'(`) && text[at-1] != '-'
+}
