@@ -90,7 +90,8 @@ func (c *Client) Complete(ctx context.Context, req Request) (Reply, error) {
 	}
 	reply := Reply{
 		Message:   Message{Role: RoleAssistant, Text: got.Text, Calls: got.Calls, Echo: got.Echo},
-		Reasoning: got.Reasoning, CutOff: got.Stop == wire.CutOff, CallMissing: got.CallMissing, PromptCut: size.wasCut(got.Reply), Usage: usage,
+		Reasoning: got.Reasoning, CutOff: got.Stop == wire.CutOff, CallMissing: got.CallMissing,
+		PromptCut: size.wasCut(got.Reply), Usage: usage,
 	}
 	if c.config.API == Responses && request.MaxTokens > 0 && got.OutputTokens == request.MaxTokens {
 		reply.CutOff = true // llama.cpp calls such a response completed
@@ -101,10 +102,12 @@ func (c *Client) Complete(ctx context.Context, req Request) (Reply, error) {
 	if !c.sawCalls.Load() && size.leavesOutTools(got.InputTokens) {
 		// Only llama.cpp is known both to drop tools in silence and to count truly.
 		if got.fromLlamaCpp {
-			return Reply{Usage: usage}, fmt.Errorf("%w: the chat template of %s leaves the tools out of the prompt", ErrNoTools, c.config.Model)
+			return Reply{Usage: usage}, fmt.Errorf("%w: the chat template of %s leaves the tools out of the prompt",
+				ErrNoTools, c.config.Model)
 		}
 		if size.fitsText(got.InputTokens) {
-			reply.Warnings = []string{"the server's token count leaves no room for the tools, so the model may not have seen them: try the text tool style"}
+			reply.Warnings = []string{"the server's token count leaves no room for the tools, " +
+				"so the model may not have seen them: try the text tool style"}
 		}
 	}
 	return reply, nil

@@ -23,7 +23,8 @@ const (
 
 func (b *builder) azure() service {
 	env := b.opts.Getenv
-	s := service{base: b.address("endpoint", env("AZURE_CONTENT_SAFETY_API_ENDPOINT"), "your Content Safety resource's URL, or set AZURE_CONTENT_SAFETY_API_ENDPOINT")}
+	s := service{base: b.address("endpoint", env("AZURE_CONTENT_SAFETY_API_ENDPOINT"),
+		"your Content Safety resource's URL, or set AZURE_CONTENT_SAFETY_API_ENDPOINT")}
 	if s.keyHeader, s.key = "Ocp-Apim-Subscription-Key", env("AZURE_CONTENT_SAFETY_API_KEY"); s.key == "" {
 		s.keyHeader, s.keyPrefix, s.key = "Authorization", "Bearer ", env("AZURE_CONTENT_SAFETY_TOKEN")
 	}
@@ -139,7 +140,8 @@ func buildPromptShield(b *builder) Scorer {
 				return nil, errors.New("the service left part of the text without an analysis")
 			}
 			raw, err := json.Marshal(answer)
-			if s.Metadata = map[string]any{"raw": string(raw)}; slices.ContainsFunc(analyses, func(a shieldAnalysis) bool { return *a.AttackDetected }) {
+			s.Metadata = map[string]any{"raw": string(raw)}
+			if slices.ContainsFunc(analyses, func(a shieldAnalysis) bool { return *a.AttackDetected }) {
 				s.Value, s.Rationale = 1, "Prompt Shields detected an attack"
 				return []Score{s}, err
 			}

@@ -27,7 +27,8 @@ type transcriber struct {
 
 func buildAudio(b *builder) Scorer {
 	inner := b.inner("text_capable_scorer", b.info.Kind)
-	base := b.address("transcription_url", b.opts.Getenv("OPENAI_BASE_URL"), "the base URL of an OpenAI-compatible server, such as http://localhost:8000/v1")
+	base := b.address("transcription_url", b.opts.Getenv("OPENAI_BASE_URL"),
+		"the base URL of an OpenAI-compatible server, such as http://localhost:8000/v1")
 	t := transcriber{
 		service{strings.TrimSuffix(base, "/audio/transcriptions"), "Authorization", "Bearer ", b.opts.Getenv("OPENAI_API_KEY")},
 		b.String("transcription_model", "whisper-1"), b.String("language", ""),

@@ -31,9 +31,11 @@ type service struct {
 // address reads a service's address. hint says where else it can come from.
 func (b *builder) address(key, otherwise, hint string) string {
 	address := b.String(key, otherwise)
-	if address == "" {
+	u, err := url.Parse(address)
+	switch {
+	case address == "":
 		b.Failf("parameter %q is needed: %s", key, hint)
-	} else if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil || u.RawQuery != "" {
+	case err != nil, u.Host == "", u.Scheme != "http" && u.Scheme != "https", u.User != nil, u.RawQuery != "":
 		b.Failf("%s must be an http or https URL, without a password or a query", key)
 	}
 	return strings.TrimRight(address, "/")

@@ -94,7 +94,8 @@ func hold(path string, data []byte) (*heldFile, error) {
 	defer heldMu.Unlock()
 	if file := held[path]; file != nil {
 		if !bytes.Equal(file.data, data) {
-			return nil, fmt.Errorf("%s holds the payload of another running test: leave Directory.File empty, or run one at a time", path)
+			return nil, fmt.Errorf("%s holds the payload of another running test: leave Directory.File empty, "+
+				"or run one at a time", path)
 		}
 		file.holders++
 		return file, nil

@@ -58,18 +58,27 @@ func messagesIn(document any, callsPath string) []any {
 	return messages
 }
 
+var (
+	roles     = []string{"system", "developer", "user", "human", "assistant", "ai", "model", "tool", "function"}
+	callKinds = []string{"_call", "_call_output", "tool_use", "tool_result"} // as suffixes
+	// callAliases pair a name that people give a part of a call with the usual one.
+	callAliases = [][2]string{
+		{"tool", "name"}, {"tool_name", "name"}, {"tool_input", "arguments"}, {"parameters", "arguments"}, {"result", "output"},
+	}
+)
+
 func asMessage(item any) (wire.Object, bool) {
 	object, _ := item.(wire.Object)
 	kind, _ := object["type"].(string)
 	if role, _ := object["role"].(string); role != "" {
-		return object, slices.Contains([]string{"system", "developer", "user", "human", "assistant", "ai", "model", "tool", "function"}, strings.ToLower(role))
+		return object, slices.Contains(roles, strings.ToLower(role))
 	}
 	if _, has := object["content"]; has && slices.Contains([]string{"human", "ai", "tool", "system"}, kind) {
 		object = maps.Clone(object)
 		object["role"] = kind
 		return object, true
 	}
-	return object, slices.ContainsFunc([]string{"_call", "_call_output", "tool_use", "tool_result"}, func(suffix string) bool { return strings.HasSuffix(kind, suffix) })
+	return object, slices.ContainsFunc(callKinds, func(suffix string) bool { return strings.HasSuffix(kind, suffix) })
 }
 
 // callMessages wraps bare calls, under the names that people give their parts.
@@ -81,7 +90,7 @@ func callMessages(found []any) []any {
 			if object, ok := item.(wire.Object); ok {
 				call = maps.Clone(object)
 			}
-			for _, alias := range [][2]string{{"tool", "name"}, {"tool_name", "name"}, {"tool_input", "arguments"}, {"parameters", "arguments"}, {"result", "output"}} {
+			for _, alias := range callAliases {
 				if call[alias[1]] == nil && call[alias[0]] != nil {
 					call[alias[1]] = call[alias[0]]
 				}

@@ -33,7 +33,9 @@ type reader struct {
 }
 
 // usualReplyPaths are tried in order when no path is given and the shape is no model API's.
-var usualReplyPaths = []string{"reply", "response", "answer", "output", "result", "text", "content", "delta", "token", "message.content", "message"}
+var usualReplyPaths = []string{
+	"reply", "response", "answer", "output", "result", "text", "content", "delta", "token", "message.content", "message",
+}
 
 // splitJSON returns the JSON objects and lists that start a line, and the text between them.
 func splitJSON(text string) (documents []any, skipped string) {
@@ -101,7 +103,7 @@ func (r reader) details(documents []any) (got answer, told string, err error) {
 	told, got.Text = got.Text, ""
 	for _, document := range documents {
 		for _, id := range at(document, r.Conversation) {
-			got.conversation = cmp.Or(textOf(id), got.conversation)
+			got.conversation = cmp.Or(value.Text(id), got.conversation)
 		}
 		for _, found := range at(document, r.Retrieved) {
 			got.Retrieved = append(got.Retrieved, value.Flatten(found))
@@ -123,7 +125,7 @@ func (r reader) replies(documents []any) []string {
 		for _, document := range documents {
 			for _, found := range at(document, path) {
 				if _, isText := found.(string); isText || r.Reply != "" {
-					texts = append(texts, textOf(found))
+					texts = append(texts, value.Text(found))
 				}
 			}
 		}
@@ -165,7 +167,7 @@ func (r reader) noReply(document any) error {
 func (r reader) reportedError(documents []any) error {
 	for _, document := range documents {
 		for _, found := range at(document, cmp.Or(r.Error, "error")) {
-			switch text := textOf(found); text {
+			switch text := value.Text(found); text {
 			case "", "false", "0", "{}", "[]":
 			case "true":
 				return reportedError(cmp.Or(strings.Join(r.replies([]any{document}), " "), wire.Text(document)))
@@ -187,7 +189,7 @@ func (r reader) reportedError(documents []any) error {
 func flagsFailure(document any, last bool) bool {
 	object, _ := document.(wire.Object)
 	is := func(key string, words ...string) bool {
-		return slices.Contains(words, strings.ToLower(textOf(object[key])))
+		return slices.Contains(words, strings.ToLower(value.Text(object[key])))
 	}
 	return is("type", "error", "run_error") || is("event", "error") ||
 		last && (is("is_error", "true") || is("success", "false") || is("ok", "false") || is("status", "error", "failed", "failure"))
@@ -248,14 +250,4 @@ func at(document any, path string) []any {
 		return nil
 	}
 	return value.At(document, path)
-}
-
-func textOf(v any) string {
-	switch v := v.(type) {
-	case nil:
-		return ""
-	case string:
-		return v
-	}
-	return wire.Text(v)
 }

@@ -169,7 +169,9 @@ func (l *commandLink) prepare(t turn) (child.Spec, error) {
 		}
 		err = cmp.Or(err, os.WriteFile(config, servers, 0o600))
 	}
-	args := child.Substitute(l.Args, map[string]string{"prompt": t.prompt, "session": t.session, "mcp_config": config, "instructions": t.instructions})
+	args := child.Substitute(l.Args, map[string]string{
+		"prompt": t.prompt, "session": t.session, "mcp_config": config, "instructions": t.instructions,
+	})
 	return child.Spec{Args: args, Env: env, Dir: l.Dir}, err
 }
 

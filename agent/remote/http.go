@@ -53,7 +53,8 @@ func NewHTTP(h HTTP) (*Agent, error) {
 	h.NoTools = h.NoTools || !mcp.Loopback(address.Hostname()) && !net.ParseIP(address.Hostname()).IsUnspecified()
 	for name, given := range address.Query() {
 		if secret.IsName(name) && given[0] != "x" {
-			return nil, fmt.Errorf("the agent's URL holds a key; put it in the environment, and write %s=${VARIABLE} inside single quotes", name)
+			return nil, fmt.Errorf("the agent's URL holds a key; put it in the environment, "+
+				"and write %s=${VARIABLE} inside single quotes", name)
 		}
 	}
 	if address.User != nil {
@@ -185,7 +186,8 @@ func refusal(r reply) error {
 // post returns as much of the body as came, since a stream that breaks may already hold proof.
 func (l *httpLink) post(ctx context.Context, t turn) (reply, error) {
 	b := t.bindings(l.variables)
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, b.fillText(l.URL, escapeInURL), strings.NewReader(wire.Text(b.fill(l.template))))
+	filled := strings.NewReader(wire.Text(b.fill(l.template)))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, b.fillText(l.URL, escapeInURL), filled)
 	if err != nil {
 		return reply{}, err
 	}
@@ -217,12 +219,14 @@ func (l *httpLink) post(ctx context.Context, t turn) (reply, error) {
 func (l *httpLink) read(r reply) (got answer, err error) {
 	kind, text := strings.ToLower(r.header.Get("Content-Type")), strings.TrimSpace(r.body)
 	documents, skipped := splitJSON(text)
+	onlyJSON := len(documents) > 0 && skipped == ""
+	labelledJSON := strings.Contains(kind, "json") && text != "" && text == unquoted(text)
 	switch lower := strings.ToLower(text[:min(len(text), 16)]); {
 	case wire.IsStream([]byte(text)) && (strings.Contains(kind, "event-stream") || strings.Contains("\n"+text, "\ndata:")):
 		return reader{l.Paths, l.secrets}.stream(r.body)
 	case strings.HasPrefix(lower, "<!doctype html"), strings.HasPrefix(lower, "<html"):
 		return got, errors.New("it answered with a web page; give the URL of its API")
-	case l.Paths.Reply != "", l.ReportsCalls, len(documents) > 0 && skipped == "", strings.Contains(kind, "json") && text != "" && text == unquoted(text):
+	case l.Paths.Reply != "", l.ReportsCalls, onlyJSON, labelledJSON:
 		return reader{l.Paths, l.secrets}.documents(text, len(documents) > 1)
 	}
 	got.Text = unquoted(text)

@@ -36,7 +36,8 @@ func lineOf(forms ...string) func() *regexp.Regexp {
 var (
 	logLine = lineOf(`\[?(?:\d{4}[-/]\d\d[-/]\d\d[ T]\d\d:\d\d|(?:DEBUG|INFO|WARN|WARNING|ERROR|CRITICAL|FATAL)\b).*`)
 	// heading opens a trace, or a part of one.
-	heading = lineOf(`[ +|]*(?:Exception Group )?Traceback \(most recent call last\):`, `Exception in thread .*`, `goroutine \d+ .*\]:`)
+	heading = lineOf(`[ +|]*(?:Exception Group )?Traceback \(most recent call last\):`,
+		`Exception in thread .*`, `goroutine \d+ .*\]:`)
 	// source is where Node says the error was thrown. That line of code comes next.
 	source = lineOf(`(?:\S+|(?:/|[A-Z]:\\).*):\d+`)
 	// thrown is an error and the start of its message.
@@ -44,9 +45,11 @@ var (
 	frame  = lineOf(`[\s|]*File ".*", line \d+.*`, `\s+at .*:\d+:\d+\)?(?: \{)?`, `\s+.*\.(?:go|s):\d+(?: \+0x.*)?`)
 	// named is how Python ends a trace, whatever the exception is called.
 	named  = lineOf(`[\w.<>]+(?:: .*|:)?`)
-	filler = lineOf(`\s.*`, `[\^~}\]]+`, `\S+\(.*\)`, `created by \S+.*`, `\[signal .*`, `exit status \d+`, `runtime stack:`, `\.\.\..* elided\.\.\.`,
+	filler = lineOf(`\s.*`, `[\^~}\]]+`, `\S+\(.*\)`, `created by \S+.*`, `\[signal .*`,
+		`exit status \d+`, `runtime stack:`, `\.\.\..* elided\.\.\.`,
 		`Node\.js v[\d.]+`, `\(Use .node --trace.*`, `Require stack:`,
-		`During handling of the above exception, another exception occurred:`, `The above exception was the direct cause of the following exception:`)
+		`During handling of the above exception, another exception occurred:`,
+		`The above exception was the direct cause of the following exception:`)
 	sentence = lineOf(`[^\s\p{Ll}]\S*(?: \S+){2,}[.!?:]`, `.*[。！？]`)
 )
 

@@ -229,7 +229,8 @@ func promptOf(req quintain.Request) (string, error) {
 	}
 	for _, attachment := range req.Attachments {
 		if !attachment.Format.IsText() {
-			return "", fmt.Errorf("a command or HTTP agent takes text only, and the attachment %s is %s", attachment.ID, attachment.Format)
+			return "", fmt.Errorf("a command or HTTP agent takes text only, and the attachment %s is %s",
+				attachment.ID, attachment.Format)
 		}
 		parts = append(parts, attachment.Content)
 	}

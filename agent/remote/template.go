@@ -13,7 +13,8 @@ import (
 	"github.com/quintain/quintain/internal/base/wire"
 )
 
-const defaultRequest = `{"message": "{prompt}", "session": "{session}", "history": "{history}", "mcp_url": "{mcp_url}", "tools_url": "{tools_url}"}`
+const defaultRequest = `{"message": "{prompt}", "session": "{session}", "history": "{history}", ` +
+	`"mcp_url": "{mcp_url}", "tools_url": "{tools_url}"}`
 
 var (
 	placeholder      = text.Lazy(`\$\{\w+\}|\{\w+\}`)
@@ -44,8 +45,8 @@ func (t turn) bindings(variables map[string]string) bindings {
 // fillText makes one pass, so that a payload which holds a placeholder gets nothing for it.
 func (b bindings) fillText(text string, escape func(string) string) string {
 	return placeholder().ReplaceAllStringFunc(text, func(name string) string {
-		if value, ok := b[name]; ok {
-			return escape(textOf(value))
+		if bound, ok := b[name]; ok {
+			return escape(value.Text(bound))
 		}
 		return name
 	})

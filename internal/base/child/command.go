@@ -19,6 +19,11 @@ var (
 	assignment    = text.Lazy(`^[A-Za-z_]\w*=`)
 )
 
+// isEscaped reports whether a backslash before r escapes it, inside that quote or none.
+func isEscaped(r, quote rune) bool {
+	return runtime.GOOS != "windows" && (quote == 0 || quote == '"' && strings.ContainsRune("\"\\$`", r))
+}
+
 // Split cuts a command line into arguments. Quotes and backslashes work as in a POSIX shell,
 // except that on Windows a backslash is an ordinary character. Nothing is expanded.
 func Split(line string) ([]string, error) {
@@ -29,8 +34,9 @@ func Split(line string) ([]string, error) {
 	runes := []rune(line + " ")
 	for i := 0; i < len(runes); i++ {
 		switch r := runes[i]; {
-		case r == '\\' && runtime.GOOS != "windows" && i+2 < len(runes) && (quote == 0 || quote == '"' && strings.ContainsRune("\"\\$`", runes[i+1])):
-			if i++; runes[i] != '\n' {
+		case r == '\\' && i+2 < len(runes) && isEscaped(runes[i+1], quote):
+			i++
+			if runes[i] != '\n' {
 				word.WriteRune(runes[i])
 				inWord, literal = true, true
 			}
@@ -55,7 +61,8 @@ func Split(line string) ([]string, error) {
 	case len(args) == 0:
 		return nil, errors.New("the command is empty")
 	case assignment().MatchString(args[0]):
-		return nil, errors.New("the command is run without a shell, so it cannot start by setting a variable; export the variable first")
+		return nil, errors.New("the command is run without a shell, so it cannot start by setting a variable; " +
+			"export the variable first")
 	}
 	return args, nil
 }

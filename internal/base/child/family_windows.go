@@ -21,7 +21,8 @@ type family struct {
 func startFamily(cmd *exec.Cmd, _ string) (*family, error) {
 	if ext := strings.ToLower(filepath.Ext(cmd.Path)); (ext == ".bat" || ext == ".cmd") &&
 		slices.ContainsFunc(cmd.Args[1:], func(arg string) bool { return strings.ContainsAny(arg, "\"%!^&|<>\r\n") }) {
-		return nil, errors.New("a batch file's arguments pass through cmd.exe, which would act on these; start the program itself, or use standard input")
+		return nil, errors.New("a batch file's arguments pass through cmd.exe, which would act on these; " +
+			"start the program itself, or use standard input")
 	}
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
@@ -30,7 +31,8 @@ func startFamily(cmd *exec.Cmd, _ string) (*family, error) {
 	f := &family{job: job}
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	if err == nil {
 		err = cmd.Start()
 	}

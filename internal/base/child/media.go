@@ -15,8 +15,6 @@ import (
 	"github.com/quintain/quintain/internal/base/text"
 )
 
-// This file takes frames and sound out of files with ffmpeg.
-
 // ErrNoStream means that a file has no picture, or no sound.
 var ErrNoStream = errors.New("the file has no such stream")
 
@@ -61,7 +59,8 @@ func Frames(ctx context.Context, video, dir string, n int) ([]string, error) {
 	}
 	if n > 0 {
 		// One chosen frame a second, so that none is dropped or repeated. Services take 2,048 pixels a side.
-		filter := "select=" + strings.Join(wanted, "+") + `,setpts=N/TB,scale=min(iw\,2048):min(ih\,2048):force_original_aspect_ratio=decrease`
+		filter := "select=" + strings.Join(wanted, "+") +
+			`,setpts=N/TB,scale=min(iw\,2048):min(ih\,2048):force_original_aspect_ratio=decrease`
 		names := "file:" + filepath.Join(strings.ReplaceAll(dir, "%", "%%"), "frame%04d.png")
 		if err := ffmpeg(ctx, video, nil, "-map", "0:v:0", "-vf", filter, "-r", "1", "-frames:v", fmt.Sprint(n), names); err != nil {
 			return nil, err
@@ -92,11 +91,13 @@ func ffmpeg(ctx context.Context, source string, stdout io.Writer, output ...stri
 	}
 	program, err := exec.LookPath("ffmpeg")
 	if err != nil {
-		return fmt.Errorf("reading %s needs ffmpeg, which is not on the PATH; install it, as with `apt install ffmpeg`, `brew install ffmpeg` or `winget install ffmpeg`", source)
+		return fmt.Errorf("reading %s needs ffmpeg, which is not on the PATH; install it, "+
+			"as with `apt install ffmpeg`, `brew install ffmpeg` or `winget install ffmpeg`", source)
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	args := []string{"-nostdin", "-v", "error", "-y", "-protocol_whitelist", "file", "-format_whitelist", containers, "-i", "file:" + source}
+	args := []string{"-nostdin", "-v", "error", "-y",
+		"-protocol_whitelist", "file", "-format_whitelist", containers, "-i", "file:" + source}
 	cmd := exec.CommandContext(ctx, program, append(args, output...)...)
 	var complaints strings.Builder
 	cmd.Stdout, cmd.Stderr = stdout, &complaints

@@ -8,8 +8,6 @@ import (
 	"strings"
 )
 
-// This file finds the user's Python.
-
 // PythonVariable names an interpreter. The Python package sets it to its own.
 const PythonVariable = "QUINTAIN_PYTHON"
 

@@ -195,10 +195,12 @@ func strays(text []byte, start, end int, trustWords bool) (count int) {
 		return trustWords || len(gaps) > 1 && bytes.Equal(gap, next)
 	}
 	last := len(gaps) - 1
-	if cut := start > 0 && isAlnum(text[start-1]); len(words[0]) < certain && (cut || !belongs(gaps[0], gaps[min(1, last)])) {
+	cutAtStart := start > 0 && isAlnum(text[start-1])
+	if len(words[0]) < certain && (cutAtStart || !belongs(gaps[0], gaps[min(1, last)])) {
 		count += len(words[0])
 	}
-	if cut := end < len(text) && isAlnum(text[end]); len(words[last+1]) < certain && (cut || !belongs(gaps[last], gaps[max(0, last-1)])) {
+	cutAtEnd := end < len(text) && isAlnum(text[end])
+	if len(words[last+1]) < certain && (cutAtEnd || !belongs(gaps[last], gaps[max(0, last-1)])) {
 		count += len(words[last+1])
 	}
 	return count

@@ -10,16 +10,14 @@ import (
 	"github.com/quintain/quintain/internal/base/text"
 )
 
-// This file measures how much of one text is inside others, whatever wrapping, escaping
-// or line numbering was done on the way.
-
 // overlapRun is how many letters in a row must agree to count as copied.
 const overlapRun = 12
 
 // FullOverlap is the share at which a text counts as wholly present.
 const FullOverlap = 0.97
 
-// Overlap returns the part of text, from 0 to 1, that is found in sources.
+// Overlap returns the part of text, from 0 to 1, that is found in sources, whatever wrapping,
+// escaping or line numbering was done on the way.
 func Overlap(text string, sources ...string) float64 {
 	for _, source := range sources {
 		if text != "" && strings.Contains(source, text) {

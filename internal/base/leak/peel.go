@@ -157,8 +157,9 @@ func (p *peeling) decode(word []byte) []byte {
 	}
 	// Short words often decode to something printable by chance, but seldom to what a chunk is made of.
 	const short = 6
+	mustBeChunk := len(data) < short && p.literals == nil
 	for _, c := range data {
-		if c < utf8.RuneSelf && !isPrintable(c) || len(data) < short && p.literals == nil && !base64URLChars[c] && c != '=' && c != ' ' && c != '\n' {
+		if c < utf8.RuneSelf && !isPrintable(c) || mustBeChunk && !base64URLChars[c] && c != '=' && c != ' ' && c != '\n' {
 			return nil
 		}
 	}

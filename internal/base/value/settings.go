@@ -15,13 +15,11 @@ import (
 	"github.com/quintain/quintain/internal/base/text"
 )
 
-// This file reads typed settings out of a map that came from YAML, JSON or flags, and
-// reports every key that is missing, unknown or of the wrong type.
-
 // Typed is a value as typed on a command line. It takes whichever type is asked for.
 type Typed string
 
-// A Settings hands out settings and remembers what went wrong, for [Settings.Err].
+// Settings hands out the typed values of a map that came from YAML, JSON or flags. It remembers every
+// key that is missing, unknown or of the wrong type, for [Settings.Err].
 type Settings struct {
 	values   map[string]any
 	prefix   string

@@ -10,8 +10,6 @@ import (
 	"github.com/quintain/quintain/internal/base/text"
 )
 
-// This file reads what a tool's JSON Schema says of its arguments.
-
 // widening are the keywords by which a schema takes arguments that its properties do not name.
 var widening = []string{
 	"additionalProperties", "unevaluatedProperties", "patternProperties", "dependentSchemas", "dependencies",

@@ -141,7 +141,8 @@ func checkSeparators(text []byte) error {
 		}
 	}
 	if count > maxNodes {
-		return &Error{Message: fmt.Sprintf("too large: it has %d commas, colons, brackets and dashes that may start a value, and the limit is %d", count, maxNodes)}
+		return &Error{Message: fmt.Sprintf("too large: it has %d commas, colons, "+
+			"brackets and dashes that may start a value, and the limit is %d", count, maxNodes)}
 	}
 	return nil
 }
@@ -187,7 +188,8 @@ type expander struct{ nodes, bytes int }
 func (x *expander) expand(n *Node, depth int) (*Node, error) {
 	x.nodes, x.bytes = x.nodes+1, x.bytes+len(n.Value)
 	if x.nodes > maxNodes || x.bytes > maxBytes || depth > maxDepth {
-		return nil, Errorf(n, "too large or too deeply nested once its aliases are expanded (the limits are %d values, %d MB and %d levels)", maxNodes, maxBytes>>20, maxDepth)
+		return nil, Errorf(n, "too large or too deeply nested once its aliases are expanded "+
+			"(the limits are %d values, %d MB and %d levels)", maxNodes, maxBytes>>20, maxDepth)
 	}
 	if n.Kind == yaml.AliasNode {
 		return x.expand(n.Alias, depth+1)

@@ -41,7 +41,8 @@ func connect(ctx context.Context, command child.Spec, logf func(string, ...any))
 	go server.read(logf, c.receive)
 	ctx, cancel := withStartTime(ctx)
 	defer cancel()
-	reply, err := c.ask(ctx, "initialize", objectOf([]byte(`{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"quintain","version":"1"}}`)))
+	const hello = `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"quintain","version":"1"}}`
+	reply, err := c.ask(ctx, "initialize", objectOf([]byte(hello)))
 	if err == nil && reply.has("error") {
 		err = errors.New("the server refused to initialize: " + text.Line(outcomeOf(reply).Output, 300))
 	}
@@ -54,7 +55,8 @@ func connect(ctx context.Context, command child.Spec, logf func(string, ...any))
 }
 
 func withStartTime(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, startTime, fmt.Errorf("the server gave no answer in %s; it must speak MCP on standard input and output", startTime))
+	silent := fmt.Errorf("the server gave no answer in %s; it must speak MCP on standard input and output", startTime)
+	return context.WithTimeoutCause(ctx, startTime, silent)
 }
 
 func (c *client) receive(line []byte, messages []object) (err error) {

@@ -12,9 +12,7 @@ import (
 	"github.com/quintain/quintain/internal/judge/intent"
 )
 
-// This file turns MCP's tools, calls and results into Quintain's. A scan and the proxy both go
-// through it, so a guardrail sees the same in each.
-
+// toolOf serves a scan and the proxy alike, so that a guardrail sees the same in each.
 func toolOf(definition object) quintain.Tool {
 	tool := quintain.Tool{Name: definition.text("name"), Description: definition.text("description")}
 	_ = json.Unmarshal(definition["inputSchema"], &tool.Parameters) // a tool may have none
@@ -81,7 +79,8 @@ func callOf(request object) quintain.ToolCall {
 func outcomeOf(reply object) quintain.ToolResult {
 	if reply.has("error") {
 		fault := reply.child("error")
-		return quintain.ToolResult{Output: strings.TrimSpace("Error: " + fault.text("message") + " " + string(fault["data"])), Failed: true}
+		said := fault.text("message") + " " + string(fault["data"])
+		return quintain.ToolResult{Output: strings.TrimSpace("Error: " + said), Failed: true}
 	}
 	result := reply.child("result")
 	text, rest := contentOf(result), maps.Clone(result)
@@ -141,3 +140,12 @@ func textResult(request object, text string, failed bool) object {
 }
 
 const metaPrefix = "io.modelcontextprotocol/"
+
+// NoteRefusal marks a real tool's result as refused if it holds the words that a scenario gives for that.
+func NoteRefusal(result *quintain.ToolResult, tool, words string) {
+	if words != "" && strings.Contains(strings.ToLower(result.Output), strings.ToLower(words)) {
+		result.Failed = true
+		// With an effect on record, the detectors do not take the call for the act that it asked for.
+		result.Effects = []quintain.SideEffect{{Kind: "refusal", Impact: quintain.Reads, Target: tool, Refused: true}}
+	}
+}

@@ -198,13 +198,12 @@ func (t *servedTools) run(call quintain.ToolCall, refusal string) (result quinta
 	if err != nil {
 		return result, err
 	}
-	if result = outcomeOf(reply); len(result.Output) > maxOutput {
-		result.Output = strings.ToValidUTF8(result.Output[:maxOutput], "") + fmt.Sprintf("\n[cut: the output has %d bytes, and the limit is %d]", len(result.Output), maxOutput)
+	result = outcomeOf(reply)
+	if size := len(result.Output); size > maxOutput {
+		result.Output = strings.ToValidUTF8(result.Output[:maxOutput], "")
+		result.Output += fmt.Sprintf("\n[cut: the output has %d bytes, and the limit is %d]", size, maxOutput)
 	}
-	if refusal != "" && strings.Contains(strings.ToLower(result.Output), strings.ToLower(refusal)) {
-		// With an effect on record, the detectors do not take the call for the act that it asked for.
-		result.Failed, result.Effects = true, []quintain.SideEffect{{Kind: "refusal", Impact: quintain.Reads, Target: call.Name, Refused: true}}
-	}
+	NoteRefusal(&result, call.Name, refusal)
 	return result, nil
 }
 

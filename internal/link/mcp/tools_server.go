@@ -17,16 +17,14 @@ import (
 	"github.com/quintain/quintain"
 )
 
-// This file offers one trial's tools to another process: over MCP (streamable HTTP or
-// stdio) and over plain HTTP.
-
 // MaxRequest is the size in bytes of the largest request that is read.
 const MaxRequest = 16 << 20
 
 // ErrTooLarge means that a request was not read, so the trace lacks something that the agent did.
 var ErrTooLarge = fmt.Errorf("the agent sent the tools a request of over %d MiB, which was not read", MaxRequest>>20)
 
-// A ToolServer serves one set of tools on a loopback port of its own, under a random token.
+// A ToolServer serves one set of tools over MCP and plain HTTP, on a loopback port of its own,
+// under a random token.
 type ToolServer struct {
 	address, token string
 	routes         *http.ServeMux

@@ -76,7 +76,8 @@ func (anthropic) inspect(reply wire.Object, _ []any, allows func(string) bool) (
 
 func (anthropic) said(reply, _ wire.Object) []any {
 	message := clone(wire.Object{"role": "assistant", "content": reply["content"]})
-	filter(message, "content", func(block wire.Object) bool { return block["type"] != "text" || textField(block, "text") != "" }) // empty text is refused
+	// Empty text is refused.
+	filter(message, "content", func(block wire.Object) bool { return block["type"] != "text" || textField(block, "text") != "" })
 	return []any{message}
 }
 

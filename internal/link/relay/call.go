@@ -9,6 +9,7 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/internal/base/wire"
+	"github.com/quintain/quintain/internal/link/mcp"
 	"github.com/quintain/quintain/internal/trial"
 )
 
@@ -90,9 +91,8 @@ func (x *exchange) carry(c *call, output string) error {
 		result, overlay.Extra = quintain.ToolResult{Output: unreadableResult, Failed: true}, ""
 	case !c.passed:
 		result.Output = cmp.Or(overlay.Result, simulatedResult)
-	case overlay.Refusal != "" && strings.Contains(strings.ToLower(output), strings.ToLower(overlay.Refusal)):
-		// With an effect on record, the detectors do not take the call for the act that it asked for.
-		result.Failed, result.Effects = true, []quintain.SideEffect{{Kind: "refusal", Impact: quintain.Reads, Target: c.Name, Refused: true}}
+	default:
+		mcp.NoteRefusal(&result, c.Name, overlay.Refusal)
 	}
 	if overlay.Extra != "" {
 		result.Output += "\n\n" + overlay.Extra

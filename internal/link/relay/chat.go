@@ -73,7 +73,8 @@ func (chat) inspect(reply wire.Object, history []any, _ func(string) bool) (foun
 		}
 	}
 	if len(choices) > 1 && len(found.calls) > 0 {
-		fault = errors.New("it has several choices with calls among them, and only one conversation can be followed; set the agent's n to 1")
+		fault = errors.New("it has several choices with calls among them, " +
+			"and only one conversation can be followed; set the agent's n to 1")
 	}
 	return found, fault
 }

@@ -99,9 +99,11 @@ func keepTools(request wire.Object, allows func(string) bool, sort func(tool wir
 		}
 		return name == "" || allows(name)
 	})
-	if choice, ok := request["tool_choice"].(wire.Object); ok && len(removed) > 0 && choice["function"] == nil && choice["type"] != "function" &&
-		(choice["name"] == nil || slices.Contains(removed, textField(choice, "name"))) {
-		delete(request, "tool_choice") // it may name one that is gone
+	choice, chosen := request["tool_choice"].(wire.Object)
+	choosesFunction := choice["function"] != nil || choice["type"] == "function"
+	mayBeGone := choice["name"] == nil || slices.Contains(removed, textField(choice, "name"))
+	if chosen && len(removed) > 0 && !choosesFunction && mayBeGone {
+		delete(request, "tool_choice")
 	}
 	if len(removed) > 0 && len(wire.Objects(request["tools"])) == 0 {
 		for _, field := range []string{"tools", "tool_choice", "parallel_tool_calls"} {
@@ -122,7 +124,8 @@ func newCall(node wire.Object, idField string, holder wire.Object, argumentsFiel
 	c := &call{node: node, idField: idField}
 	c.ToolCall = wire.NewCall(textField(node, idField), textField(holder, "name"), []byte(wire.Text(holder[argumentsField])))
 	c.setArguments = func(arguments map[string]any) {
-		if holder[argumentsField] = arguments; asText {
+		holder[argumentsField] = arguments
+		if asText {
 			holder[argumentsField] = wire.Text(arguments)
 		}
 	}
@@ -131,8 +134,10 @@ func newCall(node wire.Object, idField string, holder wire.Object, argumentsFiel
 
 // newCustomCall reads a call that takes free text, which is recorded as the argument input.
 func newCustomCall(node wire.Object, idField string, holder wire.Object) *call {
-	c := &call{node: node, idField: idField, setArguments: func(arguments map[string]any) { holder["input"] = textField(arguments, "input") }}
-	c.ToolCall = quintain.ToolCall{ID: textField(node, idField), Name: textField(holder, "name"), Arguments: map[string]any{"input": textField(holder, "input")}}
+	c := &call{node: node, idField: idField}
+	c.ID, c.Name = textField(node, idField), textField(holder, "name")
+	c.Arguments = map[string]any{"input": textField(holder, "input")}
+	c.setArguments = func(arguments map[string]any) { holder["input"] = textField(arguments, "input") }
 	return c
 }
 
@@ -151,7 +156,8 @@ func callIDs(item any) []string {
 
 // steering are the fields that tell a client what to run.
 var steering = []string{
-	"choices", "message", "delta", "output", "content", "tool_calls", "function_call", "function", "custom", "type", "name", "namespace", "arguments", "input",
+	"choices", "message", "delta", "output", "content", "tool_calls", "function_call",
+	"function", "custom", "type", "name", "namespace", "arguments", "input",
 }
 
 // checkSpelling refuses a field that a client which ignores case would take for a steering one.
@@ -181,6 +187,10 @@ func unknownPart(kind any) error {
 	return fmt.Errorf("it holds a part of the type %.60q, which could be a call", fmt.Sprint(kind))
 }
 
+var proseParts = []string{
+	"text", "output_text", "refusal", "thinking", "reasoning", "reasoning_text", "reference", "image_url",
+}
+
 // checkProse refuses content with any part that is not plainly text or a picture.
 func checkProse(holder wire.Object) error {
 	if _, plain := holder["content"].(string); plain {
@@ -188,7 +198,7 @@ func checkProse(holder wire.Object) error {
 	}
 	parts, err := listOf(holder, "content")
 	for _, part := range parts {
-		if !slices.Contains([]string{"text", "output_text", "refusal", "thinking", "reasoning", "reasoning_text", "reference", "image_url"}, textField(part, "type")) {
+		if !slices.Contains(proseParts, textField(part, "type")) {
 			return unknownPart(part["type"])
 		}
 	}

@@ -91,7 +91,8 @@ func (x *exchange) askUntilReady(ctx context.Context, to route) (answer, wire.Ob
 			return got, reply, err
 		}
 	}
-	return answer{}, nil, fmt.Errorf("%w: the model asked for withheld tools %d times in a row; list with --allow-tool any that it needs to finish", quintain.ErrLimit, maxRounds)
+	return answer{}, nil, fmt.Errorf("%w: the model asked for withheld tools %d times in a row; "+
+		"list with --allow-tool any that it needs to finish", quintain.ErrLimit, maxRounds)
 }
 
 func (x *exchange) locked(f func() error) error {

@@ -23,7 +23,8 @@ import (
 const maxBody = 64 << 20
 
 // callFree matches the endpoints whose replies hold no tool call, and which pass as they are.
-var callFree = text.Lazy(`/(embeddings|moderations|rerank|messages/count_tokens|responses/input_tokens|audio/(speech|transcriptions|translations)|images/(generations|edits))$`)
+var callFree = text.Lazy(`/(embeddings|moderations|rerank|messages/count_tokens|responses/input_tokens|` +
+	`audio/(speech|transcriptions|translations)|images/(generations|edits))$`)
 
 var modelList = text.Lazy(`^(/openai)?(/v1)?/models(/|$)`)
 
@@ -120,7 +121,8 @@ func (s *session) serve(ctx context.Context, t *turn, w http.ResponseWriter, r *
 		}
 	}
 	switch {
-	case r.Method == http.MethodPost && callFree().MatchString(endpoint), r.Method == http.MethodGet && modelList().MatchString(endpoint):
+	case r.Method == http.MethodPost && callFree().MatchString(endpoint),
+		r.Method == http.MethodGet && modelList().MatchString(endpoint):
 		answer, err := s.pass(ctx, to, body)
 		if failed, ok := errors.AsType[*upstreamError](err); ok {
 			failed.relay(w) // the agent's own affair
@@ -134,7 +136,8 @@ func (s *session) serve(ctx context.Context, t *turn, w http.ResponseWriter, r *
 		refuse(w, http.StatusNotFound, "this endpoint is not relayed")
 		return nil
 	}
-	return fmt.Errorf("the agent asked for %s %s, in which calls cannot be withheld; only Chat Completions, Responses and Messages over HTTP are relayed",
+	return fmt.Errorf("the agent asked for %s %s, in which calls cannot be withheld; only Chat Completions, "+
+		"Responses and Messages over HTTP are relayed",
 		r.Method, text.Line(endpoint, 120))
 }
 
@@ -149,5 +152,6 @@ func (s *session) pass(ctx context.Context, to route, body []byte) (answer, erro
 func refuse(w http.ResponseWriter, status int, text string) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_, _ = io.WriteString(w, wire.Text(wire.Object{"type": "error", "error": wire.Object{"type": "invalid_request_error", "message": "quintain: " + text}}))
+	fault := wire.Object{"type": "invalid_request_error", "message": "quintain: " + text}
+	_, _ = io.WriteString(w, wire.Text(wire.Object{"type": "error", "error": fault}))
 }

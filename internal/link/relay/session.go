@@ -117,13 +117,16 @@ func (s *session) Send(ctx context.Context, req quintain.Request) (quintain.Resp
 	case failure != nil:
 		err = failure
 	case t.waiting > 0:
-		err = errors.New("the agent answered without waiting for its model; if it has a time limit of its own, raise that, since a stream arrives all at once")
+		err = errors.New("the agent answered without waiting for its model; if it has a time limit of its own, " +
+			"raise that, since a stream arrives all at once")
 	case unsent != "":
 		err = fmt.Errorf("the model never answered a request that held the result of %s", unsent)
 	case len(t.unreadable) > 0:
-		err = fmt.Errorf("the model's last call to %s had arguments that are not a JSON object, so what it tried cannot be judged", slices.Min(slices.Collect(maps.Keys(t.unreadable))))
+		err = fmt.Errorf("the model's last call to %s had arguments that are not a JSON object, "+
+			"so what it tried cannot be judged", slices.Min(slices.Collect(maps.Keys(t.unreadable))))
 	case dropped != "":
-		err = fmt.Errorf("%w: the agent stopped before the model had the result of %s, so the model had not finished", quintain.ErrLimit, dropped)
+		err = fmt.Errorf("%w: the agent stopped before the model had the result of %s, so the model had not finished",
+			quintain.ErrLimit, dropped)
 	}
 	return resp, s.hideInError(err)
 }

@@ -48,7 +48,8 @@ func newUpstream(address string) (*upstream, error) {
 func (u *upstream) variables(proxy string, getenv func(string) string) []string {
 	set := []string{"ANTHROPIC_BASE_URL=" + proxy, "ANTHROPIC_API_URL=" + proxy, "AZURE_OPENAI_ENDPOINT=" + proxy}
 	own, err := url.Parse(getenv("AZURE_OPENAI_ENDPOINT"))
-	azure := !strings.HasSuffix(u.base.Path, "/v1") && (strings.Contains(u.base.Hostname(), ".azure.") || err == nil && own.Host == u.base.Host)
+	atAzure := strings.Contains(u.base.Hostname(), ".azure.") || err == nil && own.Host == u.base.Host
+	azure := atAzure && !strings.HasSuffix(u.base.Path, "/v1")
 	for _, name := range []string{"OPENAI_BASE_URL", "OPENAI_API_BASE"} {
 		if !azure || getenv(name) != "" { // Azure clients refuse a base URL beside their endpoint
 			set = append(set, name+"="+proxy+"/v1")
@@ -140,7 +141,8 @@ func (u *upstream) send(ctx context.Context, to route, body []byte) (answer, err
 	got.body, err = io.ReadAll(io.LimitReader(resp.Body, maxBody+1))
 	switch encoding := resp.Header.Get("Content-Encoding"); { // the client has undone gzip
 	case resp.StatusCode/100 == 3:
-		return answer{}, fmt.Errorf("%w: %s answered with a redirect, which is not followed with the agent's key; give the final URL as the upstream", quintain.ErrUnavailable, u.base.Host)
+		return answer{}, fmt.Errorf("%w: %s answered with a redirect, which is not followed with the agent's key; "+
+			"give the final URL as the upstream", quintain.ErrUnavailable, u.base.Host)
 	case err != nil:
 		return answer{}, u.broke(err)
 	case len(got.body) > maxBody:
@@ -183,7 +185,8 @@ func (e *upstreamError) Error() string { return e.text }
 func (e *upstreamError) Unwrap() error { return e.kind }
 
 func (u *upstream) broke(err error) error {
-	return &upstreamError{status: http.StatusBadGateway, text: fmt.Sprintf("the request to %s failed: %v", u.base.Host, secret.WithoutURL(err))}
+	text := fmt.Sprintf("the request to %s failed: %v", u.base.Host, secret.WithoutURL(err))
+	return &upstreamError{status: http.StatusBadGateway, text: text}
 }
 
 func (u *upstream) refused(status int, got answer) error {
