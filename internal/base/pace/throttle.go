@@ -48,6 +48,8 @@ type Throttle struct {
 	round   int
 	answers int // in this round
 	stall   stall
+	// stalls numbers them, since two may begin at one tick of the clock.
+	stalls int
 	// down fails every turn until resume.
 	down error
 }
@@ -71,7 +73,7 @@ type turn struct {
 	refusals int
 	// stalls counts those that have hit this call, with answers to other calls between them.
 	stalls int
-	stall  time.Time // the latest that counts this call
+	stall  int // the number of the latest that counts this call
 }
 
 // wait returns when a request may be sent, and has been admitted by the meters. Like [Pause], it
@@ -265,6 +267,7 @@ func (u *turn) refused(asked time.Duration) stall {
 	}
 	if t.stall.since.IsZero() || t.sent == 0 && u.started.Sub(t.resume) > slowCalm { // or nobody has tried since
 		t.stall, t.down = stall{since: now, answered: t.stall.answered}, nil
+		t.stalls++
 	}
 	if u.round == t.round {
 		t.beginRound(now, asked)
@@ -273,8 +276,8 @@ func (u *turn) refused(asked time.Duration) stall {
 		t.resume = until
 	}
 	u.refusals++
-	if !u.stall.Equal(t.stall.since) {
-		u.stall, u.stalls = t.stall.since, u.stalls+1
+	if u.stall != t.stalls {
+		u.stall, u.stalls = t.stalls, u.stalls+1
 		t.stall.calls++
 	}
 	t.dispatch()

@@ -49,7 +49,7 @@ func environment() iter.Seq2[string, string] {
 			if strings.Contains(value, "//") {
 				secrets = InURL(value)
 			}
-			if IsName(name) && !(filepath.IsAbs(value) && exists(value)) {
+			if IsName(name) && (!filepath.IsAbs(value) || !exists(value)) {
 				secrets = append(secrets, value)
 			}
 			for _, secret := range secrets {
