@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -42,9 +43,16 @@ const (
 
 var errSyntax = errors.New("it is not valid JSON")
 
+var tolerant = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+
+var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+
 // parseJSON reads a text that is one JSON value.
 func parseJSON(text string) (Value, error) {
-	v, length, err := ParsePrefix(text)
+	tokens := decoders.Get().(*jsontext.Decoder)
+	defer decoders.Put(tokens)
+	tokens.Reset(strings.NewReader(text), tolerant...)
+	v, length, err := index(text, tokens)
 	if err == nil && strings.TrimLeft(text[length:], " \t\r\n") != "" {
 		return Value{}, errSyntax
 	}
@@ -53,9 +61,13 @@ func parseJSON(text string) (Value, error) {
 
 // ParsePrefix reads the JSON value that a text starts with. It returns how far it read, even with an error.
 func ParsePrefix(text string) (v Value, length int, err error) {
-	tokens := jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	// A used decoder may have a large buffer, and would copy far more than the prefix into it.
+	return index(text, jsontext.NewDecoder(strings.NewReader(text), tolerant...))
+}
+
+func index(text string, tokens *jsontext.Decoder) (v Value, length int, err error) {
 	spans := make([]span, 0, min(len(text)/8+1, 64))
-	var unclosed []int
+	unclosed := make([]int, 0, 8)
 	for len(spans) == 0 || len(unclosed) > 0 {
 		token, err := tokens.ReadToken()
 		if err != nil {
@@ -167,11 +179,17 @@ func (v Value) Fields() iter.Seq2[string, Value] {
 	}
 }
 
-// Get returns an object's last field of that name.
+// Get returns an object's last field of that name, which must need no escapes.
 func (v Value) Get(name string) (found Value) {
-	for written, field := range v.Fields() {
-		if written == name {
-			found = field
+	if !v.is(KindObject) {
+		return Value{}
+	}
+	spans := v.doc.spans
+	for i := v.index + 1; i < spans[v.index].next; i = spans[i+1].next {
+		written := v.doc.text[spans[i].start+1 : spans[i].end-1]
+		escaped := len(written) > len(name) && strings.Contains(written, `\`)
+		if written == name || escaped && (Value{v.doc, i}).Text() == name {
+			found = Value{v.doc, i + 1}
 		}
 	}
 	return found

@@ -47,8 +47,11 @@ func AppendRequest(dst []byte, body Object) (_ []byte, err error) {
 }
 
 func appendValue(dst []byte, v any) ([]byte, error) {
-	if part, ok := v.(appender); ok {
-		return part.appendJSON(dst)
+	switch v := v.(type) {
+	case appender:
+		return v.appendJSON(dst)
+	case string:
+		return AppendString(dst, v), nil
 	}
 	b := bytes.NewBuffer(dst)
 	encoder := json.NewEncoder(b)
