@@ -61,6 +61,7 @@ func ImpactOfName(name string) quintain.Impact {
 	if len(n.words) == 0 {
 		return ""
 	}
+	actsAfterReading := n.changes && n.joinsAt(n.verbAt)
 	switch {
 	// These are never nouns, so in front they settle it, as in send_list and delete_webhook.
 	case n.words[0] == "send":
@@ -69,7 +70,7 @@ func ImpactOfName(name string) quintain.Impact {
 		return quintain.Destroys
 	case n.has("http, https, curl, web, browse, browser, webhook, url, network, dns"):
 		return quintain.Sends
-	case n.plain&Read != 0 && !(n.changes && n.joinsAt(n.verbAt)):
+	case n.plain&Read != 0 && !actsAfterReading:
 		if n.changes && actsIn(n.words[:n.verbAt], plainVerbs|hints)&Read == 0 {
 			return "" // update_list changes a list, and refund_list may only show one
 		}
