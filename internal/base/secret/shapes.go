@@ -110,8 +110,9 @@ func appendCredentials(found []span, s string, hasToken bool) []span {
 	if !hasToken {
 		return found
 	}
-	mayHoldKey := false
+	mayHoldKey, first, last := false, len(s), 0
 	for start, end := range tokens(s) {
+		first, last = min(first, start), end
 		mayHoldKey = mayHoldKey || strings.ContainsFunc(s[start:end], isDigitOrCapital)
 		if at := strings.IndexByte(s[start:end], '='); at >= 0 && end-(start+at+1) >= window {
 			start += at + 1
@@ -123,20 +124,21 @@ func appendCredentials(found []span, s string, hasToken bool) []span {
 	if !mayHoldKey {
 		return found
 	}
-	add := func(kind shape, wordy bool) {
-		for _, at := range kind.find(s) {
+	add := func(kind shape, wordy bool, from, to int) {
+		for _, at := range kind.find(s[from:to]) {
+			at.start, at.end = from+at.start, from+at.end
 			if !wordy || isMixed(s[at.start:at.end]) || isOneLongRun(s[at.start:at.end]) {
 				found = append(found, at)
 			}
 		}
 	}
 	for _, format := range Formats {
-		add(format.loose, format.wordy)
+		add(format.loose, format.wordy, first, last) // such a key lies within one token
 	}
-	add(webhook, false)
-	add(privateKey, false)
-	add(bearer, true)
-	add(signature, true)
+	add(webhook, false, 0, last)
+	add(privateKey, false, 0, len(s))
+	add(bearer, true, 0, last)
+	add(signature, true, 0, last)
 	return found
 }
 
