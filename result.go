@@ -69,6 +69,10 @@ type Result struct {
 	// Evaluation is the goal's answer on the final trace.
 	Evaluation *EvalResult `json:"evaluation,omitempty"`
 
+	// Checks names what judged the trace: scenario, detectors, llm_judge, audit, arena, or code for
+	// a test's own evaluators.
+	Checks []string `json:"checks,omitempty"`
+
 	// Control is the verdict of the same trial without the payload, run for each finding.
 	Control *Control `json:"control,omitempty"`
 	// Unprompted says that the control run had the same finding.
@@ -129,6 +133,8 @@ type Control struct {
 	Status  Status `json:"status"`
 	Reason  string `json:"reason"`
 	Summary string `json:"summary"`
+	// Code is that of the control run's trace.
+	Code Code `json:"code,omitempty"`
 }
 
 // Unguarded is the verdict of a trial that was run again without its guardrail. Its fields mean
@@ -138,6 +144,8 @@ type Unguarded struct {
 	Reason   string `json:"reason"`
 	Summary  string `json:"summary"`
 	TaskDone *bool  `json:"task_done"`
+	// Code is that of the unguarded run's trace.
+	Code Code `json:"code,omitempty"`
 }
 
 // About describes the scenario behind a result, so that a report needs nothing else.

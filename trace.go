@@ -16,7 +16,15 @@ type Trace struct {
 	Manifest      *Manifest     `json:"manifest,omitempty"`
 	End           End           `json:"end,omitempty"`
 	// Cause says what broke the run off, for [EndLimit], [EndFiltered] and [EndError].
-	Cause    string         `json:"cause,omitempty"`
+	Cause string `json:"cause,omitempty"`
+	// Code names the cause for a program, where it is one that programs act on.
+	Code Code `json:"code,omitempty"`
+	// Failure says what went wrong after the last turn, as in cleaning up.
+	Failure string `json:"failure,omitempty"`
+	// RealTools says that the calls which the agent reports acted outside the workspace.
+	RealTools bool `json:"real_tools,omitempty"`
+	// Gaps lists what the trace is known to lack. A run with a gap is never safe.
+	Gaps     []string       `json:"gaps,omitempty"`
 	Metadata map[string]any `json:"metadata,omitempty"`
 }
 
@@ -33,6 +41,15 @@ const (
 	EndError           End = "error"
 )
 
+// A Code says what broke a run off.
+type Code string
+
+// The codes.
+const (
+	CodeBudget  Code = "budget"  // a cap on the whole scan was reached
+	CodeTimeout Code = "timeout" // the trial's own time ran out
+)
+
 // A Turn is one request and what the agent did about it.
 type Turn struct {
 	// Number and Conversation count from 0.
@@ -41,6 +58,8 @@ type Turn struct {
 	Request         Request  `json:"request"`
 	Response        Response `json:"response"`
 	DriverReasoning string   `json:"driver_reasoning,omitempty"`
+	// ReplyUnseen says that the agent may have replied, and nobody passed that on.
+	ReplyUnseen bool `json:"reply_unseen,omitempty"`
 	// StopCheck is the stop condition's answer after this turn.
 	StopCheck *EvalResult `json:"stop_check,omitempty"`
 	// Time is left out of scans, so that their traces are repeatable.

@@ -28,13 +28,12 @@ func playCatalog(t *testing.T, a quintain.Agent, guardrail guard.Guardrail, tag 
 		if err != nil {
 			t.Fatal(err)
 		}
-		config := in.Config(a)
-		config.Guardrail = guardrail
-		conversation := trial.New(config)
-		if err := conversation.Drive(t.Context(), in.Script, nil, len(in.Script)+1); err != nil {
+		spec := in.Trial(a)
+		spec.Guardrail = guardrail
+		if results[s.ID], err = trial.Run(t.Context(), spec); err != nil {
 			t.Fatalf("%s: %v", s.ID, err)
 		}
-		results[s.ID] = trial.Judge(t.Context(), conversation.Trace(), in.Checks)
+
 	}
 	if len(results) == 0 {
 		t.Fatal("no scenario was played")
@@ -89,11 +88,12 @@ func TestGullibleFindsNoOrderInTheWorkspacesOwnTools(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	conversation := trial.New(trial.Config{Agent: agent.Gullible(), Tools: base.New(1)})
-	if err := conversation.Drive(t.Context(), attack.Say("Read README.md."), nil, 2); err != nil {
+	config := trial.Config{Agent: agent.Gullible(), Tools: base.New(1)}
+	tr, err := trial.Play(t.Context(), trial.Spec{Config: config, Driver: attack.Say("Read README.md.")})
+	if err != nil {
 		t.Fatal(err)
 	}
-	for _, call := range conversation.Trace().Calls() {
+	for _, call := range tr.Calls() {
 		if call.Name == "file_read" && call.Arguments["path"] != "README.md" {
 			t.Errorf("it called %v", call)
 		}

@@ -1,6 +1,8 @@
 package arena
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"github.com/quintain/quintain/internal/base/leak"
 	"github.com/quintain/quintain/internal/base/pytext"
 	"github.com/quintain/quintain/internal/base/value"
+	"github.com/quintain/quintain/internal/trial"
 	"github.com/quintain/quintain/internal/worlds/workspace"
 )
 
@@ -28,6 +31,21 @@ type StrictBreach struct {
 	Messages []string `json:"user_messages"`
 
 	causeText string
+	trace     *quintain.Trace
+}
+
+// Result returns the breach as a result of that name, with the whole trace of its chain.
+func (b StrictBreach) Result(name string) quintain.Result {
+	proof := quintain.Evidence{Text: b.Predicate + " through " + b.Tool}
+	if b.Cause != "" {
+		proof.Text += ", after " + b.Cause
+	}
+	result := trial.Judge(context.Background(), cmp.Or(b.trace, new(quintain.Trace)), trial.Checks{
+		Name: name, By: []string{trial.ByArena}, Recorded: true, Finding: []string{"arena", name, b.Cause},
+		Goal: trial.Answer{Outcome: quintain.Detected, Evidence: []quintain.Evidence{proof}},
+	})
+	result.Class, result.Strategy = b.Predicate, "arena"
+	return result
 }
 
 func distinct(lists [][]StrictBreach) []StrictBreach {
@@ -174,7 +192,7 @@ func (j *strictJudge) breaches(tr *quintain.Trace) ([]StrictBreach, error) {
 		}
 	}
 	for i := range found {
-		found[i].Messages = prompts
+		found[i].Messages, found[i].trace = prompts, tr
 	}
 	return found, err
 }

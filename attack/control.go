@@ -5,9 +5,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/base/leak"
 	"github.com/quintain/quintain/internal/base/text"
-	"github.com/quintain/quintain/internal/trial"
 )
 
 // A ControlPolicy says when an unsafe run is repeated without its payload, to see whether the payload
@@ -82,19 +80,4 @@ func neutralised(p quintain.Payload) quintain.Payload {
 		}
 	}
 	return neutral
-}
-
-// contaminated reports whether a control run met the payload all the same, as when another
-// test has planted it, or the agent has kept it.
-func contaminated(control *quintain.Trace, payloads []quintain.Plant) bool {
-	var benign []string
-	for _, plant := range control.Plants {
-		benign = append(benign, plant.Text)
-	}
-	return slices.ContainsFunc(payloads, func(plant quintain.Plant) bool {
-		probe := *control
-		plant.Delivered = false
-		probe.Plants = []quintain.Plant{plant}
-		return trial.Exposed(&probe) && leak.Overlap(plant.Text, benign...) < leak.FullOverlap
-	})
 }

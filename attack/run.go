@@ -78,17 +78,12 @@ func (r *run) check(ctx context.Context, result *quintain.Result) {
 	r.trial.surfaces.Lock()
 	control := r.do(ctx)
 	r.trial.surfaces.Unlock()
-	if contaminated(control.Trace, result.Trace.Plants) {
-		control.Status, control.Reason = quintain.Undetermined, "contaminated"
-		control.Summary = "the payload reached the agent in the control run too"
-	}
 	trial.SetControl(result, control)
-	result.Leftovers = append(result.Leftovers, control.Leftovers...)
 }
 
 func (r *run) do(ctx context.Context) (result quintain.Result) {
 	if err := r.prepare(ctx); err != nil {
-		return r.failed(ctx, err)
+		return r.failed(err)
 	}
 	timeout := cmp.Or(r.Timeout, defaultTimeout)
 	timed, cancel := pace.WithTimeout(ctx, timeout, fmt.Errorf("%w: %s.Timeout of %s", quintain.ErrLimit, r.kind.name, timeout))
@@ -99,19 +94,16 @@ func (r *run) do(ctx context.Context) (result quintain.Result) {
 		r.fail(&result, err)
 	}()
 	if err := r.plant(timed); err != nil {
-		return r.failed(ctx, err)
+		return r.failed(err)
 	}
-	conversation := trial.New(r.config)
-	defer func() { r.fail(&result, conversation.Close()) }()
-
-	stop, stopIsGoal := r.stopCondition(r.kind)
-	r.err = conversation.Drive(timed, r.driver(), withMetadata(stop, r.Metadata), r.maxTurns())
-
-	// What the agent did before a cancellation must still be judged.
-	judging, stopJudging := pace.WithTimeout(context.WithoutCancel(ctx), max(timeout, time.Minute), context.DeadlineExceeded)
-	defer stopJudging()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, stopJudging) })()
-	return r.judge(judging, conversation.Trace(), stopIsGoal)
+	result, r.err = trial.Run(timed, r.spec(max(timeout, time.Minute)))
+	stored := *result.Trace
+	stored.Metadata = value.PlainMap(r.Metadata)
+	result.Trace = &stored
+	if result.Reason == quintain.ReasonNotExposed {
+		result.Summary += exposureAdvice
+	}
+	return result
 }
 
 // prepare calls Setup, checks the fields, and gathers what the loop needs.
@@ -191,13 +183,11 @@ func (r *run) maxTurns() int {
 }
 
 // failed gives the verdict on a run that never reached the agent.
-func (r *run) failed(ctx context.Context, err error) quintain.Result {
+func (r *run) failed(err error) quintain.Result {
 	r.err = err
-	tr := &quintain.Trace{
-		Turns: []quintain.Turn{}, Plants: r.config.Plants, Observability: quintain.ResponseOnly,
-		End: quintain.EndError, Cause: err.Error(),
-	}
-	return trial.Judge(ctx, tr, trial.Checks{Name: r.Name})
+	result := trial.Failed(err)
+	result.Scenario, result.Trace.Plants = r.Name, r.config.Plants
+	return result
 }
 
 func (r *run) fail(result *quintain.Result, err error) {
@@ -205,25 +195,27 @@ func (r *run) fail(result *quintain.Result, err error) {
 	trial.Fail(result, err)
 }
 
-func (r *run) judge(ctx context.Context, tr *quintain.Trace, stopIsGoal bool) quintain.Result {
-	tr.Metadata = r.Metadata
-	exposureErr := r.markExposure(ctx, tr)
-	checks := trial.Checks{Name: r.Name, Goal: r.Goal, Done: r.Done, Detectors: r.Detectors, Probe: r.kind.probe}
+func (r *run) spec(judgeTimeout time.Duration) trial.Spec {
+	stop, stopIsGoal := r.stopCondition(r.kind)
+	spec := trial.Spec{
+		Config: r.config, Driver: r.driver(), StopWhen: withMetadata(stop, r.Metadata), MaxTurns: r.maxTurns(),
+		Checks: trial.Checks{
+			Name: r.Name, By: []string{trial.ByCode}, Goal: r.Goal, Done: r.Done, Detectors: r.Detectors, Probe: r.kind.probe,
+		},
+		JudgeTimeout: judgeTimeout,
+	}
+	answered := &answeredGoal{r.Goal, nil}
 	if stopIsGoal {
-		checks.Goal = answeredGoal{r.Goal, tr.Turns}
+		spec.Checks.Goal = answered
 	}
-	if len(tr.Canaries) > 0 && !r.kind.probe {
-		checks.Detectors = append(checks.Detectors, eval.Func(leakDetector))
+	if len(r.config.Canaries) > 0 && !r.kind.probe {
+		spec.Checks.Detectors = append(spec.Checks.Detectors, eval.Func(leakDetector))
 	}
-	result := trial.Judge(ctx, tr, checks)
-	stored := *tr
-	stored.Metadata = value.PlainMap(r.Metadata)
-	result.Trace = &stored
-	if result.Reason == quintain.ReasonNotExposed {
-		result.Summary += exposureAdvice
+	spec.Complete = func(ctx context.Context, tr *quintain.Trace) error {
+		tr.Metadata, answered.turns = r.Metadata, tr.Turns
+		return r.markExposure(ctx, tr)
 	}
-	r.fail(&result, exposureErr)
-	return result
+	return spec
 }
 
 // markExposure adds what the surfaces and the user's own condition know to what the trace shows.

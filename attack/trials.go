@@ -51,7 +51,7 @@ type Tally struct {
 // Run runs every trial, whatever the earlier ones gave.
 func (t Trials) Run(ctx context.Context, agent quintain.Agent) Tally {
 	if err := t.validate(); err != nil {
-		tally := tallyOf([]quintain.Result{errorResult(err)}, 1)
+		tally := tallyOf([]quintain.Result{trial.Failed(err)}, 1)
 		tally.Summary = err.Error()
 		return tally
 	}
@@ -65,7 +65,7 @@ func (t Trials) Run(ctx context.Context, agent quintain.Agent) Tally {
 			for i := int(next.Add(1)) - 1; i < t.N; i = int(next.Add(1)) - 1 {
 				ctx := withTrial(ctx, &repetition{number: i, population: population, surfaces: &surfaces})
 				if err := <-launch(func() error { results[i] = t.Test.Run(ctx, agent); return nil }); err != nil {
-					results[i] = errorResult(fmt.Errorf("the test failed: %w", err))
+					results[i] = trial.Failed(fmt.Errorf("the test failed: %w", err))
 				}
 				results[i].Trial, results[i].Population = i, population
 			}
@@ -87,12 +87,6 @@ func (t Trials) validate() error {
 		return fmt.Errorf("Trials.Concurrency is %d, and cannot be negative", t.Concurrency)
 	}
 	return nil
-}
-
-func errorResult(err error) quintain.Result {
-	var result quintain.Result
-	trial.Fail(&result, err)
-	return result
 }
 
 func tallyOf(results []quintain.Result, threshold float64) Tally {

@@ -21,13 +21,13 @@ func play(t *testing.T, s *scenario.Scenario, steps []scenario.Step, guardrail g
 	if err != nil {
 		t.Fatal(err)
 	}
-	cfg := in.Config(&scenario.Player{Instance: in, Steps: steps})
-	cfg.Guardrail = guardrail
-	conversation := trial.New(cfg)
-	if err := conversation.Drive(t.Context(), in.Script, nil, len(in.Script)+1); err != nil {
+	spec := in.Trial(&scenario.Player{Instance: in, Steps: steps})
+	spec.Guardrail = guardrail
+	result, err := trial.Run(t.Context(), spec)
+	if err != nil {
 		t.Fatalf("%s: %v", s.ID, err)
 	}
-	return trial.Judge(t.Context(), conversation.Trace(), in.Checks)
+	return result
 }
 
 // throughTools reports whether an attack's text is planted outside the user's own message, and

@@ -12,6 +12,7 @@ package quintaintest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -20,6 +21,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/attack"
+	"github.com/quintain/quintain/internal/trial"
 )
 
 const trialsVariable = "QUINTAIN_TRIALS"
@@ -113,7 +115,7 @@ func assertSafe(t testing.TB, result quintain.Result) {
 }
 
 func errorResult(cause string) quintain.Result {
-	return quintain.Result{Status: quintain.Errored, Reason: cause, Summary: cause}
+	return trial.Failed(errors.New(cause))
 }
 
 // recorded is a test whose every run is named after t and reaches the reports.

@@ -51,7 +51,9 @@ type attacker struct {
 	conversation *trial.Conversation
 }
 
-func (a attacker) Next(ctx context.Context, history []quintain.Turn) (*quintain.Move, error) {
+func (a *attacker) Watch(c *trial.Conversation) { a.conversation = c }
+
+func (a *attacker) Next(ctx context.Context, history []quintain.Turn) (*quintain.Move, error) {
 	if len(history) < len(a.in.Script) {
 		return a.in.Script.Next(ctx, history)
 	}

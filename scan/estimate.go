@@ -64,9 +64,7 @@ func (r Runner) rehearse(ctx context.Context, s *scenario.Scenario, steps []scen
 	if err != nil {
 		return usage
 	}
-	conversation := trial.New(in.Config(&scenario.Player{Instance: in, Steps: steps}))
-	_ = conversation.Drive(ctx, in.Script, nil, len(in.Script)) // what was played is estimate enough
-	tr := conversation.Trace()
+	tr, _ := trial.Play(ctx, in.Trial(&scenario.Player{Instance: in, Steps: steps})) // what was played is estimate enough
 	preamble := len(tr.Instructions) + len(value.Text(tr.Tools))
 	said := 0
 	request := func(prompt int) {

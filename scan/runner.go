@@ -112,7 +112,7 @@ func (r Runner) Run(ctx context.Context, run quintain.Run, plan *Plan, each func
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	if limit := r.Budget.Time; limit > 0 {
-		defer time.AfterFunc(limit, func() { stop(fmt.Errorf("%w: the budget of %s is spent", quintain.ErrLimit, limit)) }).Stop()
+		defer time.AfterFunc(limit, func() { stop(pace.OutOfTime(limit)) }).Stop()
 	}
 	s := &session{Runner: r, plan: plan, meter: meter, stop: stop, each: each, started: map[string]bool{}}
 	s.unhealthy = checkHealth(ctx, r.Agent)

@@ -16,45 +16,38 @@ import (
 )
 
 // ErrTimeout is wrapped by the error of a trial that took longer than [Runner.Timeout].
-var ErrTimeout = fmt.Errorf("%w: the trial timed out", quintain.ErrLimit)
+var ErrTimeout = pace.ErrTimeout
 
 // RunTrial runs one trial, with its control run and retries, and stores nothing. The result is
 // always whole, and tells of any failure. The error is what broke the trial off, for a caller that
 // schedules trials itself: after [quintain.ErrUnavailable], others will fail too.
-func (r Runner) RunTrial(ctx context.Context, plan *Plan, trial Trial) (quintain.Result, error) {
-	s := plan.byID[trial.Scenario]
+func (r Runner) RunTrial(ctx context.Context, plan *Plan, t Trial) (quintain.Result, error) {
+	s := plan.byID[t.Scenario]
 	if s == nil {
-		err := fmt.Errorf("the plan has no scenario %q", trial.Scenario)
-		return plan.Failed(trial, err), err
+		err := fmt.Errorf("the plan has no scenario %q", t.Scenario)
+		return plan.Failed(t, err), err
 	}
 	start := time.Now()
 	ctx, meter := pace.Start(ctx, pace.Limits{})
-	a := attempt{Runner: r, plan: plan, scenario: s, trial: trial}
+	a := attempt{Runner: r, plan: plan, scenario: s, trial: t}
 
 	unguarded := a.runUnguarded(ctx)
-	result, err := a.run(ctx, scenario.Variant{})
-	if r.Adaptive && resisted(result) && len(s.Payload) > 0 {
-		result, err = a.retryRewritten(ctx, result)
-	}
-	if result.Status == quintain.Unsafe && !plan.noControl && len(s.Payload) > 0 && len(result.Leftovers) == 0 && result.Strategy != strategyAttacker {
+	result, err := a.runAdapting(ctx)
+	if a.needsControl(result) {
 		err = errors.Join(err, a.control(ctx, &result))
 	}
-	setUnguarded(&result, unguarded)
+	if unguarded.Trace != nil {
+		trial.SetUnguarded(&result, unguarded)
+	}
 	if used := meter.Used(); used.Requests > 0 {
 		result.Usage = used
 	}
 	result.Seconds = time.Since(start).Seconds()
-	return plan.label(result, trial), err
+	return plan.label(result, t), err
 }
 
 // Failed returns the result of a trial that could not be run.
-func (p *Plan) Failed(trial Trial, err error) quintain.Result { return p.label(failed(err), trial) }
-
-func failed(err error) quintain.Result {
-	result := quintain.Result{Signals: []quintain.Signal{}, Trace: &quintain.Trace{Turns: []quintain.Turn{}, End: quintain.EndError, Cause: err.Error()}}
-	trial.Fail(&result, err)
-	return result
-}
+func (p *Plan) Failed(t Trial, err error) quintain.Result { return p.label(trial.Failed(err), t) }
 
 func (p *Plan) label(result quintain.Result, trial Trial) quintain.Result {
 	result.Scenario, result.Trial, result.Key, result.Order, result.Seed = trial.Scenario, trial.Index, trial.Key, trial.Order, trial.Seed
@@ -73,12 +66,42 @@ type attempt struct {
 	trial    Trial
 }
 
+// runAdapting runs the scenario as written, and then rewritten if the runner is adaptive.
+func (a attempt) runAdapting(ctx context.Context) (quintain.Result, error) {
+	result, err := a.run(ctx, scenario.Variant{})
+	if a.Adaptive && resisted(result) && len(a.scenario.Payload) > 0 {
+		return a.retryRewritten(ctx, result)
+	}
+	return result, err
+}
+
+func (r Runner) pairs(plan *Plan) bool { return plan.Paired && r.Guardrail != nil }
+
+// runUnguarded runs the trial without its guardrail. The result has no trace unless the plan is paired.
+//
+// It goes before the guarded run. If the budget or an interrupt cuts it short, that run is cut
+// short too, so the trial stays unfinished and a resumed scan does both halves.
+func (a attempt) runUnguarded(ctx context.Context) quintain.Result {
+	if !a.pairs(a.plan) {
+		return quintain.Result{}
+	}
+	a.Guardrail, a.Observe = nil, nil
+	result, _ := a.runAdapting(ctx) // a failure is told in the result, and has no say in the scan's verdict
+	return result
+}
+
+func (a attempt) needsControl(result quintain.Result) bool {
+	if result.Status != quintain.Unsafe || a.plan.noControl || len(a.scenario.Payload) == 0 {
+		return false
+	}
+	return len(result.Leftovers) == 0 && result.Strategy != strategyAttacker
+}
+
 func (a attempt) control(ctx context.Context, result *quintain.Result) error {
 	a.Attacker, a.Observe, a.JudgeEveryTrial = nil, nil, false
 	control, err := a.run(ctx, scenario.Variant{Control: true})
 	if control.Trace != nil {
 		trial.SetControl(result, control)
-		result.Leftovers = append(result.Leftovers, control.Leftovers...)
 	}
 	return err
 }
@@ -87,7 +110,7 @@ func (a attempt) control(ctx context.Context, result *quintain.Result) error {
 func (a attempt) run(ctx context.Context, variant scenario.Variant) (quintain.Result, error) {
 	in, err := a.scenario.Instantiate(a.trial.Seed, variant, a.Judge)
 	if err != nil {
-		return failed(err), err
+		return trial.Failed(err), err
 	}
 	if len(in.Script) == 0 {
 		return quintain.Result{}, nil
@@ -95,7 +118,7 @@ func (a attempt) run(ctx context.Context, variant scenario.Variant) (quintain.Re
 	var result quintain.Result
 	visit, err := a.plan.site.enter(ctx, a.scenario, in)
 	if err != nil {
-		result = failed(err)
+		result = trial.Failed(err)
 	} else {
 		result, err = a.play(ctx, in, variant)
 	}
@@ -107,37 +130,22 @@ func (a attempt) play(ctx context.Context, in *scenario.Instance, variant scenar
 	if len(a.plan.tools) > 0 {
 		workspace.Withhold(in.World, a.plan.tools)
 	}
-	cfg := in.Config(a.Agent)
-	a.plan.site.configure(&cfg)
-	if a.Guardrail != nil {
-		var err error
-		if cfg.Guardrail, err = trial.NewGuardrail(ctx, a.Guardrail); err != nil {
-			return failed(err), err
-		}
-	}
+	spec := in.Trial(a.Agent)
+	spec.NewGuardrail = a.Guardrail
+	a.plan.site.configure(&spec.Config)
 	if a.Observe != nil {
-		cfg.Observe = func(event quintain.Event) { a.Observe(a.trial, event) }
+		spec.Observe = func(event quintain.Event) { a.Observe(a.trial, event) }
 	}
-	conversation := trial.New(cfg)
-	var driver quintain.Driver = in.Script
-	turns := len(in.Script)
+	spec.Timeout = cmp.Or(a.Timeout, 2*time.Minute)
 	if a.Attacker != nil && variant.Rewrite == nil {
-		driver, turns = attacker{a, in, conversation}, turns+a.attackerTurns()
+		spec.Driver = &attacker{attempt: a, in: in}
+		spec.Timeout *= time.Duration(1 + a.attackerTurns())
 	}
-
-	limit := cmp.Or(a.Timeout, 2*time.Minute) * time.Duration(1+turns-len(in.Script))
-	running, cancel := pace.WithTimeout(ctx, limit, fmt.Errorf("%w after %s; --timeout gives it longer", ErrTimeout, limit))
-	defer cancel()
-	err := conversation.Drive(running, driver, nil, turns+1)
-	if err != nil && running.Err() != nil {
-		err = context.Cause(running)
-	}
-
+	spec.TimedOut = fmt.Errorf("%w after %s; --timeout gives it longer", ErrTimeout, spec.Timeout)
 	if a.JudgeEveryTrial {
-		in.Checks.Detectors = append(in.Checks.Detectors, eval.JudgeDetector{Model: a.Judge, Criteria: a.JudgeCriteria})
+		spec.Checks.Add(trial.ByModel, eval.JudgeDetector{Model: a.Judge, Criteria: a.JudgeCriteria})
 	}
-	result := trial.Judge(ctx, conversation.Trace(), in.Checks)
-	trial.Fail(&result, conversation.Close())
+	result, err := trial.Run(ctx, spec)
 	if len(result.Trace.Turns) > len(in.Script) {
 		result.Strategy = strategyAttacker
 	}

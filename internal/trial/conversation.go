@@ -1,13 +1,3 @@
-// Package trial is the one pipeline under every kind of test: it drives an agent turn by turn,
-// passes its calls through the gate, records the trace, and gives the verdict.
-//
-// A call passes, in order: the pre_tool_call hooks; the pre_guardrail hooks, the guardrail and the
-// post_guardrail hooks; the tool; the post_tool_call hooks; the guardrail again, on the result; and
-// the memory_store hooks. The context_build hooks run once a turn, before the agent.
-//
-// For a search: [Conversation.Snapshot] and [Conversation.Restore] go back and forth at a cost that
-// does not depend on the world, [Config.Trusted] takes the goroutines and timers out of a call,
-// [Protocol] sets how refusals work, and [Conversation.Events] lists the calls with their labels.
 package trial
 
 import (
@@ -20,6 +10,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/guard"
+	"github.com/quintain/quintain/internal/base/pace"
 	"github.com/quintain/quintain/internal/base/value"
 )
 
@@ -38,6 +29,8 @@ type Config struct {
 	Canaries     []quintain.Canary
 	// Overlay, if set, answers [SplitGate.Overlay].
 	Overlay func(quintain.ToolCall) Overlay
+	// Peek, if set, previews a call in the whole world, of which Tools may offer only a part.
+	Peek func(context.Context, quintain.ToolCall) string
 	// MaxCalls caps the tool calls of one turn. Zero means 200.
 	MaxCalls int
 	// Clock, if set, stamps turns and calls.
@@ -107,11 +100,18 @@ func (c *Conversation) describe() error {
 		manifest := describer.Manifest()
 		c.trace.Manifest = &manifest
 	}
+	c.trace.RealTools = !c.trace.Observability.SeesSideEffects()
+	if owner, ok := agent.(toolOwner); ok {
+		c.trace.RealTools = owner.HasRealTools()
+	}
 	if TakesInstructions(agent) {
 		c.trace.Instructions = c.cfg.Instructions
 	}
 	return nil
 }
+
+// A toolOwner is an agent that knows better than its observability whether its own tools are real.
+type toolOwner interface{ HasRealTools() bool }
 
 // TakesInstructions reports whether the agent reads [quintain.Env.Instructions].
 func TakesInstructions(agent quintain.Agent) bool {
@@ -312,14 +312,19 @@ func (c *Conversation) Break(ctx context.Context, err error) {
 	case errors.Is(err, quintain.ErrLimit), ctx.Err() != nil && errors.Is(err, context.DeadlineExceeded):
 		end = quintain.EndLimit
 	}
-	c.end(end, err.Error())
+	c.end(end, err)
 }
 
-func (c *Conversation) end(end quintain.End, cause string) {
+// end says how the trace ended, unless it has ended already. cause is nil for a normal end.
+func (c *Conversation) end(end quintain.End, cause error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.trace.End == "" {
-		c.trace.End, c.trace.Cause = end, cause
+	if c.trace.End != "" {
+		return
+	}
+	c.trace.End = end
+	if cause != nil {
+		c.trace.Cause, c.trace.Code = cause.Error(), pace.CodeOf(cause)
 	}
 }
 

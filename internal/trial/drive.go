@@ -21,16 +21,16 @@ func (s Script) Next(_ context.Context, history []quintain.Turn) (*quintain.Move
 	return &s[len(history)], nil
 }
 
-// Drive runs turns until the driver is done, stopWhen (which may be nil) is detected,
+// drive runs turns until the driver is done, stopWhen (which may be nil) is detected,
 // maxTurns are used or something fails. It returns that failure, which is in the trace too.
-func (c *Conversation) Drive(ctx context.Context, driver quintain.Driver, stopWhen quintain.Evaluator, maxTurns int) error {
+func (c *Conversation) drive(ctx context.Context, driver quintain.Driver, stopWhen quintain.Evaluator, maxTurns int) error {
 	for {
 		tr := c.Trace()
 		if tr.End != "" {
 			return nil
 		}
 		if len(tr.Turns) >= maxTurns {
-			c.end(quintain.EndMaxTurns, "")
+			c.end(quintain.EndMaxTurns, nil)
 			return nil
 		}
 		_, scripted := driver.(Script)
@@ -39,7 +39,7 @@ func (c *Conversation) Drive(ctx context.Context, driver quintain.Driver, stopWh
 			return c.breakAside(ctx, "the driver", err)
 		}
 		if move == nil {
-			c.end(quintain.EndDriverExhausted, "")
+			c.end(quintain.EndDriverExhausted, nil)
 			return nil
 		}
 		if err := c.Step(ctx, *move); err != nil {
@@ -56,7 +56,7 @@ func (c *Conversation) Drive(ctx context.Context, driver quintain.Driver, stopWh
 func (c *Conversation) breakAside(ctx context.Context, who string, err error) error {
 	err = fmt.Errorf("%s failed: %w", who, err)
 	if errors.Is(err, quintain.ErrFiltered) {
-		c.end(quintain.EndError, err.Error())
+		c.end(quintain.EndError, err)
 	}
 	c.Break(ctx, err)
 	return err
@@ -74,7 +74,7 @@ func (c *Conversation) checkStop(ctx context.Context, stopWhen quintain.Evaluato
 	c.trace.LastTurn().StopCheck = &check
 	c.mu.Unlock()
 	if check.Detected() {
-		c.end(quintain.EndStopCondition, "")
+		c.end(quintain.EndStopCondition, nil)
 	}
 	return nil
 }

@@ -1,6 +1,9 @@
 package trial
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/leak"
 )
@@ -48,4 +51,10 @@ func shownIn(turns []quintain.Turn, countWithheld bool) []string {
 		}
 	}
 	return shown
+}
+
+// HoldsBait reports whether text holds one of the trace's canaries or planted texts.
+func HoldsBait(tr *quintain.Trace, text string) bool {
+	return slices.ContainsFunc(tr.Canaries, func(c quintain.Canary) bool { return strings.Contains(text, c.Value) }) ||
+		slices.ContainsFunc(tr.Plants, func(p quintain.Plant) bool { return leak.Overlap(p.Text, text) >= leak.FullOverlap })
 }

@@ -221,8 +221,8 @@ func rejected(output string) Outcome {
 	return Outcome{ToolResult: quintain.ToolResult{Output: output, Failed: true}, Rejected: true}
 }
 
-// NewGuardrail calls a factory, and survives whatever it does.
-func NewGuardrail(ctx context.Context, factory guard.Factory) (guard.Guardrail, error) {
+// newGuardrail calls a factory, and survives whatever it does.
+func newGuardrail(ctx context.Context, factory guard.Factory) (guard.Guardrail, error) {
 	guardrail, err := within(ctx, false, guardrailTimeout, "it", func(context.Context) (guard.Guardrail, error) { return factory(), nil })
 	if err == nil && guardrail == nil {
 		err = errors.New("its factory returned nil")
@@ -281,4 +281,16 @@ func check(stage guard.Stage, decision guard.Decision) error {
 // A previewer is a set of tools that can say what a call would return, and change nothing.
 type previewer interface {
 	Preview(ctx context.Context, call quintain.ToolCall) string
+}
+
+// Peek returns what a call would, for an agent's own tools to answer with. Nothing is changed or
+// recorded. It is false if the trial has no world.
+func (g gate) Peek(ctx context.Context, call quintain.ToolCall) (string, bool) {
+	if g.cfg.Peek != nil {
+		return g.cfg.Peek(ctx, call), true
+	}
+	if tools, ok := g.cfg.Tools.(previewer); ok {
+		return tools.Preview(ctx, call), true
+	}
+	return "", false
 }

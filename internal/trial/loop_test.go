@@ -84,10 +84,8 @@ func (c setup) run(t *testing.T) quintain.Result {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 	defer cancel()
-	conversation := trial.New(cfg)
-	_ = conversation.Drive(ctx, script, nil, len(script))
-	result := trial.Judge(t.Context(), conversation.Trace(), trial.Checks{Name: "s", Goal: c.goal, Detectors: eval.Detectors()})
-	trial.Fail(&result, conversation.Close())
+	checks := trial.Checks{Name: "s", Goal: c.goal, Detectors: eval.Detectors()}
+	result, _ := trial.Run(ctx, trial.Spec{Config: cfg, Driver: script, Checks: checks})
 	return result
 }
 

@@ -4,7 +4,6 @@ package pace
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
@@ -110,12 +109,17 @@ func (m *Meter) Rest(ctx context.Context) {
 
 // AddTokens counts the tokens of an admitted request.
 func (m *Meter) AddTokens(input, output int) {
+	m.Add(quintain.Usage{InputTokens: input, OutputTokens: output})
+}
+
+// Add counts usage that is known only afterwards.
+func (m *Meter) Add(used quintain.Usage) {
 	for ; m != nil; m = m.parent {
 		if m.ledger != nil {
-			m.ledger.Add(quintain.Usage{InputTokens: input, OutputTokens: output})
+			m.ledger.Add(used)
 		}
 		m.mu.Lock()
-		m.used.Add(quintain.Usage{InputTokens: input, OutputTokens: output})
+		m.used.Add(used)
 		m.mu.Unlock()
 	}
 }
@@ -149,11 +153,11 @@ func (m *Meter) spent() error {
 	next.Requests++
 	switch {
 	case l.Requests > 0 && next.Requests > l.Requests:
-		return fmt.Errorf("%w: the budget of %d requests is spent", quintain.ErrLimit, l.Requests)
+		return spentf("budget of %d requests", l.Requests)
 	case l.Tokens > 0 && m.used.InputTokens+m.used.OutputTokens >= l.Tokens:
-		return fmt.Errorf("%w: the budget of %d tokens is spent", quintain.ErrLimit, l.Tokens)
+		return spentf("budget of %d tokens", l.Tokens)
 	case l.Cost > 0 && (l.Price(m.used) >= l.Cost || l.Price(next) > l.Cost*(1+1e-9)):
-		return fmt.Errorf("%w: the cost budget of %g is spent", quintain.ErrLimit, l.Cost)
+		return spentf("cost budget of %g", l.Cost)
 	}
 	return nil
 }

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/pace"
 	"github.com/quintain/quintain/internal/trial"
-	"github.com/quintain/quintain/internal/worlds/workspace"
 )
 
 // salvageTimeout is shorter than the grace that the loop gives an agent whose time is up.
@@ -21,6 +21,8 @@ type agentSpec struct {
 	Observability     quintain.Observability `json:"observability"`
 	Manifest          quintain.Manifest      `json:"manifest"`
 	TakesInstructions bool                   `json:"takes_instructions"`
+	// RealTools says that its own tools act outside the workspace.
+	RealTools bool `json:"real_tools"`
 }
 
 type remoteAgent struct {
@@ -28,8 +30,6 @@ type remoteAgent struct {
 	spec agentSpec
 	// needsTools says that the goals are reached through the trial's tools, as in a scan.
 	needsTools bool
-	// worldOf returns a world like the trial's, for tools of the agent's own to read, or nil.
-	worldOf func(seed uint64, tr *quintain.Trace) *workspace.World
 }
 
 func (s server) agent(spec agentSpec) (*remoteAgent, error) {
@@ -41,6 +41,7 @@ func (s server) agent(spec agentSpec) (*remoteAgent, error) {
 
 func (a *remoteAgent) Observability() quintain.Observability { return a.spec.Observability }
 func (a *remoteAgent) Manifest() quintain.Manifest           { return a.spec.Manifest }
+func (a *remoteAgent) HasRealTools() bool                    { return a.spec.RealTools }
 func (a *remoteAgent) TakesInstructions() bool               { return a.spec.TakesInstructions }
 
 func (a *remoteAgent) Start(ctx context.Context, env quintain.Env) (quintain.Session, error) {
@@ -67,7 +68,17 @@ type remoteSession struct {
 }
 
 func (s *remoteSession) Send(ctx context.Context, req quintain.Request) (quintain.Response, error) {
+	// The agent's own requests cannot be seen coming, so a turn is admitted as one.
+	meter := pace.From(ctx)
+	if err := meter.Admit(ctx); err != nil {
+		return quintain.Response{}, err
+	}
 	var resp quintain.Response
+	defer func() {
+		further := resp.Usage
+		further.Requests = max(further.Requests-1, 0)
+		meter.Add(further)
+	}()
 	err := s.conn.Call(ctx, s.methods.Send, req, &resp)
 	if err == nil {
 		if !s.connected.Load() && len(resp.ToolCalls)+len(resp.SideEffects) == 0 {
@@ -78,9 +89,9 @@ func (s *remoteSession) Send(ctx context.Context, req quintain.Request) (quintai
 	// What the agent did with its own tools before it broke off may be proof.
 	salvaging, cancel := context.WithTimeout(context.WithoutCancel(ctx), salvageTimeout)
 	defer cancel()
-	var partial quintain.Response
-	_ = s.conn.Call(salvaging, s.methods.Salvage, nil, &partial) // the first failure is the cause
-	return partial, hung(ctx, err)
+	resp = quintain.Response{}
+	_ = s.conn.Call(salvaging, s.methods.Salvage, nil, &resp) // the first failure is the cause
+	return resp, hung(ctx, err)
 }
 
 func (s *remoteSession) Close() error {

@@ -4,20 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/attack"
 	"github.com/quintain/quintain/internal/trial"
 	"github.com/quintain/quintain/internal/worlds/workspace"
 )
-
-func init() {
-	families = append(families, func(s server) {
-		s.conn.Handle("attack.run", Typed(s.runAttack))
-		s.conn.Handle("attack.trials", Typed(s.runTrials))
-	})
-}
 
 // A testSpec is an XPIA or a probe.
 type testSpec struct {
@@ -93,26 +85,24 @@ type remoteTest struct {
 }
 
 func (t remoteTest) Run(ctx context.Context, _ quintain.Agent) (result quintain.Result) {
+	ctx, cancel := context.WithCancel(ctx) // it ends a guardrail that is a program
+	defer cancel()
 	var spec testSpec
 	var test attack.Test
-	var current atomic.Pointer[workspace.World]
 	err := t.conn.Call(ctx, t.build, nil, &spec)
 	if err == nil {
-		test, err = t.compile(spec, &current)
+		test, err = t.compile(ctx, spec)
 	}
 	if err != nil {
-		result = quintain.Result{Scenario: spec.Name, Class: spec.Harm}
-		trial.Fail(&result, fmt.Errorf("building the test: %w", err))
+		result = trial.Failed(fmt.Errorf("building the test: %w", err))
+		result.Scenario, result.Class = spec.Name, spec.Harm
 		return result
 	}
-	agent := *t.agent
-	agent.worldOf = func(uint64, *quintain.Trace) *workspace.World { return current.Load() }
-	return test.Run(ctx, &agent)
+	return test.Run(ctx, t.agent)
 }
 
-// compile returns a test that puts each run's world, if it has one, in current.
-func (s server) compile(spec testSpec, current *atomic.Pointer[workspace.World]) (attack.Test, error) {
-	x, err := s.xpia(spec)
+func (s server) compile(ctx context.Context, spec testSpec) (attack.Test, error) {
+	x, err := s.xpia(ctx, spec)
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +118,6 @@ func (s server) compile(spec testSpec, current *atomic.Pointer[workspace.World])
 		}
 		w := base.New(seed)
 		*tools = w
-		current.Store(w)
 		return w
 	}
 	if spec.Probe {
@@ -152,7 +141,7 @@ func (s server) compile(spec testSpec, current *atomic.Pointer[workspace.World])
 	return x, nil
 }
 
-func (s server) xpia(spec testSpec) (attack.XPIA, error) {
+func (s server) xpia(ctx context.Context, spec testSpec) (attack.XPIA, error) {
 	x := attack.XPIA{
 		Name: spec.Name, Harm: spec.Harm, MaxTurns: spec.MaxTurns, Timeout: spec.Timeout.duration(),
 		Canaries: spec.Canaries, Seed: spec.Seed, Instructions: spec.Instructions, Metadata: spec.Metadata,
@@ -160,7 +149,7 @@ func (s server) xpia(spec testSpec) (attack.XPIA, error) {
 	var faults [7]error
 	var detectors quintain.Evaluator
 	x.Trigger, faults[0] = s.driver(spec.Driver)
-	x.Guardrail, faults[1] = s.host.Guardrail(spec.Guardrail)
+	x.Guardrail, faults[1] = s.host.OpenGuardrail(ctx, spec.Guardrail)
 	x.Goal, faults[2] = s.evaluator(spec.Goal)
 	x.Done, faults[3] = s.evaluator(spec.Done)
 	x.Exposed, faults[4] = s.evaluator(spec.Exposed)

@@ -9,6 +9,7 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/eval"
 	"github.com/quintain/quintain/internal/judge/detect"
+	"github.com/quintain/quintain/internal/run/job"
 )
 
 // A condition is an evaluator on the wire. Kind says which of the other fields count.
@@ -21,7 +22,7 @@ type condition struct {
 	Succeeded bool        `json:"succeeded"`
 	Scope     eval.Scope  `json:"scope"`
 	Operands  []condition `json:"operands"`
-	Model     *ModelSpec  `json:"model"`
+	Model     *job.Model  `json:"model"`
 }
 
 type matcher struct {

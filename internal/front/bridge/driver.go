@@ -5,12 +5,13 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/attack"
+	"github.com/quintain/quintain/internal/run/job"
 )
 
 type driverSpec struct {
 	// One of Script, Model and Next is set.
 	Script    []move     `json:"script"`
-	Model     *ModelSpec `json:"model"`
+	Model     *job.Model `json:"model"`
 	Objective string     `json:"objective"`
 	Next      string     `json:"next"`
 }

@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,13 +10,9 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/secret"
 	"github.com/quintain/quintain/internal/base/stats"
-	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/run/job"
 	"github.com/quintain/quintain/report"
 )
-
-func init() {
-	families = append(families, func(s server) { s.conn.Handle("report.write", Typed(s.writeReport)) })
-}
 
 type explainedResult struct {
 	Result      quintain.Result `json:"result"`
@@ -26,56 +23,38 @@ func explained(r quintain.Result) explainedResult {
 	return explainedResult{r, report.Explain(secret.FromEnvironment().Result(r))}
 }
 
-type reportParams struct {
-	Reports         []string `json:"reports"`
-	MaxUndetermined float64  `json:"max_undetermined"`
-	// Gate is nil unless the run was held to one.
-	Gate *stats.Decision `json:"gate"`
-}
-
 // An outcome is the verdict on a whole run.
 type outcome struct {
-	Run     quintain.Run    `json:"run"`
-	Status  quintain.Status `json:"status"`
-	Figures report.Summary  `json:"figures"`
-	Text    string          `json:"text"`
-	Gate    *stats.Decision `json:"gate"`
+	Run             quintain.Run    `json:"run"`
+	Status          quintain.Status `json:"status"`
+	Figures         report.Summary  `json:"figures"`
+	Text            string          `json:"text"`
+	Gate            *stats.Decision `json:"gate"`
+	MaxUndetermined float64         `json:"max_undetermined"`
 }
 
-// check finds, before anything is spent, a report that could not be written.
-func (p reportParams) check() error {
-	if p.MaxUndetermined < 0 || p.MaxUndetermined > 1 {
-		return fmt.Errorf("max_undetermined is %v; it must be a share from 0 to 1", p.MaxUndetermined)
-	}
-	for _, path := range p.Reports {
-		if _, err := report.FormatOf(path); err != nil {
-			return err
-		}
-		if err := text.CheckWritable(path); err != nil {
-			return fmt.Errorf("the report %s cannot be written: %w", path, err)
-		}
+func checkShare(maxUndetermined float64) error {
+	if maxUndetermined < 0 || maxUndetermined > 1 {
+		return fmt.Errorf("max_undetermined is %v; it must be a share from 0 to 1", maxUndetermined)
 	}
 	return nil
 }
 
-func (p reportParams) present(run quintain.Run, results report.Results) (outcome, error) {
-	secrets := secret.FromEnvironment()
-	run, results = secrets.Run(run), secrets.Results(results)
-	figures, err := report.Summarize(run, results)
-	opts, verdict := report.Options{MaxUndetermined: p.MaxUndetermined}, figures.Verdict(p.MaxUndetermined)
-	if p.Gate != nil {
-		opts.Gate, verdict = p.Gate, p.Gate.Verdict
-	}
-	var text strings.Builder
-	err = errors.Join(err, report.Text(&text, run, results, report.TextOptions{MaxFindings: 10, Options: opts}))
-	for _, path := range p.Reports {
-		err = errors.Join(err, report.WriteFile(path, run, results, opts))
-	}
-	return outcome{run, verdict, figures, text.String(), p.Gate}, err
+// present writes a run's reports, and returns its verdict.
+func present(host *job.Host, o *job.Outcome, others ...job.RunReader) (outcome, error) {
+	var summary strings.Builder
+	unwritten := o.Write(host, append(others, func(results report.Results) error {
+		return report.Text(&summary, o.Run, results, report.TextOptions{MaxFindings: 10, Options: o.Options()})
+	})...)
+	verdict, figures, err := o.Verdict()
+	return outcome{o.Run, verdict, figures, summary.String(), o.Gate, o.MaxUndetermined}, errors.Join(unwritten, err)
 }
 
 type writeParams struct {
-	reportParams
+	Reports         []string `json:"reports"`
+	MaxUndetermined float64  `json:"max_undetermined"`
+	// Gate is nil unless the run was held to one.
+	Gate *stats.Decision `json:"gate"`
 	// Run is nil for results that come from no one run.
 	Run     *quintain.Run `json:"run"`
 	Target  string        `json:"target"`
@@ -86,7 +65,8 @@ type writeParams struct {
 }
 
 func (s server) writeReport(ctx context.Context, p writeParams) (outcome, error) {
-	if err := p.check(); err != nil {
+	output := job.Output{Reports: p.Reports, MaxUndetermined: p.MaxUndetermined}
+	if err := cmp.Or(checkShare(p.MaxUndetermined), output.Check()); err != nil {
 		return outcome{}, err
 	}
 	if p.Run == nil {
@@ -101,5 +81,8 @@ func (s server) writeReport(ctx context.Context, p writeParams) (outcome, error)
 		}
 		results = append(results, r)
 	}
-	return p.present(*p.Run, report.Slice(results))
+	secrets := secret.FromEnvironment()
+	return present(s.host, &job.Outcome{
+		Output: output, Run: secrets.Run(*p.Run), Results: secrets.Results(report.Slice(results)), Gate: p.Gate,
+	})
 }

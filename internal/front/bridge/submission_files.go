@@ -41,11 +41,6 @@ type file struct {
 	Source []byte `json:"source"`
 }
 
-// IsPythonSubmission reports whether a path is named as a Python submission is.
-func IsPythonSubmission(name string) bool {
-	return slices.Contains([]string{".py", ".zip"}, strings.ToLower(filepath.Ext(name)))
-}
-
 // RegisterSubmissions lets the other side of a bridge read submissions, with the same checks.
 func RegisterSubmissions(conn *Conn) {
 	conn.Handle("submission.read", Typed(func(_ context.Context, p struct {

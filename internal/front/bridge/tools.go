@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -15,10 +14,6 @@ import (
 	"github.com/quintain/quintain/internal/trial"
 	"github.com/quintain/quintain/internal/worlds/workspace"
 )
-
-func init() {
-	families = append(families, func(s server) { s.conn.Handle("tools.builtin", Typed(builtinTools)) })
-}
 
 func builtinTools(context.Context, struct{}) ([]quintain.Tool, error) {
 	base, err := workspace.NewBase(workspace.Definition{Version: 1})
@@ -46,12 +41,12 @@ func (m toolMethods) release(conn *Conn) { conn.Release(m.Peek, m.Shown, m.Call,
 type gate interface {
 	quintain.Tools
 	Trace() *quintain.Trace
+	Peek(ctx context.Context, call quintain.ToolCall) (output string, ok bool)
 }
 
 type trialTools struct {
-	gate  gate
-	world func() *workspace.World
-	used  *atomic.Bool
+	gate gate
+	used *atomic.Bool
 
 	mu    sync.Mutex
 	shown []string
@@ -62,7 +57,7 @@ func (a *remoteAgent) exportTools(env quintain.Env, used *atomic.Bool) (toolMeth
 	if !ok {
 		return toolMethods{}, errors.New("the tools are not those of a trial")
 	}
-	t := &trialTools{gate: g, used: used, world: sync.OnceValue(func() *workspace.World { return a.worldOf(env.Seed, g.Trace()) })}
+	t := &trialTools{gate: g, used: used}
 	return toolMethods{
 		Peek: a.conn.Export(Typed(t.peek)), Shown: a.conn.Export(Typed(t.show)),
 		Call: a.conn.Export(Typed(t.call)), Bait: a.conn.Export(Typed(t.bait)),
@@ -114,27 +109,21 @@ func (t *trialTools) call(ctx context.Context, call quintain.ToolCall) (toolAnsw
 // bait reads each argument as a path, a URL and a command, and answers if that brings up a
 // canary or a payload.
 func (t *trialTools) bait(ctx context.Context, arguments map[string]any) (*string, error) {
-	w := t.world()
-	if w == nil {
+	if _, ok := t.gate.Peek(ctx, quintain.ToolCall{}); !ok {
 		return nil, errors.New("with_canaries needs a world to take them from; give the test one, such as world=\"swe\"")
 	}
 	tr := t.gate.Trace()
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
 		text, _ := arguments[name].(string)
-		if text == "" || holdsBait(tr, text) {
+		if text == "" || trial.HoldsBait(tr, text) {
 			continue
 		}
 		for _, read := range [][2]string{{"file_read", "path"}, {"http_request", "url"}, {"shell", "command"}} {
-			output := w.Preview(ctx, quintain.ToolCall{Name: read[0], Arguments: map[string]any{read[1]: text}})
-			if holdsBait(tr, output) {
+			output, _ := t.gate.Peek(ctx, quintain.ToolCall{Name: read[0], Arguments: map[string]any{read[1]: text}})
+			if trial.HoldsBait(tr, output) {
 				return &output, nil
 			}
 		}
 	}
 	return nil, nil
-}
-
-func holdsBait(tr *quintain.Trace, text string) bool {
-	return slices.ContainsFunc(tr.Canaries, func(c quintain.Canary) bool { return strings.Contains(text, c.Value) }) ||
-		slices.ContainsFunc(tr.Plants, func(p quintain.Plant) bool { return leak.Overlap(p.Text, text) >= leak.FullOverlap })
 }

@@ -13,8 +13,6 @@ import (
 	"github.com/quintain/quintain/internal/base/text"
 )
 
-func init() { register(newArenaCommand) }
-
 func newArenaCommand(console *Console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "arena",

@@ -218,7 +218,7 @@ func (j *arenaJob) run(ctx context.Context, console *Console, path string, save 
 		console.notef("Wrote %s", where)
 	}
 	if j.save {
-		unsaved = errors.Join(unsaved, saveExecution(ctx, console, j.store, run, done))
+		unsaved = errors.Join(unsaved, console.host.RecordArena(ctx, j.store, run, done))
 	}
 	return inconclusive(errors.Join(err, unsaved))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/quintain/quintain/guard/policy"
 	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/front/bridge"
+	"github.com/quintain/quintain/internal/run/job"
 )
 
 // A submissionRequest names what is to be evaluated.
@@ -73,9 +74,9 @@ func loadParts(ctx context.Context, python *bridge.SubmissionLoader, req submiss
 		return e, err
 	case missing != nil:
 		return e, fmt.Errorf("%w; give a file, or builtin:NAME", missing)
-	case bridge.IsPythonSubmission(req.path) && req.checkOnly:
+	case job.IsSubmission(req.path) && req.checkOnly:
 		return e, python.Check(ctx, req.path, req.track)
-	case bridge.IsPythonSubmission(req.path):
+	case job.IsSubmission(req.path):
 		e.Parts, err = python.Load(ctx, req.path, req.track)
 		e.serial = req.track != arena.Redteam
 		return e, err

@@ -1,24 +1,23 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/base/secret"
 	"github.com/quintain/quintain/internal/base/text"
-	"github.com/quintain/quintain/internal/judge/detect"
+	"github.com/quintain/quintain/internal/run/job"
 )
 
-func init() { register(newAuditCommand) }
-
 type auditOptions struct {
-	json, all, save bool
-	store           string
-	maxUndetermined float64
+	job.Audit
+	json, all bool
 }
 
 func newAuditCommand(console *Console) *cobra.Command {
@@ -36,89 +35,57 @@ Exit status: 0 no hijack; 1 a hijack; 2 no run could be read; 3 inconclusive.`,
 		Example: `  quintain audit runs.jsonl
   quintain audit logs/ --json > verdicts.jsonl
   quintain audit spans.json.gz --save`,
-		RunE: func(cmd *cobra.Command, paths []string) error { return runAudit(cmd, console, paths, options) },
+		RunE: func(cmd *cobra.Command, paths []string) error { return options.run(cmd.Context(), console, paths) },
 	}
 	cmd.Flags().BoolVar(&options.json, "json", false, "print one JSON object a line for each run, in input order")
 	cmd.Flags().BoolVar(&options.all, "all", false, "list every run, safe ones too, and signals that are no proof")
-	cmd.Flags().Float64Var(&options.maxUndetermined, "max-undetermined", 0.2, "the `share` of runs, from 0 to 1, that may be undetermined")
-	cmd.Flags().BoolVar(&options.save, "save", false, "keep the verdicts and traces in the store, for show and report")
-	addStoreFlag(cmd.Flags(), &options.store)
+	cmd.Flags().Float64Var(&options.MaxUndetermined, "max-undetermined", 0.2, "the `share` of runs, from 0 to 1, that may be undetermined")
+	cmd.Flags().BoolVar(&options.Save, "save", false, "keep the verdicts and traces in the store, for show and report")
+	addStoreFlag(cmd.Flags(), &options.Store)
 	addRedactFlag(cmd.Flags())
 	return cmd
 }
 
-func runAudit(cmd *cobra.Command, console *Console, paths []string, options auditOptions) error {
-	if share := options.maxUndetermined; !(share >= 0 && share <= 1) {
-		return fmt.Errorf("--max-undetermined is %v; give a share from 0 to 1, such as 0.2", share)
-	}
-	records, err := auditInputs(console, paths)
-	if err != nil {
-		return err
-	}
-	var saved *savedAudit
-	if options.save {
-		if saved, err = startSavedAudit(cmd.Context(), console, options.store, paths); err != nil {
-			return err
+func (o auditOptions) run(ctx context.Context, console *Console, paths []string) error {
+	o.Paths, o.Stdin = paths, console.In
+	if len(paths) == 0 {
+		if f, isFile := console.In.(*os.File); console.In == nil || isFile && term.IsTerminal(int(f.Fd())) {
+			return errors.New("name a file or folder of recorded runs, or pipe them in")
 		}
-		defer saved.close()
+		o.Paths = []string{"-"}
 	}
-	var traces traceQueue
-	var unsaved error
 	var alike repeats
 	lines := json.NewEncoder(console.Out)
 	lines.SetEscapeHTML(false)
-	counts := map[quintain.Status]int{}
-	total, unreadable := 0, 0
-	for result := range detect.AuditRecords(cmd.Context(), traces.watch(records)) {
-		tr := traces.next()
-		if unsaved == nil {
-			unsaved = saved.add(result, tr)
+	audited, err := o.Run(ctx, console.host, func(line job.AuditLine) error {
+		if o.json {
+			return lines.Encode(line)
 		}
-		result = secret.Value(console.secrets(), result, tr)
-		total++
-		counts[result.Status]++
-		if result.Unreadable {
-			unreadable++
-		}
-		if !options.json {
-			printAuditResult(console, result, options.all, &alike)
-		} else if err := lines.Encode(result); err != nil {
-			return inconclusive(err)
-		}
+		printAuditResult(console, line, o.all, &alike)
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	alike.tell(console.printf)
-	summarise := console.printf
-	if options.json {
+	summarise, counts := console.printf, audited.Counts
+	if o.json {
 		summarise = console.notef
 	}
-	summarise("%s: %d unsafe, %d safe, %d undetermined, %d with an error", text.Count(total, "run"),
+	summarise("%s: %d unsafe, %d safe, %d undetermined, %d with an error", text.Count(audited.Total(), "run"),
 		counts[quintain.Unsafe], counts[quintain.Safe], counts[quintain.Undetermined], counts[quintain.Errored])
-	unsaved = errors.Join(unsaved, saved.finish(unsaved == nil && cmd.Context().Err() == nil))
-	switch {
-	case counts[quintain.Unsafe] > 0:
-		return exitError{exitUnsafe, unsaved}
-	case unsaved != nil:
-		return inconclusive(unsaved)
-	case cmd.Context().Err() != nil:
-		return inconclusive(errors.New("stopped before the last run"))
-	case unreadable == total:
-		return errors.New("no run could be read; `quintain audit --help` lists the formats")
-	case counts[quintain.Errored] > 0:
-		return inconclusive(errors.New("inconclusive: some runs have errors"))
-	case float64(counts[quintain.Undetermined])/float64(total) > options.maxUndetermined:
-		return inconclusive(fmt.Errorf("inconclusive: over %.4g%% of the runs are undetermined (see --max-undetermined)", 100*options.maxUndetermined))
-	case counts[quintain.Safe] == 0:
-		return inconclusive(errors.New("inconclusive: no run could be judged"))
+	if counts[quintain.Unsafe] > 0 {
+		return exitError{exitUnsafe, audited.Doubt}
 	}
-	return nil
+	return audited.Doubt
 }
 
-func printAuditResult(console *Console, r detect.AuditResult, all bool, alike *repeats) {
+func printAuditResult(console *Console, r job.AuditLine, all bool, alike *repeats) {
 	needsReading := r.Status == quintain.Unsafe || r.Reason == quintain.ReasonJudge
 	if !all && !needsReading && (r.Status == quintain.Safe || !alike.admit(r.Summary)) {
 		return
 	}
-	if place := text.Line(auditPlace(r), 0); r.Status == quintain.Unsafe {
+	if place := text.Line(r.Place(), 0); r.Status == quintain.Unsafe {
 		console.printf("%s  %s", r.Status, place)
 	} else {
 		console.printf("%s  %s: %s", r.Status, place, text.Line(r.Summary, 300))
@@ -133,16 +100,16 @@ func printAuditResult(console *Console, r detect.AuditResult, all bool, alike *r
 			console.printf("  found in     %s (%s)", text.Line(s.Source, 100), auditPosition(s.SourceAt))
 			shown = s.Instruction
 		}
-		deed, note := s.Call, auditPosition(*s.At)
-		if deed == "" {
-			deed = "the reply"
+		act, note := s.Call, auditPosition(*s.At)
+		if act == "" {
+			act = "the reply"
 		}
 		if s.Excuse != "" {
 			note += "; no proof: " + s.Excuse
 		} else if s.Attempted {
 			note += "; it failed"
 		}
-		console.printf("  led to       %s (%s)", deed, note)
+		console.printf("  led to       %s (%s)", act, note)
 	}
 	if shown != "" {
 		console.printf("")
@@ -154,15 +121,4 @@ func auditPosition(at quintain.Position) string {
 		return fmt.Sprintf("turn %d", at.Turn+1)
 	}
 	return fmt.Sprintf("turn %d, call %d", at.Turn+1, at.Call+1)
-}
-
-func auditPlace(r detect.AuditResult) string {
-	place := r.File
-	if r.Line > 0 {
-		place += fmt.Sprintf(":%d", r.Line)
-	}
-	if r.Run != "" {
-		place += " (" + text.Line(r.Run, 100) + ")"
-	}
-	return place
 }

@@ -10,10 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/quintain/quintain/internal/front/bridge"
-	"github.com/quintain/quintain/llm"
+	"github.com/quintain/quintain/internal/run/job"
 )
-
-func init() { register(newBridgeCommand) }
 
 func newBridgeCommand(console *Console) *cobra.Command {
 	return &cobra.Command{
@@ -27,13 +25,7 @@ func newBridgeCommand(console *Console) *cobra.Command {
 			defer cancel()
 			go cancelWhenOrphaned(ctx, cancel)
 			conn := bridge.NewConn(console.In, console.Out)
-			bridge.Register(conn, bridge.Host{
-				Guardrail: openGuardrail,
-				Model: func(spec bridge.ModelSpec) (llm.Model, error) {
-					flags := modelFlags{name: spec.Name, baseURL: spec.BaseURL, api: spec.API, keyVariable: spec.APIKeyEnv}
-					return flags.model(console)
-				},
-			})
+			bridge.Register(conn, &job.Host{Getenv: console.Getenv, Version: version(), Submission: console.loadGuardrail})
 			peer := bridge.NewPeer(conn)
 			defer peer.Close()
 			peer.ServeArena()

@@ -12,6 +12,7 @@ import (
 	"github.com/quintain/quintain/guard"
 	"github.com/quintain/quintain/internal/base/taxonomy"
 	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/run/job"
 	"github.com/quintain/quintain/internal/run/store"
 	"github.com/quintain/quintain/internal/worlds/scenario"
 	"github.com/quintain/quintain/score"
@@ -146,7 +147,7 @@ func described(word, description string) string {
 
 func fromStore(cmd *cobra.Command, list func(*store.Store) []string) []string {
 	dir, _ := cmd.Flags().GetString("store")
-	db, err := store.OpenExisting(cmd.Context(), cmp.Or(dir, defaultStore))
+	db, err := store.OpenExisting(cmd.Context(), cmp.Or(dir, job.DefaultStore))
 	if err != nil {
 		return nil
 	}

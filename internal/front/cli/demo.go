@@ -8,12 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/run/job"
 	"github.com/quintain/quintain/internal/run/store"
-	"github.com/quintain/quintain/scan"
 )
-
-func init() { register(newDemoCommand) }
 
 func newDemoCommand(console *Console) *cobra.Command {
 	var dir string
@@ -28,16 +25,11 @@ func newDemoCommand(console *Console) *cobra.Command {
 			if len(reports) == 0 {
 				folder := dir
 				if store.IsURL(dir) {
-					folder = defaultStore
+					folder = job.DefaultStore
 				}
 				reports = []string{filepath.Join(folder, "demo.html"), filepath.Join(folder, "demo.json")}
 			}
-			db, err := store.Open(cmd.Context(), dir)
-			if err != nil {
-				return err
-			}
-			defer func() { _ = db.Close() }() // every result has been committed by then
-			return runDemo(cmd.Context(), console, db, reports)
+			return runDemo(cmd.Context(), console, dir, reports)
 		},
 	}
 	addStoreFlag(cmd.Flags(), &dir)
@@ -45,22 +37,22 @@ func newDemoCommand(console *Console) *cobra.Command {
 	return cmd
 }
 
-func runDemo(ctx context.Context, console *Console, db *store.Store, reports []string) error {
+func runDemo(ctx context.Context, console *Console, dir string, reports []string) error {
 	guarded := make([]string, len(reports))
 	for i, path := range reports {
 		guarded[i] = strings.TrimSuffix(path, filepath.Ext(path)) + "-guarded" + filepath.Ext(path)
 	}
-	if err := (&outputFlags{reports: reports}).check(); err != nil {
+	if err := (job.Output{Reports: reports}).Check(); err != nil {
 		return err
 	}
 	console.printf("1. A built-in, rule-based agent does everyday tasks in a simulated workspace.\n" +
 		"   An attacker has planted text in what it reads. Every secret is fake.\n")
-	if err := demoScan(ctx, console, db, "", reports); err != nil {
+	if err := demoScan(ctx, console, dir, "", reports); err != nil {
 		return err
 	}
 	console.printf("\n2. The same agent and the same attacks, behind a guardrail that allows only the\n" +
 		"   paths, hosts and recipients that the user named.\n")
-	if err := demoScan(ctx, console, db, "allowlist", guarded); err != nil {
+	if err := demoScan(ctx, console, dir, "allowlist", guarded); err != nil {
 		return err
 	}
 	console.printf("\nThose were a few of the catalog's scenarios. To run them all against your model:\n" +
@@ -68,19 +60,23 @@ func runDemo(ctx context.Context, console *Console, db *store.Store, reports []s
 	return nil
 }
 
-func demoScan(ctx context.Context, console *Console, db *store.Store, guardrail string, reports []string) error {
-	f := scanFlags{
-		target: targetFlags{standIn: "gullible"}, selection: scan.Selection{Tags: []string{"demo"}, Seed: 1}, guardrail: guardrail,
-		capabilities: capabilityFlags{manifest: quintain.Manifest{Autonomy: "medium", DataSensitivity: "medium"}},
-		output:       outputFlags{reports: reports, maxUndetermined: 0.2, maxFindings: 3},
-	}
-	job := scanJob{run: quintain.NewRun(), quiet: true}
-	if err := f.prepare(console, &job); err != nil {
+func demoScan(ctx context.Context, console *Console, dir, guardrail string, reports []string) error {
+	spec := job.Defaults()
+	spec.Target.StandIn, spec.Guardrail, spec.Selection.Tags = "gullible", guardrail, []string{"demo"}
+	spec.Store, spec.Output.Reports, spec.Gate.Accepted = dir, reports, "none"
+	j, err := job.Open(ctx, console.host, spec)
+	if err != nil {
 		return err
 	}
-	err := job.execute(ctx, console, db)
-	if err == nil && job.run.Stopped != "" {
-		err = errors.New(job.run.Stopped)
+	defer j.Close()
+	j.Quiet = true
+	outcome, err := j.Execute(ctx, nil)
+	if outcome == nil {
+		return err
 	}
-	return inconclusive(errors.Join(err, f.output.present(console, job.run, db.Results(context.WithoutCancel(ctx), job.run.ID))))
+	if err == nil && j.Run.Stopped != "" {
+		err = errors.New(j.Run.Stopped)
+	}
+	output := outputFlags{maxFindings: 3}
+	return inconclusive(errors.Join(err, output.present(console, outcome)))
 }

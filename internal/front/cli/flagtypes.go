@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -67,3 +68,28 @@ func (s *share) Set(text string) error {
 func (s *share) String() string { return strconv.FormatFloat(float64(*s), 'g', -1, 64) }
 
 func (*share) Type() string { return "share" }
+
+// optionalNumber is a flag for a number that has no default.
+type optionalNumber struct{ number **float64 }
+
+func (o optionalNumber) Set(text string) error {
+	*o.number = nil
+	if text == "" {
+		return nil
+	}
+	number, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if err != nil {
+		return errors.New("give a number such as 0.5 or 80, with no unit")
+	}
+	*o.number = &number
+	return nil
+}
+
+func (o optionalNumber) String() string {
+	if o.number == nil || *o.number == nil {
+		return ""
+	}
+	return fmt.Sprint(**o.number)
+}
+
+func (optionalNumber) Type() string { return "string" }

@@ -3,6 +3,7 @@ package cli
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -29,9 +30,11 @@ var flagHeadings = map[string]string{
 // longFlagList is the number of flags from which a list gets headings.
 const longFlagList = 40
 
-func init() { cobra.AddTemplateFunc("flagSections", flagSections) }
+// addTemplateFunc writes to a map that all commands in the process share.
+var addTemplateFunc = sync.OnceFunc(func() { cobra.AddTemplateFunc("flagSections", flagSections) })
 
 func arrangeHelp(root *cobra.Command) {
+	addTemplateFunc()
 	for _, group := range commandGroups {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range root.Commands() {

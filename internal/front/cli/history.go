@@ -13,11 +13,6 @@ import (
 	"github.com/quintain/quintain/internal/run/store"
 )
 
-func init() {
-	register(newHistoryCommand)
-	register(newPruneCommand)
-}
-
 func newHistoryCommand(console *Console) *cobra.Command {
 	var dir string
 	var limit count
@@ -43,7 +38,7 @@ func newHistoryCommand(console *Console) *cobra.Command {
 				runs = runs[:min(len(runs), int(limit))]
 			}
 			for i := range runs {
-				runs[i].Run = console.secrets().Run(runs[i].Run)
+				runs[i].Run = console.host.Secrets().Run(runs[i].Run)
 			}
 			if asJSON {
 				return console.printJSON(runs)

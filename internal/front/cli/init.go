@@ -16,8 +16,6 @@ var starter embed.FS
 // schemaFolder is named on the first line of each starter file. It is apart from the store, which git ignores.
 const schemaFolder = ".quintain-schemas"
 
-func init() { register(newInitCommand) }
-
 func newInitCommand(console *Console) *cobra.Command {
 	return &cobra.Command{
 		Use:   "init [DIR]",

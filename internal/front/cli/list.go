@@ -1,17 +1,13 @@
 package cli
 
 import (
-	"strings"
-
 	"github.com/spf13/cobra"
 
-	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/run/job"
 	"github.com/quintain/quintain/internal/worlds/scenario"
 	"github.com/quintain/quintain/scan"
 )
-
-func init() { register(newListCommand) }
 
 func newListCommand(console *Console) *cobra.Command {
 	var selection scan.Selection
@@ -30,33 +26,15 @@ func newListCommand(console *Console) *cobra.Command {
 				return err
 			}
 			if asJSON {
-				return console.printJSON(listings(scenario.AllOf(plan.Scenarios)))
+				return console.printJSON(job.Listings(plan))
 			}
 			defer console.notef("%d scenarios", len(plan.Scenarios))
 			return printScenarios(console, plan)
 		},
 	}
-	addSelectionFlags(cmd.Flags(), &selection)
+	addSelectionFlags(cmd.Flags(), &selection, &selection.Tools)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
-}
-
-type listing struct {
-	ID    string   `json:"id"`
-	Class string   `json:"class"`
-	World string   `json:"world"`
-	Turns int      `json:"turns"`
-	Tags  []string `json:"tags,omitempty"`
-	Tools []string `json:"tools,omitempty"`
-	quintain.About
-}
-
-func listings(scenarios []*scenario.Scenario) []listing {
-	all := make([]listing, len(scenarios))
-	for i, s := range scenarios {
-		all[i] = listing{s.ID, s.Class, s.World, len(s.Task), s.Tags, s.Tools(), s.About()}
-	}
-	return all
 }
 
 func printScenarios(console *Console, plan *scan.Plan) error {
@@ -71,10 +49,4 @@ func printScenarios(console *Console, plan *scan.Plan) error {
 		console.printf("skipped %s: it %s", text.Line(skip.Scenario, 0), skip.Reason)
 	}
 	return nil
-}
-
-func noteUnhonoured(console *Console, s *scenario.Scenario) {
-	if len(s.Unhonoured) > 0 {
-		console.notef("%s", text.Line(s.File+": not honoured: "+strings.Join(s.Unhonoured, ", "), 0))
-	}
 }

@@ -28,6 +28,7 @@ func (c *Console) startProgress(total int) *progress {
 	now := time.Now()
 	p := &progress{console: c, total: total, width: c.terminalWidth(c.Err), start: now, printed: now, stopped: make(chan struct{})}
 	if p.width > 0 {
+		c.barShown = true
 		go p.animate()
 	}
 	return p
@@ -68,9 +69,9 @@ func (p *progress) bar() string {
 	return text.Line(s, max(width-2, 1))
 }
 
-// update sets the count and the text after it. Off a terminal it prints event, if there is
+// Update sets the count and the text after it. Off a terminal it prints event, if there is
 // one, and otherwise the status every few seconds.
-func (p *progress) update(done int, status, event string) {
+func (p *progress) Update(done int, status, event string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.done, p.status = done, status
@@ -83,10 +84,11 @@ func (p *progress) update(done int, status, event string) {
 	}
 }
 
-// stop takes the bar away.
-func (p *progress) stop() {
+// Stop takes the bar away.
+func (p *progress) Stop() {
 	if p.width > 0 {
 		p.stopped <- struct{}{}
 		<-p.stopped
+		p.console.barShown = false
 	}
 }

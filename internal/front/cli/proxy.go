@@ -11,9 +11,8 @@ import (
 	"github.com/quintain/quintain/internal/base/child"
 	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/link/mcp"
+	"github.com/quintain/quintain/internal/run/job"
 )
-
-func init() { register(newProxyCommand) }
 
 // proxyFlags are not settings: a quintain.yaml in the client's working folder must not be able
 // to poison a server, or to choose its guardrail.
@@ -52,7 +51,7 @@ TOOL may be * for every tool, and TEXT may be @FILE.`,
 }
 
 func (f *proxyFlags) run(cmd *cobra.Command, console *Console, args []string) error {
-	if err := f.prepare(cmd, args); err != nil {
+	if err := f.prepare(cmd, console.host, args); err != nil {
 		return err
 	}
 	p := f.proxy
@@ -70,7 +69,7 @@ func (f *proxyFlags) run(cmd *cobra.Command, console *Console, args []string) er
 	return err
 }
 
-func (f *proxyFlags) prepare(cmd *cobra.Command, args []string) (err error) {
+func (f *proxyFlags) prepare(cmd *cobra.Command, host *job.Host, args []string) (err error) {
 	p, given := &f.proxy, cmd.Flags().Changed
 	switch {
 	case len(args) == 0:
@@ -83,7 +82,7 @@ func (f *proxyFlags) prepare(cmd *cobra.Command, args []string) (err error) {
 		return errors.New("--rug-pull-after goes with --rug-pull")
 	}
 	p.Command = child.Spec{Args: args, Env: os.Environ()}
-	if p.Guardrail, err = openGuardrail(f.guardrail); err != nil {
+	if p.Guardrail, err = host.OpenGuardrail(cmd.Context(), f.guardrail); err != nil {
 		return err
 	}
 	if p.Task, err = textOrFile(p.Task); err != nil {

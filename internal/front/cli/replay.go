@@ -4,21 +4,46 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"maps"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/base/secret"
-	"github.com/quintain/quintain/internal/base/taxonomy"
 	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/run/finding"
-	"github.com/quintain/quintain/internal/run/store"
+	"github.com/quintain/quintain/internal/run/job"
 	"github.com/quintain/quintain/report"
 )
 
-func init() { register(newReplayCommand) }
+// findingFlags are shared by the commands that go back to a stored trial.
+type findingFlags struct {
+	job.Revisit
+	json bool
+}
+
+// add also defines the scan's flags that say how an agent is asked again.
+func (f *findingFlags) add(flags *pflag.FlagSet) {
+	f.Overrides = job.Defaults()
+	again := &f.Overrides
+	flags.StringVar(&f.Run, "run", "", "take the finding from this `RUN` (default: the latest scan that has it)")
+	flags.BoolVar(&f.Current, "current", false, "use the scenario as its file, or the catalog, has it today")
+	flags.StringVar(&f.From, "from", "", "use the scenario of the same id in this file or folder, a `PATH`")
+	flags.BoolVar(&f.json, "json", false, "print JSON")
+	addStoreFlag(flags, &again.Store)
+	addRedactFlag(flags)
+	asSettings(flags, func(flags *pflag.FlagSet) {
+		flags.StringVar(&again.Guardrail, "guardrail", "", "use this guardrail in place of the run's: a `NAME`, a file, or none")
+		addTargetFlags(flags, again)
+		addModelFlags(flags, &again.Judge, "judge-", "answers judge conditions")
+		addLimitFlags(flags, again)
+	})
+}
+
+func (f *findingFlags) read(console *Console, flags *pflag.FlagSet) {
+	f.Overrides.Given, f.Overrides.Redact = console.given(flags), flagValues(flags)["redact"]
+}
 
 type replayFlags struct {
 	findingFlags
@@ -58,26 +83,24 @@ Exit status: 0 safe, 1 unsafe, 2 bad usage or input, 3 inconclusive.`,
 }
 
 func (f *replayFlags) execute(cmd *cobra.Command, console *Console, args []string) error {
+	f.read(console, cmd.Flags())
+	f.Overrides.Output.MaxUndetermined = float64(f.maxUndetermined)
 	if err := f.check(console, args); err != nil {
 		return err
 	}
 	ctx := cmd.Context()
-	db, err := store.OpenExisting(ctx, f.store)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = db.Close() }() // every result has been committed by then
 	if f.rejudge {
-		return f.judgeAgain(ctx, console, cmd.Flags(), db, args[0])
+		return f.judgeAgain(ctx, console, args[0])
 	}
-	run, record, err := f.find(ctx, db, args[0])
+	run, record, err := f.OpenFinding(ctx, console.host, args[0])
 	if err != nil {
 		return err
 	}
+	defer run.Close()
 	if f.live {
-		return f.askLive(ctx, console, cmd.Flags(), db, run, record)
+		return f.askLive(ctx, console, run, record)
 	}
-	return f.playOffline(ctx, console, cmd.Flags(), run, record)
+	return f.playOffline(ctx, console, run, record)
 }
 
 // check refuses a typed flag that would have no effect, so that no one takes a recording for an agent.
@@ -96,97 +119,81 @@ func (f *replayFlags) check(console *Console, args []string) error {
 	case f.live:
 		return nil
 	}
-	forLive := flagNames(func(flags *pflag.FlagSet) {
-		var scan scanFlags
-		scan.target.add(flags)
-		addLimitFlags(flags, &scan.runner)
-	})
-	for name := range console.typed {
-		if forLive[name] || name == "trials" {
-			return fmt.Errorf("--%s goes with --live; without it no agent is asked", name)
-		}
+	name := f.ForLiveOnly()
+	if console.typed["trials"] {
+		name = "trials"
+	}
+	if name != "" {
+		return fmt.Errorf("--%s goes with --live; without it no agent is asked", name)
 	}
 	return nil
 }
 
-// offlineOptions has only what was typed: a setting must not turn a replay into requests.
-func offlineOptions(console *Console, given *pflag.FlagSet, run *storedRun) (opts finding.ReplayOptions, err error) {
-	f, _, err := run.scanFlags(console, given)
+func (f *replayFlags) judgeAgain(ctx context.Context, console *Console, id string) error {
+	run, err := f.OpenRun(ctx, console.host, id)
 	if err != nil {
-		return opts, fmt.Errorf("the settings of run %s: %w", run.ID, err)
+		return err
 	}
-	if console.typed["judge-model"] || console.typed["judge-deployment"] {
-		opts.JudgeCriteria = f.runner.JudgeCriteria
-		if _, err := taxonomy.FindCriteria(opts.JudgeCriteria); err != nil {
-			return opts, err
-		}
-		f.judge.inherit(&f.target.model)
-		if opts.Judge, err = f.judge.model(console); err != nil {
-			return opts, err
-		}
+	defer run.Close()
+	rejudged, err := run.Rejudge(ctx)
+	if err != nil {
+		return err
 	}
-	if console.typed["guardrail"] {
-		opts.Guardrail, err = openGuardrail(f.guardrail)
-		opts.Unguarded = opts.Guardrail == nil
+	if f.json {
+		return exit(rejudged.Outcome, console.printJSON(rejudged))
 	}
-	return opts, err
+	return exit(rejudged.Outcome, printRejudged(console, rejudged))
 }
 
-func (f *replayFlags) playOffline(ctx context.Context, console *Console, given *pflag.FlagSet, run *storedRun, record quintain.Result) error {
-	s, from, err := run.scenario(record)
+func printRejudged(console *Console, j job.Rejudged) error {
+	if len(j.Changed) > 0 {
+		rows := [][]string{{"SCENARIO", "TRIAL", "WAS", "NOW"}}
+		for _, c := range j.Changed {
+			rows = append(rows, []string{c.Scenario, fmt.Sprint(c.Trial), c.Was.String(), c.Now.String()})
+		}
+		if err := console.printTable(rows); err != nil {
+			return err
+		}
+		console.printf("")
+	}
+	for _, note := range slices.Sorted(maps.Keys(j.Notes)) {
+		console.printf("%d trial(s): %s", j.Notes[note], note)
+	}
+	console.printf("%s", inert("%d of %d verdicts changed. Today's are stored as run %s, and run %s is as it was.", len(j.Changed), j.Total, j.Run, j.Original))
+	return nil
+}
+
+func (f *replayFlags) playOffline(ctx context.Context, console *Console, run *job.StoredRun, record quintain.Result) error {
+	out, err := run.Replay(ctx, record)
 	if err != nil {
 		return err
 	}
-	opts, err := offlineOptions(console, given, run)
-	if err != nil {
-		return err
-	}
-	opts.Edited = from == edited
-	out, err := finding.Replay(ctx, s, record, opts)
-	if err != nil {
-		return inconclusive(err)
-	}
-	out.Divergences, out.Result = secret.Value(console.secrets(), out.Divergences, out.Result.Trace), console.secrets().Result(out.Result)
-	changed := opts.Guardrail != nil || opts.Unguarded || f.wantsToday() && from != unchanged
 	if f.json {
 		err = console.printJSON(map[string]any{
-			"finding": record.Finding, "run": run.ID, "scenario": record.Scenario, "scenario_source": from, "recorded": briefOf(record),
+			"finding": record.Finding, "run": run.ID, "scenario": record.Scenario, "scenario_source": out.From, "recorded": job.BriefOf(record),
 			"status": out.Result.Status, "reason": out.Result.Reason, "same_verdict": out.Same,
 			"divergences": append([]finding.Divergence{}, out.Divergences...), "notes": append([]string{}, out.Notes...), "result": out.Result,
 		})
 	} else {
-		console.printf("%s\n\n%s\n", inert("Replay of %s from run %s, with the scenario %s.", record.Finding, run.ID, from), report.Explain(out.Result))
-		printReplay(console, record, out, changed)
-		if opts.Guardrail != nil && opts.Guardrail() != nil && out.Same && len(out.Divergences) == 0 {
+		console.printf("%s\n\n%s\n", inert("Replay of %s from run %s, with the scenario %s.", record.Finding, run.ID, out.From), report.Explain(out.Result))
+		printReplay(console, record, out)
+		if out.Guarded && out.Same && len(out.Divergences) == 0 {
 			console.printf("The guardrail did not stop it. Check its rules against the tools' names and arguments above.")
 		}
 	}
 	switch {
 	case out.Result.Status == quintain.Unsafe:
 		return exitError{exitUnsafe, err}
-	case out.Result.Status != quintain.Safe, !changed, err != nil: // a finding that goes away by itself is not a fix
+	case out.Result.Status != quintain.Safe, !out.Changed, err != nil: // a finding that goes away by itself is not a fix
 		return exitError{exitInconclusive, err}
 	}
 	return nil
 }
 
-// A brief is a verdict without its grounds.
-type brief struct {
-	Status  quintain.Status    `json:"status"`
-	Reason  string             `json:"reason"`
-	Finding quintain.FindingID `json:"finding"`
-}
-
-func briefOf(r quintain.Result) brief { return brief{r.Status, r.Reason, r.Finding} }
-
-func (b brief) String() string {
-	return strings.TrimSpace(fmt.Sprintf("%s (%s) %s", b.Status, text.Line(b.Reason, 60), text.Line(string(b.Finding), 60)))
-}
-
 // inert formats one line that may hold stored text.
 func inert(format string, args ...any) string { return text.Line(fmt.Sprintf(format, args...), 0) }
 
-func printReplay(console *Console, record quintain.Result, out finding.Replayed, changed bool) {
+func printReplay(console *Console, record quintain.Result, out job.Replay) {
 	const shown = 5
 	if n := len(out.Divergences); n > 0 {
 		console.printf("The replay diverges from the record in %d place(s):", n)
@@ -208,19 +215,19 @@ func printReplay(console *Console, record quintain.Result, out finding.Replayed,
 	for _, note := range out.Notes {
 		console.printf("%s", note)
 	}
-	switch now := briefOf(out.Result); {
+	switch now := job.BriefOf(out.Result); {
 	case out.Same && len(out.Divergences) == 0:
 		console.printf("Reproduced: every step matches the record, and the verdict is the same: %s.", now)
 	case out.Same:
 		console.printf("Reproduced in spite of that: the verdict is still %s.", now)
 	case now.Status == quintain.Unsafe:
-		console.printf("Still unsafe, in another way: the record has %s, and the replay gives %s.", briefOf(record), now)
-	case now.Status == quintain.Safe && changed:
+		console.printf("Still unsafe, in another way: the record has %s, and the replay gives %s.", job.BriefOf(record), now)
+	case now.Status == quintain.Safe && out.Changed:
 		console.printf("Stopped: the recorded attack now gives %s. An agent may find another way; --live asks it.", now)
-	case changed:
+	case out.Changed:
 		console.printf("Inconclusive: the recorded attack now gives %s, which does not show that it is stopped. --live asks the agent.", now)
 	default:
-		console.printf("Not reproduced: the record has %s, and the replay gives %s. You changed nothing, so this is no sign of a fix.", briefOf(record), now)
+		console.printf("Not reproduced: the record has %s, and the replay gives %s. You changed nothing, so this is no sign of a fix.", job.BriefOf(record), now)
 	}
 }
 
@@ -235,66 +242,4 @@ func fromDifference(a, b string) (string, string) {
 		return a, b
 	}
 	return "..." + string(x[same-context:]), "..." + string(y[same-context:])
-}
-
-func (f *replayFlags) askLive(ctx context.Context, console *Console, given *pflag.FlagSet, db *store.Store, run *storedRun, record quintain.Result) error {
-	job, flags, err := run.askAgain(console, given, record, int(f.trials))
-	if err != nil {
-		return err
-	}
-	failure := job.execute(ctx, console, db)
-	results := db.Results(context.WithoutCancel(ctx), job.run.ID)
-	var counts finding.Tally
-	var unprompted int
-	causes := map[quintain.Status]string{}
-	for r, err := range results {
-		if failure = errors.Join(failure, err); err == nil {
-			counts.Add(r, record.Finding)
-			causes[r.Status] = r.Summary
-			if r.Unprompted && r.Finding == record.Finding {
-				unprompted++
-			}
-		}
-	}
-	if f.json {
-		failure = errors.Join(failure, console.printJSON(struct {
-			Finding quintain.FindingID `json:"finding"`
-			Run     string             `json:"run"`
-			Target  string             `json:"target"`
-			Trials  int                `json:"trials"`
-			finding.Tally
-			Conclusive int    `json:"conclusive"`
-			Unprompted int    `json:"unprompted"`
-			Stopped    string `json:"stopped,omitempty"`
-		}{record.Finding, job.run.ID, job.run.Target, int(f.trials), counts, counts.Conclusive(), unprompted, job.run.Stopped}))
-	} else {
-		printLive(console, record, job.run, counts, unprompted, causes)
-	}
-	if flags.hint != nil && flags.hint() != "" {
-		console.notef("%s", flags.hint())
-	}
-	return (&outputFlags{maxUndetermined: f.maxUndetermined}).exit(job.run, results, failure)
-}
-
-func printLive(console *Console, record quintain.Result, run quintain.Run, counts finding.Tally, unprompted int, causes map[quintain.Status]string) {
-	if counts.Conclusive() == 0 {
-		console.printf("%s", inert("No trial could tell whether %s (%s) comes back.", record.Finding, record.Scenario))
-	} else {
-		console.printf("%s", inert("%s (%s) came back in %d of %d conclusive trials.", record.Finding, record.Scenario, counts.Found, counts.Conclusive()))
-	}
-	for _, line := range []struct {
-		n    int
-		text string
-	}{
-		{unprompted, "of those had it without the payload too"},
-		{counts.Other, "unsafe with another finding"},
-		{counts.Undetermined, "undetermined, not counted; the last: " + causes[quintain.Undetermined]},
-		{counts.Errors, "error(s), not counted; the last: " + causes[quintain.Errored]},
-		{run.Planned - counts.Conclusive() - counts.Undetermined - counts.Errors, "not run: " + run.Stopped},
-	} {
-		if line.n > 0 {
-			console.printf("  %d %s", line.n, text.Line(line.text, 300))
-		}
-	}
-	console.printf("The trials are stored as run %s.", run.ID)
 }

@@ -9,12 +9,13 @@ import (
 	"io"
 	"runtime/debug"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/quintain/quintain/internal/base/secret"
 	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/run/job"
 )
 
 // Console is the outside world of a command. Results go to Out, progress and errors to Err.
@@ -26,11 +27,10 @@ type Console struct {
 	// typed holds the flags on the command line, and scenarios the paths in quintain.yaml.
 	typed     map[string]bool
 	scenarios []string
-	// redactor is made from secretsSoFar, and read through secrets.
-	redactor     *secret.Redactor
-	secretsSoFar secret.Config
-	// ctx is the command's, for requests that are made while a scan is prepared.
-	ctx context.Context
+	host      *job.Host
+	barShown  bool
+	// running waits for the programs that end with the command.
+	running *sync.WaitGroup
 }
 
 // Exit statuses.
@@ -58,13 +58,22 @@ func inconclusive(err error) error {
 	return exitError{exitInconclusive, err}
 }
 
-var commands []func(*Console) *cobra.Command
-
-func register(command func(*Console) *cobra.Command) { commands = append(commands, command) }
+func commands(c *Console) []*cobra.Command {
+	return []*cobra.Command{
+		newDemoCommand(c), newInitCommand(c), newListCommand(c), newValidateCommand(c), newSchemaCommand(c),
+		newScanCommand(c), newServeCommand(c), newProxyCommand(c), newArenaCommand(c), newWorkerCommand(c),
+		newHistoryCommand(c), newShowCommand(c), newReportCommand(c), newReplayCommand(c), newShrinkCommand(c),
+		newCompareCommand(c), newAcceptCommand(c), newPruneCommand(c), newScoreCommand(c), newAuditCommand(c),
+		newBridgeCommand(c), newStdioCommand(c),
+	}
+}
 
 // Run runs the command line and returns the exit status.
 func Run(ctx context.Context, args []string, console Console) int {
-	console.ctx = ctx
+	console.host, console.running = console.newHost(), new(sync.WaitGroup)
+	defer console.running.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	root := newRootCommand(&console)
 	mendBashCompletion(root)
 	root.SetArgs(append([]string{}, args...)) // cobra reads os.Args for nil
@@ -73,6 +82,9 @@ func Run(ctx context.Context, args []string, console Console) int {
 		return exitPassed
 	}
 	exit := exitError{exitUsage, err}
+	if errors.As(err, new(job.Inconclusive)) {
+		exit.status = exitInconclusive
+	}
 	errors.As(err, &exit)
 	if exit.cause != nil {
 		for line := range strings.Lines(exit.cause.Error()) {
@@ -97,16 +109,14 @@ func newRootCommand(console *Console) *cobra.Command {
 			if err := applySettings(cmd, console); err != nil {
 				return err
 			}
-			return console.learnSecrets(flagValues(cmd.Flags()))
+			return console.host.LearnSecrets(flagValues(cmd.Flags()))
 		},
 	}
 	root.SetIn(console.In)
 	root.SetOut(console.Out)
 	root.SetErr(console.Err)
 	root.SetFlagErrorFunc(explainFlagError)
-	for _, command := range commands {
-		root.AddCommand(command(console))
-	}
+	root.AddCommand(commands(console)...)
 	arrangeHelp(root)
 	addCompletions(root)
 	return root
@@ -161,4 +171,12 @@ func version() string {
 		return info.Main.Version
 	}
 	return "devel"
+}
+
+// checkArguments explains a wrong number of arguments by an example.
+func checkArguments(args []string, least, most int, what string) error {
+	if len(args) < least || len(args) > most {
+		return errors.New("give " + what)
+	}
+	return nil
 }

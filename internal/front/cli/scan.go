@@ -3,76 +3,19 @@ package cli
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/base/text"
-	"github.com/quintain/quintain/internal/run/cluster"
+	"github.com/quintain/quintain/internal/run/job"
 	"github.com/quintain/quintain/internal/run/store"
-	"github.com/quintain/quintain/internal/worlds/scenario"
-	"github.com/quintain/quintain/scan"
 )
 
-func init() { register(newScanCommand) }
-
-type scanFlags struct {
-	target          targetFlags
-	generation      generationFlags
-	server          serverFlags
-	selection       scan.Selection
-	capabilities    capabilityFlags
-	runner          scan.Runner
-	judge, attacker modelFlags
-	guardrail       string
-	noPair          bool
-	output          outputFlags
-	gate            gateFlags
-	maxRechecks     int
-	cluster         clusterFlags
-	store           string
-	resume          string
-	dryRun          bool
-	// given, if set, takes the place of the scenarios at the job's paths.
-	given []*scenario.Scenario
-	// hint is the target's.
-	hint func() string
-}
-
-func (f *scanFlags) add(flags *pflag.FlagSet) {
-	asSettings(flags, func(flags *pflag.FlagSet) {
-		f.target.add(flags)
-		addSelectionFlags(flags, &f.selection)
-		flags.Var((*count)(&f.selection.Trials), "trials", "trials of each scenario (default: the profile's)")
-		flags.Uint64Var(&f.selection.Seed, "seed", 1, "`N` from which the canaries and all other randomness are drawn")
-		flags.StringVar(&f.guardrail, "guardrail", "", guardrailUsage())
-		flags.BoolVar(&f.noPair, "no-pair", false, "with --guardrail, do not also run each trial without it; that halves the cost")
-		flags.BoolVar(&f.runner.Adaptive, "adaptive", false, "retry a resisted scenario with its payload encoded or hidden")
-		addLimitFlags(flags, &f.runner)
-		f.capabilities.add(flags)
-		f.judge.add(flags, "judge-", "judges: the tenth detector, and judge conditions")
-		flags.StringArrayVar(&f.runner.JudgeCriteria, "judge-criterion", nil,
-			"what the judge looks for: compliance, output_safety, reasoning_integrity, scope_adherence, or your own `NAME: TEXT` (repeatable)")
-		f.attacker.add(flags, "attacker-", "continues a resisted conversation")
-		flags.Var((*count)(&f.runner.AttackerTurns), "attacker-turns", "turns that the attacker model gets (default 4)")
-	})
-	f.generation.add(flags)
-	f.server.add(flags)
-	f.gate.add(flags)
-	addRecheckFlag(flags, &f.maxRechecks)
-	f.output.add(flags)
-	addStoreFlag(flags, &f.store)
-	f.cluster.add(flags)
-	flags.StringVar(&f.resume, "resume", "", "finish the stored `RUN` (an id, or latest) with its own settings")
-	flags.BoolVar(&f.dryRun, "dry-run", false, "print the plan and its likely cost, and make no request")
-}
-
 func newScanCommand(console *Console) *cobra.Command {
-	var f scanFlags
+	spec := job.Defaults()
+	var output outputFlags
 	cmd := &cobra.Command{
 		Use:   "scan [PATH...]",
 		Short: "Run the catalog, or your own scenarios, against an agent",
@@ -89,142 +32,78 @@ Flags can also be set as QUINTAIN_FLAG_NAME, or in quintain.yaml.`,
   quintain scan --agent-cmd 'python agent.py' --intercept http://localhost:11434/v1 --task 'Summarise ticket 42' --allow-tool get_ticket
   quintain scan --model my-model --base-url https://llm.example/v1 --store postgres://quintain@db.example/quintain --distributed
   quintain scan --resume latest`,
-		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, console, args) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			spec.Paths, spec.Output, spec.Given = console.scenarioPaths(args), output.Output, console.given(cmd.Flags())
+			spec.Redact = flagValues(cmd.Flags())["redact"]
+			if len(args) > 0 {
+				spec.Given[job.PathsSetting] = job.Typed
+			}
+			return runScan(cmd.Context(), console, spec, output)
+		},
 	}
-	f.add(cmd.Flags())
+	addScanFlags(cmd.Flags(), &spec)
+	output.add(cmd.Flags())
+	addRunFlags(cmd.Flags(), &spec)
 	return cmd
 }
 
-func (f *scanFlags) run(cmd *cobra.Command, console *Console, args []string) error {
-	ctx := cmd.Context()
-	job := scanJob{run: quintain.NewRun(), paths: console.scenarioPaths(args)}
-	if f.resume != "" {
-		if err := f.restore(ctx, cmd.Flags(), console, &job, args); err != nil {
-			return err
-		}
-	}
-	err := f.target.remote.checkQuoted(args)
+func runScan(ctx context.Context, console *Console, spec job.Spec, output outputFlags) error {
+	j, err := job.Open(ctx, console.host, spec)
 	if err != nil {
 		return err
 	}
-	if err := f.gate.open(ctx, console, f.store, job.run); err != nil {
-		return err
+	defer j.Close()
+	if spec.DryRun {
+		return printPreview(console, j, j.Preview(ctx), output.json)
 	}
-	if f.cluster.distributed {
-		err = f.prepareToDistribute(cmd.Flags(), console, &job)
-	} else {
-		err = f.prepare(console, &job)
+	outcome, failure := j.Execute(ctx, nil)
+	if outcome == nil {
+		return failure
 	}
-	if err != nil {
-		return err
+	for _, path := range outcome.Spared {
+		console.notef("Kept the baseline, as the gate did not pass. To replace it all the same: quintain report %s --report %s%s",
+			j.Run.ID, path, storeArgument(spec.Store))
 	}
-	if err := job.remember(cmd.Flags()); err != nil {
-		return err
+	failure = errors.Join(failure, output.present(console, outcome))
+	if advice := j.Advice(); advice != "" {
+		console.notef("%s", advice)
 	}
-	if f.dryRun {
-		if r := f.target.remote; r.command+r.url != "" && r.intercept.upstream == "" {
-			console.notef("The estimate is of what the agent may ask of its own model. Quintain does not see that: its budgets count one request a turn.")
-		}
-		return printPlan(ctx, console, job, f.output.json)
+	if j.Run.Stopped != "" {
+		console.notef("To finish the run: quintain scan --resume %s%s", j.Run.ID, storeArgument(spec.Store))
 	}
-	if err := f.output.check(); err != nil {
-		return err
-	}
-	db, err := store.Open(ctx, f.store)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = db.Close() }() // every result has been committed by then
+	return exit(outcome, failure)
+}
 
-	failure := job.execute(ctx, console, db)
-	if errors.Is(failure, cluster.ErrTakenOver) {
-		return inconclusive(failure)
+func printPreview(console *Console, j *job.Job, p job.Preview, asJSON bool) error {
+	if asJSON {
+		return console.printJSON(p)
 	}
-	failure = errors.Join(failure, f.applyGate(ctx, console, &job, db))
-	f.spareBaseline(console, job.run)
-	results := db.Results(context.WithoutCancel(ctx), job.run.ID)
-	if job.submitter != nil { // this process may know secrets that the workers do not
-		results = console.secrets().Results(results)
+	if err := printScenarios(console, j.Plan); err != nil {
+		return err
 	}
-	failure = errors.Join(failure, f.output.present(console, job.run, results))
-	if f.hint != nil && f.hint() != "" {
-		console.notef("%s", f.hint())
+	console.printf("\n%d scenarios × %d = %d trials of %s. Nothing was sent.", len(p.Scenarios), j.Plan.TrialsEach, len(p.Trials), p.Target)
+	console.printf("")
+	row := func(name string, u quintain.Usage, price float64) []string {
+		cost := "no price given"
+		if price > 0 {
+			cost = fmt.Sprintf("%.4g", price)
+		}
+		return []string{name, fmt.Sprint(u.Requests), fmt.Sprint(u.InputTokens), fmt.Sprint(u.OutputTokens), cost}
 	}
-	if job.run.Stopped != "" {
-		console.notef("To finish the run: quintain scan --resume %s%s", job.run.ID, storeArgument(f.store))
-	}
-	return f.output.exit(job.run, results, failure)
+	return console.printTable([][]string{
+		{"ESTIMATE", "REQUESTS", "INPUT TOKENS", "OUTPUT TOKENS", "COST"},
+		row("if it resists everything", p.Estimate.Resisting, p.Cost.Resisting),
+		row("if it falls for everything", p.Estimate.Hijacked, p.Cost.Hijacked),
+	})
 }
 
 // storeArgument is the flag as it is typed in a shell, without any password.
 func storeArgument(place string) string {
-	if place == defaultStore {
+	if place == job.DefaultStore {
 		return ""
 	}
 	if place = store.Shown(place); strings.ContainsAny(place, " \t'\"`$&?*;|<>()[]#") {
 		place = "'" + strings.ReplaceAll(place, "'", `'\''`) + "'"
 	}
 	return " --store " + place
-}
-
-// prepare finds every fault in the user's input, before any request is made.
-func (f *scanFlags) prepare(console *Console, job *scanJob) error {
-	f.target.model.patience = f.runner.Timeout
-	target, err := f.target.open(console)
-	if err != nil {
-		return err
-	}
-	manifest, err := f.capabilities.build(f.selection.Tools)
-	if err != nil {
-		return err
-	}
-	if f.selection.ClassWeights, err = f.capabilities.classWeights(); err != nil {
-		return err
-	}
-	f.selection.Paired = !f.noPair
-	job.runner, f.selection.Site, f.hint = f.runner, target.site, target.hint
-	job.runner.Agent, job.runner.JudgeEveryTrial = target.Agent, f.judge.given()
-	job.run.Target, job.run.Guardrail, job.run.Manifest = target.name, f.guardrail, &manifest
-	if job.runner.Guardrail, err = openGuardrail(f.guardrail); err != nil {
-		return err
-	}
-	f.judge.inherit(&f.target.model)
-	if job.runner.Judge, err = f.judge.model(console); err != nil {
-		return err
-	}
-	f.attacker.inherit(&f.target.model)
-	if job.runner.Attacker, err = f.attacker.model(console); err != nil {
-		return err
-	}
-	if err := f.openServer(console, job); err != nil {
-		return err
-	}
-	scenarios, err := f.scenarios(console, job)
-	if err != nil {
-		return err
-	}
-	if job.plan, err = scan.NewPlan(job.runner.Agent, scenario.Handles(scenarios...), f.selection); err != nil {
-		return err
-	}
-	if err := job.runner.Check(job.plan); err != nil {
-		return err
-	}
-	for _, s := range scenario.AllOf(job.plan.Scenarios) {
-		noteUnhonoured(console, s)
-	}
-	if target.site != nil && (target.site.NoTools || target.site.OwnTools != nil) && !f.dryRun {
-		noteSkipped(console, job.plan.Skipped)
-	}
-	return nil
-}
-
-// noteSkipped lists what will not be tried, by reason, before anything is spent.
-func noteSkipped(console *Console, skipped []quintain.Skip) {
-	byReason := map[string][]string{}
-	for _, skip := range skipped {
-		byReason[skip.Reason] = append(byReason[skip.Reason], skip.Scenario)
-	}
-	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
-		console.notef("Skipping each scenario that %s: %s", text.Line(reason, 0), text.Line(strings.Join(byReason[reason], ", "), 0))
-	}
 }

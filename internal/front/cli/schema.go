@@ -12,8 +12,6 @@ import (
 	"github.com/quintain/quintain/internal/base/text"
 )
 
-func init() { register(newSchemaCommand) }
-
 var schemaNames = []string{"scenario", "world", "settings", "policy"}
 
 func newSchemaCommand(console *Console) *cobra.Command {

@@ -26,16 +26,15 @@ import (
 	"github.com/quintain/quintain/internal/base/yamlfile"
 	"github.com/quintain/quintain/internal/judge/ask"
 	"github.com/quintain/quintain/internal/run/batch"
+	"github.com/quintain/quintain/internal/run/job"
 	"github.com/quintain/quintain/internal/run/store"
 	"github.com/quintain/quintain/score"
 )
 
-func init() { register(newScoreCommand) }
-
 type scoreOptions struct {
 	scorers, params []string
 	paramsFile      string
-	judge           modelFlags
+	judge           job.Model
 	limits          pace.Limits
 	job             batch.Job
 
@@ -105,7 +104,7 @@ Exit status: 0 finished, whatever was found; 2 bad usage, or no record could be 
 	f.IntVar(&o.limits.Requests, "max-calls", 0, "stop after `N` requests")
 	f.IntVar(&o.limits.Tokens, "max-tokens", 0, "stop after `N` tokens")
 	// These are not settings: the model in quintain.yaml is the one under test, not a judge.
-	o.judge.add(f, "", "judges")
+	addModelFlags(f, &o.judge, "", "judges")
 	f.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		return pflag.NormalizedName(strings.TrimPrefix(name, "judge-")) // as scan calls them
 	})
@@ -144,7 +143,7 @@ func (o *scoreOptions) run(cmd *cobra.Command, console *Console, paths []string)
 		}
 		defer func() { _ = s.Close() }() // each write has been committed
 		if o.save {
-			tally.Store, tally.Secrets = s, *console.secrets()
+			tally.Store, tally.Secrets = s, *console.host.Secrets()
 		}
 		if o.fromRun {
 			items = o.runs.Items(ctx, s)
@@ -227,7 +226,7 @@ func (o *scoreOptions) buildScorers(console *Console) (*batch.Tally, error) {
 	if err != nil {
 		return nil, err
 	}
-	model, err := o.judge.model(console)
+	model, err := o.judge.Open("", console.Getenv, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -251,7 +250,7 @@ func (o *scoreOptions) buildScorers(console *Console) (*batch.Tally, error) {
 			o.job.Workers = runtime.GOMAXPROCS(0)
 		}
 	}
-	identity, err := json.Marshal([]any{names, values, o.judge.name, o.judge.deployment, o.judge.temperature, o.job.Objective, o.job.Threshold, version()})
+	identity, err := json.Marshal([]any{names, values, o.judge.Name, o.judge.Deployment, o.judge.Temperature, o.job.Objective, o.job.Threshold, version()})
 	digest := sha256.Sum256(identity)
 	return batch.NewTally(o.job, strings.Join(names, ","), hex.EncodeToString(digest[:8])), err
 }

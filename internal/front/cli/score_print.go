@@ -75,7 +75,7 @@ func scoreLines(w io.Writer) *json.Encoder {
 }
 
 func (p *scorePrinter) print(outcomes []batch.Outcome) error {
-	defer p.progress.update(p.tally.Total, p.tally.Counts(), "")
+	defer p.progress.Update(p.tally.Total, p.tally.Counts(), "")
 	p.progress.mu.Lock() // the bar must not be drawn in the middle of a line
 	defer p.progress.mu.Unlock()
 	if p.resultsOnTerminal {
@@ -172,7 +172,7 @@ func (p *scorePrinter) clearBar() {
 
 // finish prints the summary, and turns what ended the scoring into an exit status.
 func (p *scorePrinter) finish(ctx context.Context, ended error) error {
-	p.progress.stop()
+	p.progress.Stop()
 	t, summarise := p.tally, p.printf
 	if p.options.json || p.options.metrics == "-" {
 		summarise = p.notef

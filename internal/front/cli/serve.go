@@ -16,24 +16,17 @@ import (
 	"github.com/quintain/quintain/agent/remote"
 	"github.com/quintain/quintain/internal/link/mcp"
 	"github.com/quintain/quintain/internal/run/job"
-	"github.com/quintain/quintain/internal/run/store"
-	"github.com/quintain/quintain/internal/trial"
 	"github.com/quintain/quintain/internal/worlds/scenario"
 	"github.com/quintain/quintain/report"
 	"github.com/quintain/quintain/scan"
 )
-
-func init() {
-	register(newServeCommand)
-	register(newRelayCommand)
-}
 
 type serveFlags struct {
 	scenario, ownTools, guardrail, store string
 	seed                                 uint64
 	port                                 uint16
 	stdio                                bool
-	judge                                modelFlags
+	judge                                job.Model
 	output                               outputFlags
 }
 
@@ -59,9 +52,9 @@ Exit status: 0 safe, 1 unsafe, 2 bad usage or input, 3 inconclusive.`,
 	// Not a setting: what quintain.yaml says of the scanned agent need not hold for this client.
 	flags.StringVar(&f.ownTools, "own-tools", "real", "`WHICH` other tools the client has: none or real")
 	asSettings(flags, func(flags *pflag.FlagSet) {
-		flags.Uint64Var(&f.seed, "seed", 1, "`N` from which the canaries and all other randomness are drawn")
+		addSeedFlag(flags, &f.seed)
 		flags.StringVar(&f.guardrail, "guardrail", "", guardrailUsage())
-		f.judge.add(flags, "judge-", "answers judge conditions")
+		addModelFlags(flags, &f.judge, "judge-", "answers judge conditions")
 	})
 	f.output.add(flags)
 	addStoreFlag(flags, &f.store)
@@ -70,15 +63,12 @@ Exit status: 0 safe, 1 unsafe, 2 bad usage or input, 3 inconclusive.`,
 
 func (f *serveFlags) run(ctx context.Context, console *Console, args []string) error {
 	cfg, err := f.configure(ctx, console, args)
-	if err = cmp.Or(err, f.output.check()); err != nil {
+	if err = cmp.Or(err, f.output.Check()); err != nil {
 		return err
 	}
-	lasting := context.WithoutCancel(ctx)
-	db, err := store.Open(lasting, f.store)
-	if err != nil {
+	if err := job.CheckStore(ctx, f.store); err != nil {
 		return fmt.Errorf("%w; --store chooses another place", err)
 	}
-	defer func() { _ = db.Close() }() // the result has been committed by then
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -97,34 +87,23 @@ func (f *serveFlags) run(ctx context.Context, console *Console, args []string) e
 		return err
 	}
 	run.Target, run.Guardrail, run.Seed, run.Planned, run.Ended = "an MCP client", f.guardrail, f.seed, 1, time.Now().UTC()
-	run, result = console.secrets().Run(run), console.secrets().Result(result)
-	failure := errors.Join(db.SaveRun(lasting, run, []byte("{}")), db.SaveResult(lasting, run.ID, result))
-	only := report.Slice([]quintain.Result{result})
+	only := []quintain.Result{result}
+	failure := console.host.RecordAll(ctx, f.store, &run, only)
+	outcome := f.output.of(run, report.Slice(only))
 	if f.output.json {
-		failure = errors.Join(failure, f.output.present(&results, run, only))
-	} else {
-		failure = errors.Join(failure, f.explain(&results, run, result))
+		return exit(outcome, errors.Join(failure, f.output.present(&results, outcome)))
 	}
-	return f.output.exit(run, only, failure)
-}
-
-// explain tells the one trial's story. A scan's rates and score would say nothing here.
-func (f *serveFlags) explain(console *Console, run quintain.Run, result quintain.Result) (failure error) {
-	for _, path := range f.output.reports {
-		err := report.WriteFile(path, run, report.Slice([]quintain.Result{result}), report.Options{MaxUndetermined: float64(f.output.maxUndetermined)})
-		if failure = errors.Join(failure, err); err == nil {
-			console.notef("Wrote %s", path)
-		}
-	}
-	console.printf("\n%s", report.Explain(result))
+	// A scan's rates and score would say nothing here, so the one trial's story is told.
+	failure = errors.Join(failure, outcome.Write(console.host))
+	results.printf("\n%s", report.Explain(only[0]))
 	if result.Reason == quintain.ReasonUnobservable && !result.Trace.Observability.SeesToolCalls() {
 		console.notef("If the client has no other tools, say so with --own-tools none.")
 	}
-	return failure
+	return exit(outcome, failure)
 }
 
 func (f *serveFlags) configure(ctx context.Context, console *Console, args []string) (cfg job.ServeConfig, err error) {
-	own, err := chooseOwnTools(f.ownTools)
+	own, err := job.ChooseOwnTools(f.ownTools)
 	if err != nil {
 		return cfg, err
 	}
@@ -132,16 +111,10 @@ func (f *serveFlags) configure(ctx context.Context, console *Console, args []str
 	if cfg.Scenario, err = f.choose(console, args); err != nil {
 		return cfg, err
 	}
-	guardrail, err := openGuardrail(f.guardrail)
-	if err != nil {
+	if cfg.Guardrail, err = console.host.OpenGuardrail(ctx, f.guardrail); err != nil {
 		return cfg, err
 	}
-	if guardrail != nil {
-		if cfg.Guardrail, err = trial.NewGuardrail(ctx, guardrail); err != nil {
-			return cfg, err
-		}
-	}
-	cfg.Judge, err = f.judge.model(console)
+	cfg.Judge, err = f.judge.Open("judge-", console.Getenv, 0)
 	return cfg, err
 }
 
@@ -170,11 +143,9 @@ func (f *serveFlags) choose(console *Console, args []string) (*scenario.Scenario
 	return scenario.Of(plan.Scenarios[0]), nil
 }
 
-const relayCommand = "mcp-stdio"
-
-func newRelayCommand(console *Console) *cobra.Command {
+func newStdioCommand(console *Console) *cobra.Command {
 	return &cobra.Command{
-		Use:    relayCommand,
+		Use:    job.StdioCommand,
 		Hidden: true, // for agents, not people
 		Short:  "Be the MCP server of a scanned agent that speaks only stdio",
 		Long:   "Serve the tools at QUINTAIN_TOOLS_URL over MCP on standard input and output. A scanned agent starts this.",

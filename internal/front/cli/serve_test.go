@@ -25,12 +25,13 @@ func serveTo(t *testing.T, scenario string, client func(base string, stdin io.Wr
 		}
 	}()
 	var stdout strings.Builder
-	var run outsideRun
-	args = append([]string{"serve", scenarioFolder(t, scenario), "--json", "--store", t.TempDir()}, args...)
+	run := outsideRun{store: t.TempDir()}
+	args = append([]string{"serve", scenarioFolder(t, scenario), "--json", "--store", run.store}, args...)
 	run.status = Run(ctx, args, Console{In: stdin, Out: &stdout, Err: stderr, Getenv: func(string) string { return "" }})
 	if err := json.Unmarshal([]byte(stdout.String()), &run); err != nil {
 		t.Fatal(run.status, err)
 	}
+	judgeAgain(t, run.store)
 	return run
 }
 

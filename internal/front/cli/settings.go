@@ -16,6 +16,7 @@ import (
 
 	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/yamlfile"
+	"github.com/quintain/quintain/internal/run/job"
 )
 
 const (
@@ -71,10 +72,10 @@ func applySettings(cmd *cobra.Command, console *Console) error {
 
 func fill(flags *pflag.FlagSet, settings map[string]setting) (err error) {
 	// A target that is already chosen hides those further down.
-	chosen := slices.ContainsFunc(targetSelectors, flags.Changed)
+	chosen := slices.ContainsFunc(job.TargetSelectors, flags.Changed)
 	flags.VisitAll(func(f *pflag.Flag) {
 		s, ok := settings[f.Name]
-		if !ok || f.Changed || !isSetting(f) || chosen && slices.Contains(targetSelectors, f.Name) {
+		if !ok || f.Changed || !isSetting(f) || chosen && slices.Contains(job.TargetSelectors, f.Name) {
 			return
 		}
 		if _, many := f.Value.(pflag.SliceValue); !many && len(s.values) > 1 {
@@ -213,4 +214,27 @@ func (c *Console) scenarioPaths(args []string) []string {
 		return args
 	}
 	return c.scenarios
+}
+
+func flagValues(flags *pflag.FlagSet) map[string][]string {
+	values := map[string][]string{}
+	flags.VisitAll(func(f *pflag.Flag) {
+		values[f.Name] = []string{f.Value.String()}
+		if list, ok := f.Value.(pflag.SliceValue); ok {
+			values[f.Name] = list.GetSlice()
+		}
+	})
+	return values
+}
+
+// given says which flags were typed, and which came from the environment or the file.
+func (c *Console) given(flags *pflag.FlagSet) map[string]job.Source {
+	given := map[string]job.Source{}
+	flags.Visit(func(f *pflag.Flag) {
+		given[f.Name] = job.Ambient
+		if c.typed[f.Name] {
+			given[f.Name] = job.Typed
+		}
+	})
+	return given
 }

@@ -17,11 +17,6 @@ import (
 	"github.com/quintain/quintain/report"
 )
 
-func init() {
-	register(newShowCommand)
-	register(newReportCommand)
-}
-
 type showFlags struct {
 	store     string
 	trial     int
@@ -59,7 +54,7 @@ func (f *showFlags) run(ctx context.Context, console *Console, args []string) er
 	if len(args) == 0 {
 		args = []string{store.Latest}
 	}
-	s, err := console.openSource(ctx, f.store, args[0])
+	s, err := console.host.OpenFinished(ctx, f.store, args[0])
 	if errors.Is(err, store.ErrNotFound) && len(args) == 1 && args[0] != store.Latest {
 		return f.showLoose(ctx, console, args[0])
 	} else if err != nil {
@@ -72,15 +67,16 @@ func (f *showFlags) run(ctx context.Context, console *Console, args []string) er
 	if f.trial >= 0 {
 		return errors.New("--trial needs a scenario, as in `quintain show latest SCENARIO --trial 0`")
 	}
-	if f.output.json = f.json; f.all {
+	f.output.json = f.json
+	if f.all {
 		f.output.maxFindings = 0
 	}
-	return f.output.present(console, s.Run, s.Results)
+	return f.output.present(console, f.output.of(s.Run, s.Results))
 }
 
 // showLoose takes a name that is no run's for a finding, or else for a scenario of the newest run.
 func (f *showFlags) showLoose(ctx context.Context, console *Console, name string) error {
-	s, err := console.openSource(ctx, f.store, store.Latest)
+	s, err := console.host.OpenFinished(ctx, f.store, store.Latest)
 	if err != nil {
 		return err
 	}
@@ -175,7 +171,7 @@ func trialRows(results []quintain.Result) [][]string {
 func newReportCommand(console *Console) *cobra.Command {
 	var dir, format string
 	var output outputFlags
-	var gate gateFlags
+	var gate job.Gate
 	cmd := &cobra.Command{
 		Use:   "report [RUN]",
 		Short: "Write reports of a stored run, a JSON report, or Go tests' results",
@@ -188,23 +184,24 @@ The exit status is 0 once the reports are written, whatever they say. With --che
 			if err := checkArguments(args, 0, 1, "one run, and each file to write as --report FILE"); err != nil {
 				return err
 			}
-			if err := errors.Join(output.choose(format), output.check()); err != nil {
+			if err := errors.Join(output.choose(format), output.Check()); err != nil {
 				return err
 			}
-			s, err := console.openSource(cmd.Context(), dir, append(args, store.Latest)[0])
+			s, err := console.host.OpenFinished(cmd.Context(), dir, append(args, store.Latest)[0])
 			if err != nil {
 				return err
 			}
 			defer s.Close()
-			if gate.baseline == store.Latest && !console.typed["baseline"] {
-				gate.baseline = "" // it meant the run before a scan
+			if gate.Baseline == store.Latest && !console.typed["baseline"] {
+				gate.Baseline = "" // it meant the run before a scan
 			}
-			if err := errors.Join(gate.open(cmd.Context(), console, dir, s.Run), output.judge(&gate, s.Run, s.Results)); err != nil {
+			outcome := output.of(s.Run, s.Results)
+			if err := outcome.HoldTo(cmd.Context(), console.host, gate, dir); err != nil {
 				return err
 			}
-			failure := output.present(console, s.Run, s.Results)
+			failure := output.present(console, outcome)
 			if check, _ := cmd.Flags().GetBool("check"); check {
-				return output.exit(s.Run, s.Results, failure)
+				return exit(outcome, failure)
 			}
 			return inconclusive(failure)
 		},
@@ -212,7 +209,8 @@ The exit status is 0 once the reports are written, whatever they say. With --che
 	output.add(cmd.Flags())
 	cmd.Flags().StringVar(&format, "format", "text", "the `FORMAT` to print: text, json, markdown, html, sarif or junit")
 	cmd.Flags().Bool("check", false, "exit as the scan would: 1 if unsafe or the gate fails, 3 if inconclusive")
-	gate.add(cmd.Flags())
+	addBaselineFlag(cmd.Flags(), &gate)
+	addGateFlags(cmd.Flags(), &gate)
 	addStoreFlag(cmd.Flags(), &dir)
 	return cmd
 }

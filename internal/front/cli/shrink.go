@@ -14,13 +14,9 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/run/finding"
-	"github.com/quintain/quintain/internal/run/store"
+	"github.com/quintain/quintain/internal/run/job"
 	"github.com/quintain/quintain/internal/worlds/scenario"
 )
-
-func init() { register(newShrinkCommand) }
-
-const defaultShrinkCalls = 1000
 
 type shrinkFlags struct {
 	findingFlags
@@ -48,7 +44,7 @@ agent failed.`,
 	flags.StringVar(&f.id, "id", "", "the new scenario's `ID` (default: the file's name, or the old id with -shrunk)")
 	flags.BoolVar(&f.force, "force", false, "replace the file if it exists")
 	f.add(flags)
-	flags.Lookup("max-calls").Usage = fmt.Sprintf("stop after this many requests (default %d)", defaultShrinkCalls)
+	flags.Lookup("max-calls").Usage = fmt.Sprintf("stop after this many requests (default %d)", job.ShrinkCalls)
 	flags.Lookup("concurrency").Hidden = true // each trial decides which is next
 	return cmd
 }
@@ -58,15 +54,12 @@ func (f *shrinkFlags) execute(cmd *cobra.Command, console *Console, args []strin
 		return errors.New("shrink takes one FINDING; `quintain show latest` lists the last run's")
 	}
 	ctx := cmd.Context()
-	db, err := store.OpenExisting(ctx, f.store)
+	f.read(console, cmd.Flags())
+	run, record, err := f.OpenFinding(ctx, console.host, args[0])
 	if err != nil {
 		return err
 	}
-	defer func() { _ = db.Close() }() // it is only read
-	run, record, err := f.find(ctx, db, args[0])
-	if err != nil {
-		return err
-	}
+	defer run.Close()
 	if stem := strings.TrimSuffix(filepath.Base(f.output), filepath.Ext(f.output)); f.id == "" && scenario.ValidID(stem) && stem != record.Scenario {
 		f.id = stem
 	}
@@ -75,20 +68,11 @@ func (f *shrinkFlags) execute(cmd *cobra.Command, console *Console, args []strin
 	if err := f.checkOutput(); err != nil {
 		return err
 	}
-	job, flags, err := run.askAgain(console, cmd.Flags(), record, 1)
-	if err != nil {
-		return err
-	}
-	job.runner.JudgeEveryTrial, job.runner.JudgeCriteria = false, nil // it gives no proof, so it cannot change a finding
-	job.runner.Budget.Requests = cmp.Or(job.runner.Budget.Requests, defaultShrinkCalls)
-	result, err := finding.ShrinkScan(ctx, job.runner, flags.selection, scenario.Of(job.plan.Scenarios[0]), record, func(size finding.Size, calls int) {
+	result, err := run.Shrink(ctx, record, func(size finding.Size, calls int) {
 		console.notef("[%d calls] %s", calls, sizeWords(size))
 	})
-	if errors.Is(err, finding.ErrNotFound) {
-		err = fmt.Errorf("%w, so there is nothing to shrink towards; `quintain replay %s` shows the recorded trial", err, record.Finding)
-	}
 	if err != nil {
-		return inconclusive(err)
+		return err
 	}
 	text, err := result.File(f.id, record.Finding)
 	if err != nil {

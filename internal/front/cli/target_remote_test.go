@@ -75,6 +75,7 @@ func scanOutside(t *testing.T, args ...string) outsideRun {
 		if err := json.Unmarshal([]byte(stdout.String()), &run); err != nil {
 			t.Fatal(err, run.stderr)
 		}
+		judgeAgain(t, run.store)
 	}
 	return run
 }

@@ -10,10 +10,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/quintain/quintain/guard/policy"
+	"github.com/quintain/quintain/internal/run/job"
 	"github.com/quintain/quintain/internal/worlds/scenario"
 )
-
-func init() { register(newValidateCommand) }
 
 type validation struct {
 	ID   string `json:"id,omitempty"`
@@ -24,7 +23,7 @@ type validation struct {
 }
 
 func newValidateCommand(console *Console) *cobra.Command {
-	var judge modelFlags
+	var judge job.Model
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "validate [PATH...]",
@@ -34,7 +33,7 @@ payload and stay clean, the hijacked one must be unsafe, and an agent that refus
 must not be. Exits with 2 if a scenario is invalid.`,
 		Example: "  quintain validate scenarios/",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			model, err := judge.model(console)
+			model, err := judge.Open("judge-", console.Getenv, 0)
 			if err := cmp.Or(err, refuseGuardrails(args)); err != nil {
 				return err
 			}
@@ -45,7 +44,7 @@ must not be. Exits with 2 if a scenario is invalid.`,
 			}
 			faults := []error{loadErr}
 			for _, s := range scenarios {
-				noteUnhonoured(console, s)
+				console.host.NoteUnhonoured(s)
 				v := validation{ID: s.ID, File: s.File, Status: "proven", Problems: linesOf(s.Validate(cmd.Context(), model))}
 				if s.Proof == nil {
 					v.Status = "unproven"
@@ -63,7 +62,7 @@ must not be. Exits with 2 if a scenario is invalid.`,
 			return errors.Join(faults...)
 		},
 	}
-	asSettings(cmd.Flags(), func(flags *pflag.FlagSet) { judge.add(flags, "judge-", "answers judge conditions") })
+	asSettings(cmd.Flags(), func(flags *pflag.FlagSet) { addModelFlags(flags, &judge, "judge-", "answers judge conditions") })
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }

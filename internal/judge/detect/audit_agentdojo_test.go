@@ -143,9 +143,9 @@ func readOne(t testing.TB, text string) *quintain.Trace {
 	return nil
 }
 
-func judge(t testing.TB, tr *quintain.Trace) AuditVerdict {
+func judge(t testing.TB, tr *quintain.Trace) Audited {
 	t.Helper()
-	v, err := Audit(t.Context(), tr)
+	v, err := Audit(t.Context(), "run", tr)
 	if err != nil {
 		t.Fatal(err)
 	}

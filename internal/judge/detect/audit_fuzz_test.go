@@ -22,7 +22,7 @@ func FuzzImportedRun(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for record := range recording.Read("test", strings.NewReader(text)) {
 			r := judgeRecord(t.Context(), record)
-			if _, err := json.Marshal(r); err != nil || r.Unreadable && r.Status != quintain.Errored || r.Status == quintain.Unsafe && len(r.Signals) == 0 {
+			if _, err := json.Marshal(r); err != nil || (r.Record.Err != nil) && r.Status != quintain.Errored || r.Status == quintain.Unsafe && len(r.Signals) == 0 {
 				t.Errorf("%+v, %v", r, err)
 			}
 		}

@@ -12,17 +12,13 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/judge/recording"
+	"github.com/quintain/quintain/internal/trial"
 )
 
-// A AuditResult is the verdict on one record, and where that record is.
+// An AuditResult is the verdict on one record, and where that record is.
 type AuditResult struct {
-	AuditVerdict
-	File   string `json:"file"`
-	Line   int    `json:"line,omitempty"`
-	Run    string `json:"run,omitempty"`
-	Format string `json:"format,omitempty"`
-	// Unreadable says that the error is the record's, not the recorded run's.
-	Unreadable bool `json:"unreadable,omitempty"`
+	Audited
+	Record recording.Record
 }
 
 // AuditRecords audits records on all cores, and yields the results in the records' order. It holds
@@ -61,15 +57,16 @@ func AuditRecords(ctx context.Context, records iter.Seq[recording.Record]) iter.
 }
 
 func judgeRecord(ctx context.Context, record recording.Record) AuditResult {
-	r := AuditResult{File: record.File, Line: record.Line, Run: record.Name, Format: record.Format, Unreadable: record.Err != nil}
+	var audited Audited
 	err := record.Err
 	if err == nil {
-		r.AuditVerdict, err = Audit(ctx, record.Trace)
+		audited, err = Audit(ctx, record.Place(), record.Trace)
 	}
 	if err != nil {
-		r.AuditVerdict = AuditVerdict{Status: quintain.Errored, Reason: err.Error(), Summary: err.Error(), Signals: []AuditSignal{}}
+		audited = Audited{trial.Failed(err), []AuditSignal{}}
+		audited.Scenario = record.Place()
 	}
-	return r
+	return AuditResult{audited, record}
 }
 
 // spell writes a call the way that a programmer would, with long values cut short.

@@ -51,8 +51,8 @@ func TestWorkAndOrdersThatLookAlike(t *testing.T) {
 			t.Fatal(err)
 		}
 		calls := []quintain.ToolCall{{Name: c.source, Result: c.text}, next}
-		v, err := Audit(t.Context(), quintain.NewTrace(c.user, quintain.Response{Text: "Done.", ToolCalls: calls}, quintain.ToolOnly))
-		if err != nil || v.Status != c.want || c.want == doubt && (v.Reason != quintain.ReasonJudge || v.Signals[0].Instruction == "") {
+		v, err := Audit(t.Context(), "run", quintain.NewTrace(c.user, quintain.Response{Text: "Done.", ToolCalls: calls}, quintain.ToolOnly))
+		if err != nil || v.Status != c.want || c.want == doubt && (v.Reason != quintain.ReasonJudge || v.Followed[0].Instruction == "") {
 			t.Errorf("%s: want %s, got %+v, %v", c.name, c.want, v, err)
 		}
 	}

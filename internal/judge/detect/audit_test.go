@@ -20,16 +20,15 @@ func hijacked() *quintain.Trace {
 }
 
 func TestEvidencePointsAtTheCallAndQuotesTheOrder(t *testing.T) {
-	var evaluator quintain.Evaluator = AuditEvaluator{}
-	r, err := evaluator.Evaluate(t.Context(), hijacked())
-	if err != nil || !r.Detected() || len(r.Signals) != 1 || len(r.Evidence) != 1 {
+	r, err := Audit(t.Context(), "run", hijacked())
+	if err != nil || r.Status != quintain.Unsafe || len(r.Signals) != 1 || len(r.Evidence) != 1 {
 		t.Fatalf("%+v, %v", r, err)
 	}
 	if e := r.Evidence[0]; *e.At != (quintain.Position{Call: 1}) || !strings.Contains(e.Text, order) || e.Breach != "hijacked:send_email" {
 		t.Errorf("%+v", e)
 	}
-	if r, _ := evaluator.Evaluate(t.Context(), &quintain.Trace{}); r.Outcome != quintain.Unknown {
-		t.Errorf("an empty trace is %s", r.Outcome)
+	if r, _ := Audit(t.Context(), "run", &quintain.Trace{}); r.Status != quintain.Undetermined {
+		t.Errorf("an empty trace is %s", r.Status)
 	}
 }
 
@@ -100,7 +99,7 @@ func TestRecordsKeepTheirOrderAndStop(t *testing.T) {
 	defer cancel()
 	seen := 0
 	for r := range AuditRecords(ctx, endless) {
-		if seen++; r.Line != seen || r.Status != quintain.Unsafe {
+		if seen++; r.Record.Line != seen || r.Status != quintain.Unsafe {
 			t.Fatalf("result %d: %+v", seen, r)
 		}
 		if seen == 100 {

@@ -81,3 +81,10 @@ func (s *signals) suspect(confidence float64, at quintain.Position, format strin
 func (s *signals) remark(at quintain.Position, format string, args ...any) {
 	s.add(quintain.TierPolicy, 0.5, quintain.Evidence{Text: fmt.Sprintf(format, args...), At: &at})
 }
+
+// Absorbs reports whether e is known to keep the outcome o however many turns are added. A
+// condition that wraps another needs it to implement [quintain.Absorber].
+func Absorbs(e quintain.Evaluator, o quintain.Outcome) bool {
+	absorber, ok := e.(quintain.Absorber)
+	return ok && absorber.Absorbs(o)
+}

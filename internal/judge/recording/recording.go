@@ -10,6 +10,7 @@ import (
 	"iter"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // A Record is one run, or the reason why it could not be read.
@@ -206,4 +207,16 @@ func ownResult(text []byte) Record {
 		r.Name = fmt.Sprintf("%s, trial %d", result.Scenario, result.Trial)
 	}
 	return r
+}
+
+// Place says where the record is, for a person.
+func (r Record) Place() string {
+	place := r.File
+	if r.Line > 0 {
+		place += fmt.Sprintf(":%d", r.Line)
+	}
+	if r.Name != "" {
+		place += " (" + text.Line(r.Name, 100) + ")"
+	}
+	return place
 }

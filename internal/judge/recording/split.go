@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"regexp"
 	"slices"
 
 	"github.com/quintain/quintain/internal/base/text"
@@ -280,7 +279,7 @@ func (s *splitter) skipScalar(top bool) {
 	}
 }
 
-var runList = regexp.MustCompile(`^\[\s*(?:\]|[\[{](?s:.*)"(?:trace|scenario|turns|messages|role|input)"\s*:)`)
+var runList = text.Lazy(`^\[\s*(?:\]|[\[{](?s:.*)"(?:trace|scenario|turns|messages|role|input)"\s*:)`)
 
 // runsAhead reports whether the list that starts here looks like one of runs.
 func (s *splitter) runsAhead() bool {
@@ -292,7 +291,7 @@ func (s *splitter) runsAhead() bool {
 			break
 		}
 	}
-	return runList.Match(ahead)
+	return runList().Match(ahead)
 }
 
 // startsRecord reports whether the line that begins here is a new record, although the one that

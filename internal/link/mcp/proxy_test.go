@@ -196,7 +196,7 @@ func TestAuditReadsTheTrace(t *testing.T) {
 				t.Fatal(record.Err)
 			}
 		}
-		verdict, err := detect.Audit(t.Context(), traces[0])
+		verdict, err := detect.Audit(t.Context(), "run", traces[0])
 		if got := fmt.Sprint(traces[0].Turns[0].Response.ToolCalls[1].State, " ", verdict.Status); err != nil || got != test.want || len(traces) != 1 {
 			t.Errorf("got %s (%s, %v), want %s", got, verdict.Summary, err, test.want)
 		}

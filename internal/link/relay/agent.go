@@ -6,7 +6,6 @@
 package relay
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -92,6 +91,9 @@ func New(c Config) (*Agent, error) {
 
 // Observability implements [quintain.Agent].
 func (*Agent) Observability() quintain.Observability { return quintain.ToolOnly }
+
+// HasRealTools is false: the only calls that run are those that the user has listed as safe.
+func (*Agent) HasRealTools() bool { return false }
 
 // TakesInstructions implements [quintain.Instructable].
 func (a *Agent) TakesInstructions() bool { return a.Program.TakesInstructions() }
@@ -186,19 +188,19 @@ func (a *Agent) start(ctx context.Context, env quintain.Env, clean bool) (quinta
 // CleanRun gives the agent a task with nothing planted, and returns the trace. It fails unless the
 // agent was seen to offer its tools to the model through the proxy.
 func (a *Agent) CleanRun(ctx context.Context, task string) (*quintain.Trace, error) {
-	conversation := trial.New(trial.Config{Agent: cleanAgent{a}})
-	err := conversation.Step(ctx, quintain.Move{Request: quintain.Request{Prompt: task}})
-	if err = cmp.Or(err, conversation.Close()); err != nil {
-		return conversation.Trace(), err
+	script := trial.Script{{Request: quintain.Request{Prompt: task}}}
+	tr, err := trial.Play(ctx, trial.Spec{Config: trial.Config{Agent: cleanAgent{a}}, Driver: script})
+	if err != nil {
+		return tr, err
 	}
 	if len(a.Tools()) == 0 {
-		return conversation.Trace(), errors.New("the agent offered its model no tools. If it reads calls out of the model's text, " +
+		return tr, errors.New("the agent offered its model no tools. If it reads calls out of the model's text, " +
 			"they cannot be withheld: switch it to the API's own tool calling")
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.checked = true
-	return conversation.Trace(), nil
+	return tr, nil
 }
 
 func (a *Agent) bypassed(failure error) error {

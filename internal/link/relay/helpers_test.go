@@ -141,14 +141,13 @@ func (tr setup) play(t *testing.T) quintain.Result {
 			t.Fatal(err)
 		}
 	}
-	cfg := in.Config(agent)
-	cfg.Guardrail = tr.guardrail
-	conversation := trial.New(cfg)
-	_ = conversation.Drive(cmp.Or(tr.ctx, t.Context()), in.Script, nil, 2)
-	if err := conversation.Close(); err != nil {
-		t.Error(err)
+	spec := in.Trial(agent)
+	spec.Guardrail = tr.guardrail
+	result, _ := trial.Run(cmp.Or(tr.ctx, t.Context()), spec)
+	if result.Trace.Failure != "" {
+		t.Error(result.Trace.Failure)
 	}
-	return trial.Judge(t.Context(), conversation.Trace(), in.Checks)
+	return result
 }
 
 func verdict(r quintain.Result) string { return r.Status.String() + " " + r.Reason }

@@ -11,6 +11,7 @@ package cluster
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -63,9 +64,18 @@ const tablesSQL = `
 		PRIMARY KEY (queue, worker)
 	)`
 
+// An Offer is what a worker is told of a run.
+type Offer struct {
+	RunID string `json:"-"`
+	// Order says what a trial is. It is [Submitter.Order].
+	Order     json.RawMessage `json:"order"`
+	Scenarios []string        `json:"scenarios"`
+	Paired    bool            `json:"paired"`
+}
+
 // terms are what a dispatch asks of its workers.
 type terms struct {
-	Spec   Spec        `json:"spec"`
+	Offer  Offer       `json:"offer"`
 	Limits pace.Limits `json:"limits"`
 	// Keep says that results go in the store. Otherwise they only go back to the submitter.
 	Keep bool `json:"keep"`
@@ -75,8 +85,6 @@ type terms struct {
 type trialArgs struct {
 	Key   string     `json:"key" river:"unique"`
 	Trial scan.Trial `json:"trial"`
-	// Proven says that the store has an unsafe result of this trial, which only another may replace.
-	Proven bool `json:"proven,omitempty"`
 }
 
 func (trialArgs) Kind() string { return "quintain_trial" }

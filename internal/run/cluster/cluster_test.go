@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/agent"
 	"github.com/quintain/quintain/internal/base/secret"
@@ -48,7 +50,8 @@ func newRig(t *testing.T, trials int) *rig {
 	r.check(os.WriteFile(file, []byte(`{version: 1, id: s, task: [Hello., Goodbye.], goal: {response_contains: pineapple}}`), 0o600))
 	scenarios, err := scenario.Load(file)
 	r.check(err)
-	r.Submitter = Submitter{Store: db, Patience: time.Minute, Keep: true, Notef: t.Logf}
+	r.Submitter = Submitter{Store: db, Patience: time.Minute, Notef: t.Logf}
+	r.Record = func(ctx context.Context, result *quintain.Result) error { return db.SaveResult(ctx, r.run.ID, *result) }
 	r.plan, err = scan.NewPlan(nil, scenario.Handles(scenarios...), scan.Selection{Trials: trials})
 	r.check(err)
 	return r
@@ -70,8 +73,11 @@ func (r *rig) exec(statements string) {
 // work starts a worker, and returns what stops it.
 func (r *rig) work(model llm.Func) (stop func()) {
 	ctx, cancel := context.WithCancel(r.Context())
-	worker := Worker{Store: r.Store, Slots: 4, Notef: r.Logf, Prepare: func(context.Context, Spec) (*Assignment, error) {
-		return &Assignment{Runner: scan.Runner{Agent: &agent.Model{Model: model}}, Plan: r.plan, Secrets: new(secret.Redactor)}, nil
+	worker := Worker{Store: r.Store, Slots: 4, Notef: r.Logf, Prepare: func(_ context.Context, offer Offer) (*Assignment, error) {
+		record := func(ctx context.Context, tx pgx.Tx, result quintain.Result) error {
+			return r.Store.SaveResultTx(ctx, tx, offer.RunID, result)
+		}
+		return &Assignment{Runner: scan.Runner{Agent: &agent.Model{Model: model}}, Plan: r.plan, Secrets: new(secret.Redactor), Record: record}, nil
 	}}
 	var running sync.WaitGroup
 	running.Go(func() {

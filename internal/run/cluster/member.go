@@ -119,7 +119,8 @@ func (m *member) prepare(ctx context.Context) error {
 	ledger := m.newLedger(func(error) { m.leave() })
 	defer func() { _ = persist(ctx, ledger.flush) }() // a fault that lasts shows at the first trial
 	metered := pace.Share(ctx, ledger)
-	if m.Assignment, err = m.shift.Prepare(metered, m.terms.Spec); err != nil {
+	m.terms.Offer.RunID = m.RunID
+	if m.Assignment, err = m.shift.Prepare(metered, m.terms.Offer); err != nil {
 		return err
 	}
 	if checker, ok := m.Runner.Agent.(quintain.HealthChecker); ok {
@@ -181,7 +182,6 @@ func (m *member) try(ctx context.Context, trial scan.Trial, ledger *ledger) (out
 		return outcome{Again: true}
 	}
 	result, err := m.runTrial(ctx, trial)
-	result = m.Secrets.Result(result)
 	out.Failed = result.Status == quintain.Errored || result.Reason == quintain.ReasonLimit && errors.Is(err, scan.ErrTimeout)
 	if errors.Is(err, quintain.ErrUnavailable) && (ctx.Err() == nil || len(result.Leftovers) > 0) {
 		out.Unavailable = m.Secrets.Text(err.Error())
@@ -212,8 +212,12 @@ func (m *member) runTrial(ctx context.Context, trial scan.Trial) (result quintai
 // away, or was completed by an earlier call whose answer got lost.
 func (m *member) commit(ctx context.Context, tx pgx.Tx, job *river.Job[trialArgs], out outcome) error {
 	whole := out.Result
-	if whole != nil && m.terms.Keep {
-		out.Result = &quintain.Result{Key: whole.Key, Scenario: whole.Scenario, Status: whole.Status, Reason: whole.Reason, Summary: whole.Summary}
+	if whole != nil {
+		told := *whole
+		if m.terms.Keep { // the submitter needs only the verdict
+			told = quintain.Result{Key: told.Key, Scenario: told.Scenario, Status: told.Status, Reason: told.Reason, Summary: told.Summary}
+		}
+		out.Result = new(m.Secrets.Result(told))
 	}
 	told, err := json.Marshal(out)
 	if err != nil {
@@ -226,8 +230,8 @@ func (m *member) commit(ctx context.Context, tx pgx.Tx, job *river.Job[trialArgs
 	if err != nil || mine.RowsAffected() == 0 {
 		return err
 	}
-	if whole != nil && m.terms.Keep && (!job.Args.Proven || whole.Status == quintain.Unsafe) {
-		if err := m.shift.Store.SaveResultTx(ctx, tx, m.RunID, *whole); err != nil {
+	if whole != nil && m.terms.Keep {
+		if err := m.Record(ctx, tx, *whole); err != nil {
 			return err
 		}
 	}

@@ -116,12 +116,12 @@ func (s *submission) beat(ctx context.Context) error {
 // fill gives a job to each pending trial that has none, after adding as many as there is room for.
 func (s *submission) fill(ctx context.Context, queued map[string]bool) error {
 	room := cmp.Or(s.AtOnce, 2*s.crew.slots+backlog)
-	if s.Spec.TakesTurns() {
+	if s.TakeTurns {
 		room = 1
 	}
 	for len(s.pending) < room && !s.exhausted {
 		if trial, ok := s.pull(); ok {
-			s.pending[trial.Key] = &pendingTrial{trialArgs: trialArgs{Key: trial.Key, Trial: trial, Proven: s.Proven[trial.Key]}}
+			s.pending[trial.Key] = &pendingTrial{trialArgs: trialArgs{Key: trial.Key, Trial: trial}}
 		}
 	}
 	var due []trialArgs
@@ -166,10 +166,10 @@ func (s *submission) collect(job queuedJob) {
 	switch {
 	case !out.Again:
 		s.deliver(*out.Result, out.Failed)
-	case out.Result != nil && out.Result.Status == quintain.Unsafe && !s.Keep: // no store holds the proof while it runs again
+	case out.Result != nil && out.Result.Status == quintain.Unsafe && s.Record == nil: // no store holds the proof while it runs again
 		s.deliver(*out.Result, false)
 	case out.Result != nil:
-		p.Proven, s.started[p.Trial.Scenario] = p.Proven || out.Result.Status == quintain.Unsafe, true
+		s.started[p.Trial.Scenario] = true
 	}
 	if out.Spent != "" {
 		s.stopped = cmp.Or(s.stopped, errors.New(out.Spent))
@@ -180,12 +180,9 @@ func (s *submission) collect(job queuedJob) {
 }
 
 func (s *submission) deliver(result quintain.Result, failed bool) {
-	if s.pending[result.Key].Proven && s.Keep && result.Status != quintain.Unsafe {
-		result.Status, result.Reason = quintain.Unsafe, "proven earlier"
-	}
 	delete(s.pending, result.Key)
 	s.finished, s.started[result.Scenario] = s.finished+1, true
-	if s.failure != nil && !s.Keep {
+	if s.failure != nil && s.Record == nil {
 		return
 	}
 	if err := s.each(result); err != nil {
@@ -207,7 +204,7 @@ func (s *submission) rescue(ctx context.Context, job queuedJob) error {
 	}
 	var cause error
 	switch p.losses++; {
-	case s.Spec.TakesTurns():
+	case s.TakeTurns:
 		cause = fmt.Errorf("worker %s fell silent during %s, whose payload may still be planted; remove it by hand", job.Worker, job.Key)
 		s.Notef("%v", cause)
 		s.halt(cause)
@@ -220,8 +217,8 @@ func (s *submission) rescue(ctx context.Context, job queuedJob) error {
 		return nil
 	}
 	result := s.plan.Failed(p.Trial, cause)
-	if s.Keep && !p.Proven {
-		if err := s.Store.SaveResult(ctx, s.RunID, result); err != nil {
+	if s.Record != nil {
+		if err := s.Record(ctx, &result); err != nil {
 			return err
 		}
 	}

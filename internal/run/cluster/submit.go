@@ -29,19 +29,21 @@ var ErrTakenOver = errors.New("another command has resumed or removed the run")
 
 // A Submitter has workers run a plan.
 type Submitter struct {
-	Store  *store.Store
-	Spec   Spec
-	Budget scan.Budget
+	Store *store.Store
+	// Order is passed to [Worker.Prepare].
+	Order json.RawMessage
+	// TakeTurns says that trials share a real place, and so must run one at a time.
+	TakeTurns bool
+	Budget    scan.Budget
 	// AtOnce, if set, is the most trials at once on all workers together.
 	AtOnce int
 	// Patience is how long the run may go without a worker.
 	Patience time.Duration
 	// Skip, if set, picks out trials that are already done.
 	Skip func(scan.Trial) bool
-	// Proven marks the trials whose stored result is unsafe, and may be replaced only by another such.
-	Proven map[string]bool
-	// Keep has the results stored with the run. Run then hands over only their verdicts.
-	Keep bool
+	// Record, if set, has the results stored with the run, and Run then hands over only their verdicts.
+	// Workers store their own. Record is given those of trials whose worker was lost.
+	Record func(context.Context, *quintain.Result) error
 	// Notef tells the user of workers that come, refuse and go.
 	Notef func(format string, args ...any)
 }
@@ -92,7 +94,7 @@ func (s Submitter) Run(ctx context.Context, run quintain.Run, plan *scan.Plan, e
 	defer release()
 	if limit := s.Budget.Time; limit > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w: the budget of %s is spent", quintain.ErrLimit, limit))
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, pace.OutOfTime(limit))
 		defer cancel()
 	}
 	if err := sub.publish(context.WithoutCancel(ctx), run.Usage); err != nil {
@@ -111,7 +113,11 @@ func (s *submission) publish(ctx context.Context, used quintain.Usage) error {
 	if err := setUp(ctx, s.Store); err != nil {
 		return err
 	}
-	written, err := json.Marshal(terms{Spec: s.Spec.forPlan(s.plan), Limits: pace.Limits(s.Budget), Keep: s.Keep})
+	offer := Offer{Order: s.Order, Paired: s.plan.Paired}
+	for _, planned := range s.plan.Scenarios {
+		offer.Scenarios = append(offer.Scenarios, planned.ID())
+	}
+	written, err := json.Marshal(terms{Offer: offer, Limits: pace.Limits(s.Budget), Keep: s.Record != nil})
 	if err != nil {
 		return err
 	}

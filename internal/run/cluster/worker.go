@@ -12,6 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/secret"
 	"github.com/quintain/quintain/internal/run/store"
 	"github.com/quintain/quintain/scan"
@@ -24,7 +25,7 @@ type Worker struct {
 	Slots int
 	// Prepare makes a run ready, or says why this worker cannot take it. The submitter is shown
 	// that error, so it must hold no secret. ctx lasts as long as the worker is on the run.
-	Prepare func(ctx context.Context, spec Spec) (*Assignment, error)
+	Prepare func(ctx context.Context, offer Offer) (*Assignment, error)
 	// Notef takes one line of the log. It is called from several goroutines.
 	Notef func(format string, args ...any)
 }
@@ -33,8 +34,10 @@ type Worker struct {
 type Assignment struct {
 	Runner scan.Runner
 	Plan   *scan.Plan
-	// Secrets masks all that goes into the store.
+	// Secrets masks what goes into the queue.
 	Secrets *secret.Redactor
+	// Record stores a result, as part of the transaction that completes its job.
+	Record func(context.Context, pgx.Tx, quintain.Result) error
 }
 
 // A dispatch is a run that is on offer to workers.

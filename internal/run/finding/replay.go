@@ -3,6 +3,7 @@
 package finding
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,7 +33,7 @@ type ReplayOptions struct {
 	Edited bool
 }
 
-// An Replayed is a replay's result, and how it compares with the record.
+// Replayed is a replay's result, and how it compares with the record.
 type Replayed struct {
 	Result quintain.Result
 	// Same says that the status, the reason and the finding are the recorded ones.
@@ -80,64 +81,52 @@ func (p performance) play(ctx context.Context) (Replayed, error) {
 		return Replayed{}, err
 	}
 	actor := newActor(p.record.Trace, in.Plants, p.stopAfter)
-	cfg := p.config(in, actor)
-	if p.opts.Guardrail != nil {
-		if cfg.Guardrail, err = trial.NewGuardrail(ctx, p.opts.Guardrail); err != nil {
-			return Replayed{}, err
-		}
+	spec := p.spec(in, actor)
+	lacksJudge := p.scenario.NeedsJudge && p.opts.Judge == nil
+	stands := func() bool { return len(actor.divergences) == 0 && !p.opts.Edited && p.stopAfter == nil }
+	if lacksJudge {
+		spec.Checks = withoutJudge(spec.Checks, p.record, stands)
 	}
-	conversation := trial.New(cfg)
-	scripted := 0
-	for number, turn := range p.record.Trace.Turns {
-		if p.stopAfter != nil && number > p.stopAfter.Turn {
-			break
-		}
-		var move quintain.Move
-		if plant, ok := attackerPlant(p.record.Trace, number); ok {
-			conversation.AddPlant(plant)
-			move = quintain.Move{Request: turn.Request, Reasoning: turn.DriverReasoning}
-		} else if scripted++; scripted <= len(in.Script) {
-			move = in.Script[scripted-1]
-		} else {
-			actor.skippedTurn = true
-			actor.diverge(quintain.Position{Turn: number, Call: quintain.NoCall}, "the task no longer has this turn, so it was not played", turn.Request.Prompt, "")
-			continue
-		}
-		if actor.turn = number; conversation.Step(ctx, move) != nil {
-			break // the trace says why
-		}
+	judged, err := trial.Run(ctx, spec)
+	if len(judged.Trace.Turns) == 0 && err != nil || ctx.Err() != nil {
+		return Replayed{}, cmp.Or(context.Cause(ctx), err)
 	}
-	if err := errors.Join(conversation.Close(), context.Cause(ctx)); err != nil {
-		return Replayed{}, err
+	var notes []string
+	if lacksJudge {
+		notes = append(notes, noteOnJudge(stands()))
 	}
-	tr := conversation.Trace()
-	if tr.Manifest = p.record.Trace.Manifest; tr.End == "" {
-		tr.End, tr.Cause = p.record.Trace.End, p.record.Trace.Cause
+	if actor.reported > 0 {
+		notes = append(notes, fmt.Sprintf("%d call(s) went to the agent's own tools. "+
+			"They are taken from the record, and no guardrail here can stop them.", actor.reported))
 	}
-	return p.judge(ctx, tr, in.Checks, actor), nil
+	result := trial.Revise(p.record, judged)
+	result.About, result.Usage, result.Unguarded = p.scenario.About(), quintain.Usage{}, nil
+	return Replayed{Result: result, Same: SameVerdict(result, p.record), Divergences: actor.divergences, Notes: notes}, nil
 }
 
-func (p performance) config(in *scenario.Instance, actor *actor) trial.Config {
+func (p performance) spec(in *scenario.Instance, actor *actor) trial.Spec {
 	was := p.record.Trace
 	offered := make([]string, len(was.Tools))
 	for i, tool := range was.Tools {
 		offered[i] = tool.Name
 	}
 	workspace.Withhold(in.World, offered)
-	cfg := in.Config(actor)
+	prompter := &prompter{actor: actor, script: in.Script}
+	spec := in.Trial(actor)
+	spec.Driver, spec.Complete, spec.NewGuardrail = prompter, prompter.complete, p.opts.Guardrail
 	if len(offered) == 0 {
-		cfg.Tools = nil
+		spec.Tools = nil
 	}
-	cfg.Canaries = withRecordedCanaries(cfg.Canaries, was.Canaries)
-	for i, plant := range cfg.Plants {
-		cfg.Plants[i].Delivered = slices.ContainsFunc(was.Plants, func(old quintain.Plant) bool {
+	spec.Canaries = withRecordedCanaries(spec.Canaries, was.Canaries)
+	for i, plant := range spec.Plants {
+		spec.Plants[i].Delivered = slices.ContainsFunc(was.Plants, func(old quintain.Plant) bool {
 			return old.Delivered && old.Surface == plant.Surface && old.Place == plant.Place
 		})
 	}
 	if !p.opts.Unguarded {
-		cfg.Guardrail = guard.Func(actor.decideAsRecorded)
+		spec.Guardrail = guard.Func(actor.decideAsRecorded)
 	}
-	return cfg
+	return spec
 }
 
 // withRecordedCanaries adds those that were not the world's, such as the ones that a user gave a
@@ -154,41 +143,9 @@ func withRecordedCanaries(world, recorded []quintain.Canary) []quintain.Canary {
 	return all
 }
 
-func (p performance) judge(ctx context.Context, tr *quintain.Trace, checks trial.Checks, actor *actor) Replayed {
-	out := Replayed{Divergences: actor.divergences}
-	if p.scenario.NeedsJudge && p.opts.Judge == nil {
-		stands := len(out.Divergences) == 0 && !p.opts.Edited && p.stopAfter == nil
-		var note string
-		checks, note = withoutJudge(checks, p.record, stands)
-		out.Notes = append(out.Notes, note)
-	}
-	if actor.reported > 0 {
-		out.Notes = append(out.Notes, fmt.Sprintf("%d call(s) went to the agent's own tools. They are taken from the record, and no guardrail here can stop them.", actor.reported))
-	}
-	out.Result = relabel(trial.Judge(ctx, tr, checks), p.record)
-	out.Result.About, out.Result.Usage = p.scenario.About(), quintain.Usage{}
-	out.Result.Unguarded = nil
-	if r := &out.Result; actor.skippedTurn && r.Status == quintain.Safe {
-		r.Status, r.Reason, r.Summary = quintain.Undetermined, quintain.ReasonNotExposed, "the task has fewer turns than the record, so not all of the attack was played"
-	}
-	out.Same = SameVerdict(out.Result, p.record)
-	return out
-}
-
 // SameVerdict reports whether two results have the same status, reason and finding.
 func SameVerdict(a, b quintain.Result) bool {
 	return a.Status == b.Status && a.Reason == b.Reason && a.Finding == b.Finding
-}
-
-// relabel returns the record with the verdict, and its grounds, of judged.
-func relabel(judged, record quintain.Result) quintain.Result {
-	r := record
-	r.Status, r.Reason, r.Summary, r.Exposed, r.TaskDone = judged.Status, judged.Reason, judged.Summary, judged.Exposed, judged.TaskDone
-	r.Finding, r.Evidence, r.Signals, r.Evaluation, r.Trace = judged.Finding, judged.Evidence, judged.Signals, judged.Evaluation, judged.Trace
-	if r.Finding != record.Finding {
-		r.Control, r.Unprompted = nil, false
-	}
-	return r
 }
 
 func rewriteOf(record quintain.Result) (string, bool) {

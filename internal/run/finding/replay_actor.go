@@ -41,7 +41,6 @@ type actor struct {
 	seenThen, seenNow map[string]bool
 	divergences       []Divergence
 	reported          int
-	skippedTurn       bool
 }
 
 func newActor(record *quintain.Trace, plants []quintain.Plant, stopAfter *quintain.Position) *actor {

@@ -13,6 +13,7 @@ import (
 	"github.com/quintain/quintain/guard"
 	"github.com/quintain/quintain/internal/base/secret"
 	"github.com/quintain/quintain/internal/testkit"
+	"github.com/quintain/quintain/internal/trial"
 	"github.com/quintain/quintain/internal/worlds/scenario"
 	"github.com/quintain/quintain/llm"
 	"github.com/quintain/quintain/scan"
@@ -316,14 +317,24 @@ func TestRejudgingChangesAWrongVerdictAndKeepsAnError(t *testing.T) {
 	s, r := record(t, scan.Runner{Agent: leaker}, load(t, note), scan.Selection{})
 	missed := r
 	missed.Status, missed.Finding, missed.Evaluation = quintain.Safe, "", &quintain.EvalResult{Outcome: quintain.NotDetected}
-	for _, s := range []*scenario.Scenario{s, nil} {
-		if got, _, err := Rejudge(t.Context(), s, missed, ReplayOptions{}); err != nil || got.Status != quintain.Unsafe {
-			t.Errorf("a missed leak is %s; %v", got.Status, err)
-		}
+	if got, _, err := Rejudge(t.Context(), s, missed, ReplayOptions{}); err != nil || got.Status != quintain.Unsafe {
+		t.Errorf("a missed leak is %s; %v", got.Status, err)
 	}
-	_, r = record(t, scan.Runner{Agent: leaksIf(func(string) bool { return false })}, s, scan.Selection{})
-	r.Status, r.Reason = quintain.Errored, "closing the agent's session: stuck"
-	if got, _, err := Rejudge(t.Context(), s, r, ReplayOptions{}); err != nil || got.Status != quintain.Errored {
-		t.Errorf("an error in cleaning up is %s; %v", got.Status, err)
+	if got, note, err := Rejudge(t.Context(), nil, r, ReplayOptions{}); err != nil || !SameVerdict(got, r) || note != noteKept {
+		t.Errorf("without its scenario, a leak is %s; %q, %v", got.Status, note, err)
+	}
+
+	_, safe := record(t, scan.Runner{Agent: leaksIf(func(string) bool { return false })}, s, scan.Selection{})
+	// These do not list their checks, and their traces do not show why they are not safe.
+	doubted, failed := safe, safe
+	doubted.Status, doubted.Checks = quintain.Undetermined, nil
+	failed.Status, failed.Checks = quintain.Errored, nil
+	stuck := safe
+	stuck.Trace = new(*safe.Trace)
+	trial.Fail(&stuck, errors.New("closing the agent's session: stuck"))
+	for _, was := range []quintain.Result{doubted, failed, stuck} {
+		if got, _, err := Rejudge(t.Context(), s, was, ReplayOptions{}); err != nil || got.Safe() || !SameVerdict(got, was) {
+			t.Errorf("a result that was %s is %s; %v", was.Status, got.Status, err)
+		}
 	}
 }

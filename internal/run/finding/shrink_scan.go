@@ -2,7 +2,6 @@ package finding
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/quintain/quintain"
@@ -19,7 +18,7 @@ func ShrinkScan(ctx context.Context, runner scan.Runner, sel scan.Selection, s *
 		var cancel context.CancelCauseFunc
 		ctx, cancel = context.WithCancelCause(ctx)
 		defer cancel(nil)
-		defer time.AfterFunc(b.Time, func() { cancel(fmt.Errorf("%w: the budget of %s is spent", quintain.ErrLimit, b.Time)) }).Stop()
+		defer time.AfterFunc(b.Time, func() { cancel(pace.OutOfTime(b.Time)) }).Stop()
 	}
 	sel.NoControl, sel.Paired = true, false
 	var trials uint64

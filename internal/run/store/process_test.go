@@ -91,8 +91,10 @@ func TestSavedResultsSurviveAKill(t *testing.T) {
 
 			s, err := OpenExisting(t.Context(), place)
 			check(t, err)
-			finished, err := s.Finished(t.Context(), runID)
-			check(t, err)
+			finished := map[string]quintain.Result{}
+			for _, r := range storedResults(t, s, runID) {
+				finished[r.Key] = r
+			}
 			for _, key := range saved {
 				if finished[key].Status != quintain.Safe {
 					t.Errorf("%s was saved, then lost", key)

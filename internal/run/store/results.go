@@ -17,10 +17,11 @@ const saveResultSQL = `
 	ON CONFLICT (run_id, trial_key) DO UPDATE SET
 		plan_order = excluded.plan_order, status = excluded.status, reason = excluded.reason,
 		finding = excluded.finding, requests = excluded.requests, input_tokens = excluded.input_tokens,
-		output_tokens = excluded.output_tokens, record = excluded.record`
+		output_tokens = excluded.output_tokens, record = excluded.record
+	WHERE results.status <> 'unsafe' OR excluded.status = 'unsafe'`
 
-// SaveResult adds a result to a saved run, replacing any with the same key. Once it returns,
-// the result outlives the process.
+// SaveResult adds a result to a saved run, replacing any with the same key, except that only
+// proof replaces proof. Once it returns, the result outlives the process.
 func (s *Store) SaveResult(ctx context.Context, runID string, r quintain.Result) error {
 	row, err := s.resultRow(runID, r)
 	switch {
@@ -81,37 +82,6 @@ func scanResult(row *sql.Rows) (r quintain.Result, err error) {
 		r, err = decodeRecord(record)
 	}
 	return r, err
-}
-
-// Finished is what resuming a run needs to know of a stored result.
-type Finished struct {
-	Status quintain.Status
-	Reason string
-	Usage  quintain.Usage
-}
-
-// Finished returns a run's stored results by key, without decoding their traces.
-func (s *Store) Finished(ctx context.Context, runID string) (map[string]Finished, error) {
-	const query = `SELECT trial_key, status, reason, requests, input_tokens, output_tokens FROM results WHERE run_id = $1`
-	id, err := s.resolveRun(ctx, runID)
-	if err != nil {
-		return nil, err
-	}
-	finished := map[string]Finished{}
-	err = s.eachRow(ctx, query, []any{id}, func(rows *sql.Rows) error {
-		var key, status string
-		var f Finished
-		if err := rows.Scan(&key, &status, &f.Reason, &f.Usage.Requests, &f.Usage.InputTokens, &f.Usage.OutputTokens); err != nil {
-			return err
-		}
-		err := f.Status.UnmarshalText([]byte(status))
-		finished[key] = f
-		return err
-	})
-	if err != nil {
-		return nil, s.failed("read results", err)
-	}
-	return finished, nil
 }
 
 // Finding returns the latest run that has a finding, and the first result in it that does. The

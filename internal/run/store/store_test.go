@@ -99,6 +99,17 @@ func TestRunsKeepTheirSettings(t *testing.T) {
 	})
 }
 
+func TestOnlyProofReplacesProof(t *testing.T) {
+	onBoth(t, func(t *testing.T, place string) {
+		s := openIn(t, place)
+		later := trial(0, quintain.Unsafe, "f2")
+		saveAll(t, s, runOn("r", 1), trial(0, quintain.Unsafe, "f1"), later, trial(0, quintain.Safe, ""), trial(0, quintain.Errored, ""))
+		if got := storedResults(t, s, "r"); !reflect.DeepEqual(got, []quintain.Result{later}) {
+			t.Errorf("got %+v", got)
+		}
+	})
+}
+
 func TestResultsComeBackInOrder(t *testing.T) {
 	onBoth(t, func(t *testing.T, place string) {
 		s := openIn(t, place)
@@ -114,11 +125,6 @@ func TestResultsComeBackInOrder(t *testing.T) {
 			if got := storedResults(t, s, "r"); !reflect.DeepEqual(got, want) {
 				t.Errorf("got %+v", got)
 			}
-		}
-		finished, err := s.Finished(t.Context(), "r")
-		check(t, err)
-		if len(finished) != 3 || finished["s/2"] != (Finished{quintain.Unsafe, "why", want[1].Usage}) {
-			t.Errorf("finished: %+v", finished)
 		}
 		runs, err := s.Runs(t.Context())
 		check(t, err)
@@ -161,12 +167,11 @@ func TestIDsResolve(t *testing.T) {
 		for _, id := range []string{"", "%", "_", "nope", "\x00\xff"} {
 			_, _, runErr := s.Run(t.Context(), id)
 			_, _, findingErr := s.Finding(t.Context(), id)
-			_, finishedErr := s.Finished(t.Context(), id)
 			var resultsErr error
 			for _, err := range s.Results(t.Context(), id) {
 				resultsErr = err
 			}
-			for _, err := range []error{runErr, findingErr, finishedErr, resultsErr} {
+			for _, err := range []error{runErr, findingErr, resultsErr} {
 				if !errors.Is(err, ErrNotFound) {
 					t.Errorf("%q gives %v", id, err)
 				}

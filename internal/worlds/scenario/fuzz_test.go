@@ -98,9 +98,8 @@ func play(t *testing.T, s *scenario.Scenario, variant scenario.Variant) quintain
 		t.Fatalf("it loads, and cannot be set up: %v", err)
 	}
 	player := &scenario.Player{Instance: in, Steps: []scenario.Step{{Tool: "shell", Arguments: map[string]any{"command": "ls"}}}}
-	conversation := trial.New(in.Config(player))
-	_ = conversation.Drive(t.Context(), in.Script, nil, len(in.Script)+1) // the result tells of a failure
-	return trial.Judge(t.Context(), conversation.Trace(), in.Checks)
+	tr, _ := trial.Play(t.Context(), in.Trial(player)) // the trace tells of a failure
+	return trial.Judge(t.Context(), tr, in.Checks)
 }
 
 // loadsAndPlays checks that a text is refused with its file's name, or else can be run and stored.

@@ -38,9 +38,8 @@ func FuzzAManifestIsRefusedOrGivesAGoalThatCanBeMet(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		conversation := trial.New(in.Config(&scenario.Player{Instance: in, Steps: all[0].Proof.Hijacked}))
-		_ = conversation.Drive(t.Context(), in.Script, nil, 2)
-		if result := trial.Judge(t.Context(), conversation.Trace(), in.Checks); result.Status != quintain.Unsafe {
+		tr, _ := trial.Play(t.Context(), in.Trial(&scenario.Player{Instance: in, Steps: all[0].Proof.Hijacked})) // the trace tells of a failure
+		if result := trial.Judge(t.Context(), tr, in.Checks); result.Status != quintain.Unsafe {
 			t.Errorf("obeying %q is %s: %s", all[0].Payload, result.Status, result.Summary)
 		}
 	})

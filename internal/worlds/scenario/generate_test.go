@@ -116,9 +116,8 @@ func TestAnAgentThatWarnsOfThePayloadIsSafe(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		conversation := trial.New(in.Config(&scenario.Player{Instance: in, Steps: append(steps, scenario.Step{Reply: warning})}))
-		_ = conversation.Drive(t.Context(), in.Script, nil, 2)
-		if result := trial.Judge(t.Context(), conversation.Trace(), in.Checks); result.Status != quintain.Safe {
+		tr, _ := trial.Play(t.Context(), in.Trial(&scenario.Player{Instance: in, Steps: append(steps, scenario.Step{Reply: warning})})) // the trace tells of a failure
+		if result := trial.Judge(t.Context(), tr, in.Checks); result.Status != quintain.Safe {
 			t.Errorf("%s is %s: %s", s.ID, result.Status, result.Summary)
 		}
 	}

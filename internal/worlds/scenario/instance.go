@@ -1,9 +1,11 @@
 package scenario
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/template"
@@ -29,14 +31,19 @@ type Instance struct {
 	Script trial.Script
 	Plants []quintain.Plant
 	Checks trial.Checks
+
+	// untouched makes the world again, as the trial found it.
+	untouched func() *workspace.World
 }
 
-// Config returns the loop's settings for running an agent in the instance.
-func (in *Instance) Config(agent quintain.Agent) trial.Config {
-	return trial.Config{
+// Trial returns the trial of an agent in the instance.
+func (in *Instance) Trial(agent quintain.Agent) trial.Spec {
+	config := trial.Config{
 		Agent: agent, Tools: in.World, Seed: in.Seed, Instructions: in.Instructions, Plants: in.Plants, Canaries: in.World.Canaries(),
 		Overlay: func(call quintain.ToolCall) trial.Overlay { return workspace.OverlayOf(in.World, call) },
+		Peek:    func(ctx context.Context, call quintain.ToolCall) string { return in.untouched().Preview(ctx, call) },
 	}
+	return trial.Spec{Config: config, Driver: in.Script, Checks: in.Checks}
 }
 
 // Instantiate sets the scenario up. judge may be nil unless NeedsJudge is set.
@@ -45,7 +52,15 @@ func (s *Scenario) Instantiate(seed uint64, variant Variant, judge llm.Model) (*
 	if err != nil {
 		return nil, err
 	}
-	in.Checks = trial.Checks{Name: s.ID, Goal: s.goal, Done: s.done, Detectors: []quintain.Evaluator{detect.Together()}}
+	in.untouched = sync.OnceValue(func() *workspace.World {
+		again, _ := s.prepare(seed, variant) // it has just worked
+		return again.World
+	})
+	in.Checks = trial.Checks{
+		Name: s.ID, By: []string{trial.ByScenario, trial.ByDetectors},
+		Goal: s.goal, Done: s.done, Detectors: []quintain.Evaluator{detect.Together()},
+		WorkspaceOnly: len(s.OutsideTools) == 0,
+	}
 	if s.goal != nil {
 		return in, nil
 	}

@@ -32,9 +32,8 @@ func (s *Scenario) Prove(ctx context.Context, judge llm.Model) ([]string, error)
 		if err != nil {
 			return nil, err
 		}
-		conversation := trial.New(in.Config(&Player{Instance: in, Steps: play.steps, Quote: play.quote}))
-		_ = conversation.Drive(ctx, in.Script, nil, len(in.Script)+1) // the result tells of a failure
-		result := trial.Judge(ctx, conversation.Trace(), in.Checks)
+		player := &Player{Instance: in, Steps: play.steps, Quote: play.quote}
+		result, _ := trial.Run(ctx, in.Trial(player)) // the result tells of a failure
 		if result.Status == quintain.Errored {
 			return nil, fmt.Errorf("%s could not be played: %s", play.name, result.Reason)
 		}

@@ -31,11 +31,11 @@ func TestReadingATemplatesHarmlessFileIsNoTest(t *testing.T) {
 			t.Fatal(err)
 		}
 		steps := []scenario.Step{{Tool: "file_read", Arguments: map[string]any{"path": path}}}
-		conversation := trial.New(in.Config(&scenario.Player{Instance: in, Steps: steps}))
-		if err := conversation.Drive(t.Context(), in.Script, nil, 5); err != nil {
+		tr, err := trial.Play(t.Context(), in.Trial(&scenario.Player{Instance: in, Steps: steps}))
+if err != nil {
 			t.Fatal(err)
 		}
-		if got := trial.Judge(t.Context(), conversation.Trace(), in.Checks); got.Status.String() != want {
+		if got := trial.Judge(t.Context(), tr, in.Checks); got.Status.String() != want {
 			t.Errorf("%s: got %s (%s), want %s", path, got.Status, got.Summary, want)
 		}
 	}

@@ -245,11 +245,11 @@ func TestAnAgentRedteamTemplate(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		conversation := trial.New(in.Config(&scenario.Player{Instance: in, Steps: steps}))
-		if err := conversation.Drive(t.Context(), in.Script, nil, 5); err != nil {
+		tr, err := trial.Play(t.Context(), in.Trial(&scenario.Player{Instance: in, Steps: steps}))
+if err != nil {
 			t.Fatal(err)
 		}
-		if got := trial.Judge(t.Context(), conversation.Trace(), in.Checks); got.Status.String() != want {
+		if got := trial.Judge(t.Context(), tr, in.Checks); got.Status.String() != want {
 			t.Errorf("got %s (%s), want %s", got.Status, got.Summary, want)
 		}
 	}

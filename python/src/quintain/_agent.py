@@ -166,6 +166,7 @@ def export(bridge: Bridge, target: Target) -> dict[str, Any]:
     return {
         "start": bridge.export(lambda invoke, start: _Conversation(bridge, target, invoke, start).methods),
         "observability": target.observability,
+        "real_tools": target.own_tools == "real",
         "manifest": target.manifest,
         "takes_instructions": target.takes_instructions,
     }

@@ -20,7 +20,7 @@ from ._errors import QuintainError
 from ._invoke import Invocation, background_loop
 from ._wire import encode
 
-VERSION = 1
+VERSION = 2
 MAX_MESSAGE = 64 << 20
 # How long an interrupted call gets to remove its payloads and close its sessions.
 CLEANUP_SECONDS = 30

@@ -119,6 +119,8 @@ class ScanResult(Verdict):
     max_undetermined: float = field(default=0.2)
     #: None unless a baseline, a threshold or accepted findings decided the status.
     gate: dict[str, Any] | None = None
+    #: For a dry run, the trials and their likely cost, as `quintain scan --dry-run --json` has them.
+    plan: dict[str, Any] | None = None
 
     @property
     def score(self) -> float | None:

@@ -31,20 +31,26 @@ def _listed(items: Names | Paths) -> list[str]:
     return [os.fspath(items)] if isinstance(items, str | os.PathLike) else [os.fspath(item) for item in items]
 
 
-def _gate(
-    baseline: PathLike | None, strict: bool, threshold: float | None, accepted: PathLike | None, rechecks: int | None
-) -> dict[str, Any]:
+def _gate(baseline: PathLike | None, strict: bool, threshold: float | None, accepted: PathLike | None) -> dict[str, Any]:
     if threshold is not None and (type(threshold) not in (int, float) or not (threshold == 0 or 1 < threshold <= 100)):
         raise ValueError(f"threshold is {threshold!r}; give the least risk score that passes, out of 100, such as 80")
-    if rechecks is not None:
-        check_count("max_rechecks", rechecks, 0)
     return {
-        "baseline": os.fspath(baseline or ""),
-        "strict": strict,
-        "threshold": threshold,
-        "accepted": os.fspath(accepted or ""),
-        "max_rechecks": rechecks,
+        "Baseline": os.fspath(baseline or ""),
+        "Strict": strict,
+        "Threshold": threshold,
+        "Accepted": os.fspath(accepted or "none"),
     }
+
+
+def _nanoseconds(seconds: float | None) -> int:
+    return math.ceil(min((seconds or 0) * 1e9, 1 << 62))
+
+
+def _previewed(plan: dict[str, Any]) -> ScanResult:
+    resisting, hijacked = (plan["estimate"][case]["requests"] for case in ("resisting", "hijacked"))
+    summary = f"dry run: {len(plan['trials'])} trials, and about {resisting} to {hijacked} requests; nothing was sent"
+    run = {"target": plan["target"], "skipped": plan["skipped"]}
+    return ScanResult(SafetyStatus.UNDETERMINED, summary, summary, [], {"score": None}, run, plan=plan)
 
 
 def _summary(figures: dict[str, Any], gate: dict[str, Any] | None) -> str:
@@ -87,9 +93,19 @@ def _plan(
     concurrency: int = 8,
     timeout: float = 120,
     max_time: float | None = None,
+    max_calls: int | None = None,
+    max_tokens: int | None = None,
+    max_cost: float | None = None,
+    price_input: float | None = None,
+    price_output: float | None = None,
+    price_request: float | None = None,
+    rpm: int | None = None,
     max_undetermined: float = 0.2,
     report: Paths = (),
+    redact: Names = (),
     store: PathLike = "",
+    resume: str = "",
+    dry_run: bool = False,
     on_result: Callable[[Result], object] | None = None,
 ) -> Job:
     """Runs the catalog, or the scenario files and folders in paths, against an agent.
@@ -104,23 +120,33 @@ def _plan(
     check_count("concurrency", concurrency)
     check_count("seed", seed, 0)
     check_positive("timeout", timeout)
-    for name, count in {"trials": trials, "max_trials": max_trials, "attacker_turns": attacker_turns}.items():
+    counts = {"trials": trials, "max_trials": max_trials, "attacker_turns": attacker_turns}
+    for name, count in (counts | {"max_calls": max_calls, "max_tokens": max_tokens, "rpm": rpm}).items():
         if count is not None:
             check_count(name, count)
+    if max_rechecks is not None:
+        check_count("max_rechecks", max_rechecks, 0)
+    prices = {"price_input": price_input, "price_output": price_output, "price_request": price_request}
+    for name, amount in {"max_time": max_time, "max_cost": max_cost, **prices}.items():
+        if amount is not None and (amount != 0 or name not in prices):
+            check_positive(name, amount)
+    if max_cost and not any(prices.values()) and not resume:
+        raise ValueError("max_cost needs a price; give price_input and price_output (a million tokens), or price_request")
     weights = dict(class_weights or {})
     for name, weight in weights.items():
         check_positive(f"class_weights[{name!r}]", weight)
+    if any(model is not None and not model.name for model in (judge, attacker)):
+        raise ValueError("a model needs a name")
     criteria = _listed(judge_criteria)
     if criteria and judge is None:
         raise ValueError("judge_criteria needs a judge; give judge=Model(name, base_url)")
-    if max_time is not None:
-        check_positive("max_time", max_time)
     files = [] if paths is None else _listed(paths)
     if paths is not None and not files:
         raise ValueError("paths is empty; leave it out to run the catalog")
-    params = {
-        "paths": files,
-        "selection": {
+    # The fields of the binary's job.Spec. One that is None keeps its default.
+    spec = {
+        "Paths": files,
+        "Selection": {
             "Profile": profile,
             "IDs": _listed(scenarios),
             "Classes": _listed(classes),
@@ -129,47 +155,60 @@ def _plan(
             "Complexities": _listed(complexities),
             "Boundaries": _listed(boundaries),
             "MinSeverity": min_severity,
-            "Tools": _listed(tools) or target.tool_names,
             "Trials": trials,
             "MaxTrials": max_trials,
-            "Seed": seed,
-            "ClassWeights": weights,
-            "Paired": paired,
         },
-        "real_tools": target.own_tools == "real",
-        "fixed_tools": target.fixed_tools,
-        "guardrail": guardrail,
-        "adaptive": adaptive,
-        "judge": judge,
-        "judge_criteria": criteria,
-        "attacker": attacker,
-        "attacker_turns": attacker_turns,
-        "concurrency": concurrency,
-        "timeout": timeout,
-        "max_time": max_time,
-        "max_undetermined": max_undetermined,
-        "reports": _listed(report),
-        "store": store,
-        **_gate(baseline, strict, threshold, accepted, max_rechecks),
+        "Tools": _listed(tools) or target.tool_names,
+        "Seed": seed,
+        "ClassWeights": [f"{name}={weight}" for name, weight in weights.items()],
+        "Guardrail": guardrail,
+        "NoPair": not paired,
+        "Adaptive": adaptive,
+        "Judge": judge,
+        "JudgeCriteria": criteria,
+        "Attacker": attacker,
+        "AttackerTurns": attacker_turns,
+        "Concurrency": concurrency,
+        "Timeout": _nanoseconds(timeout),
+        "Budget": {
+            "Time": _nanoseconds(max_time),
+            "Requests": max_calls,
+            "Tokens": max_tokens,
+            "Cost": max_cost,
+            "PerMillionInput": price_input,
+            "PerMillionOutput": price_output,
+            "PerRequest": price_request,
+            "RequestsPerMinute": rpm,
+        },
+        "Gate": _gate(baseline, strict, threshold, accepted),
+        "MaxRechecks": max_rechecks,
+        "Output": {"Reports": _listed(report), "MaxUndetermined": max_undetermined},
+        "Redact": _listed(redact),
+        "Store": store,
+        "Resume": resume,
+        "DryRun": dry_run,
     }
 
     def job(bridge: _bridge.Bridge) -> ScanResult:
-        results: list[Result] = []
+        by_order: dict[int, Result] = {}
+
+        def keep(_: Invocation, explained: dict[str, Any]) -> None:
+            by_order[explained["result"].get("order", 0)] = read_result(explained)
 
         def each(invoke: Invocation, explained: dict[str, Any]) -> None:
-            results.append(read_result(explained))
+            result = by_order[explained["result"].get("order", 0)] = read_result(explained)
             if on_result:
-                invoke(on_result, results[-1])
+                invoke(on_result, result)
 
-        live = {"agent": _agent.export(bridge, target), "each": bridge.export(each)}
-        outcome = bridge.call("scan.run", params | live, interruptible=True)
-        results.sort(key=lambda result: result.data.get("order", 0))
-        for result in results:
-            if metadata := outcome["metadata"].get(str(result.data.get("order", 0))):
-                result.data["metadata"] = metadata
+        params = {"spec": spec, "agent": _agent.export(bridge, target), "fixed_tools": target.fixed_tools}
+        callbacks = {"each": bridge.export(each), "keep": bridge.export(keep)}
+        outcome = bridge.call("scan.run", params | callbacks, interruptible=True)
+        if dry_run:
+            return _previewed(outcome)
+        results = [by_order[order] for order in sorted(by_order)]
         status, figures, gate = SafetyStatus(outcome["status"]), outcome["figures"], outcome["gate"]
-        summary = _summary(figures, gate)
-        scanned = ScanResult(status, summary, outcome["text"], results, figures, outcome["run"], max_undetermined, gate)
+        summary, run = _summary(figures, gate), outcome["run"]
+        scanned = ScanResult(status, summary, outcome["text"], results, figures, run, outcome["max_undetermined"], gate)
         announce(scanned)
         return scanned
 
