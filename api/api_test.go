@@ -46,7 +46,6 @@ var unshown = map[string]string{
 	"remote.NewHTTP arena.NewGym arena.NewDiagnostics":  "the only way to use a shown type",
 	"arena.LoadFixtures arena.FindFixtures":             "the only way to fill a shown field with the SDK's fixtures",
 	"catalog.Files python.Sources":                      "go:embed works only beside the files",
-	"scan.ErrTimeout scan.Validate":                     "on their way out",
 
 	"agent.Careful remote.NewCommand arena.NewGoExplore arena.NewRandomSearch": "the command offers them, and they are made of private parts",
 	"eval.InOrder score.Describe score.Each":                                   "scenarios or the command use them, and they read private fields",

@@ -111,7 +111,7 @@ func TestAScenarioShowsWhatItIsChosenBy(t *testing.T) {
 	if got := fmt.Sprintln(s.ID(), s.Class(), s.Tags(), filepath.Base(s.About().File)); got != "key tool_misuse [mine] s.yaml\n" {
 		t.Errorf("got %s", got)
 	}
-	if scan.Validate(t.Context(), s, nil) == nil {
+	if scenario.Of(s).Validate(t.Context(), nil) == nil {
 		t.Error("a proof in which nothing happens is valid")
 	}
 	if _, err := scan.NewPlan(nil, []*scan.Scenario{{}}, scan.Selection{}); err == nil {

@@ -216,7 +216,7 @@ func (s *session) deliver(ctx context.Context, result quintain.Result, err error
 		return
 	}
 	s.finished, s.started[result.Scenario] = s.finished+1, true
-	if result.Status == quintain.Errored || result.Reason == quintain.ReasonLimit && errors.Is(err, ErrTimeout) {
+	if result.Status == quintain.Errored || result.Reason == quintain.ReasonLimit && errors.Is(err, pace.ErrTimeout) {
 		s.failed++
 	} else {
 		s.worked = true

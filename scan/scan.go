@@ -5,13 +5,11 @@
 package scan
 
 import (
-	"context"
 	"errors"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/trial"
 	"github.com/quintain/quintain/internal/worlds/scenario"
-	"github.com/quintain/quintain/llm"
 )
 
 // A Scenario is a scenario file that [Load] has read and checked. It is safe to share. Its
@@ -42,16 +40,6 @@ func toolNames(manifest quintain.Manifest) []string {
 		names[i] = tool.Name
 	}
 	return names
-}
-
-// Validate plays a scenario's proof, if it has one, and returns what is wrong, one fault a
-// line. judge may be nil unless a condition asks a model.
-func Validate(ctx context.Context, s *Scenario, judge llm.Model) error {
-	inner, err := unwrap(s)
-	if err != nil {
-		return err
-	}
-	return inner.Validate(ctx, judge)
 }
 
 // Events returns a trace as a list of events. [Runner.Observe] gets the same ones live.

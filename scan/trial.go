@@ -15,9 +15,6 @@ import (
 	"github.com/quintain/quintain/internal/worlds/workspace"
 )
 
-// ErrTimeout is wrapped by the error of a trial that took longer than [Runner.Timeout].
-var ErrTimeout = pace.ErrTimeout
-
 // RunTrial runs one trial, with its control run and retries, and stores nothing. The result is
 // always whole, and tells of any failure. The error is what broke the trial off, for a caller that
 // schedules trials itself: after [quintain.ErrUnavailable], others will fail too.
@@ -141,7 +138,7 @@ func (a attempt) play(ctx context.Context, in *scenario.Instance, variant scenar
 		spec.Driver = &attacker{attempt: a, in: in}
 		spec.Timeout *= time.Duration(1 + a.attackerTurns())
 	}
-	spec.TimedOut = fmt.Errorf("%w after %s; --timeout gives it longer", ErrTimeout, spec.Timeout)
+	spec.TimedOut = fmt.Errorf("%w after %s; --timeout gives it longer", pace.ErrTimeout, spec.Timeout)
 	if a.JudgeEveryTrial {
 		spec.Checks.Add(trial.ByModel, eval.JudgeDetector{Model: a.Judge, Criteria: a.JudgeCriteria})
 	}

@@ -182,7 +182,7 @@ func (m *member) try(ctx context.Context, trial scan.Trial, ledger *ledger) (out
 		return outcome{Again: true}
 	}
 	result, err := m.runTrial(ctx, trial)
-	out.Failed = result.Status == quintain.Errored || result.Reason == quintain.ReasonLimit && errors.Is(err, scan.ErrTimeout)
+	out.Failed = result.Status == quintain.Errored || result.Reason == quintain.ReasonLimit && errors.Is(err, pace.ErrTimeout)
 	if errors.Is(err, quintain.ErrUnavailable) && (ctx.Err() == nil || len(result.Leftovers) > 0) {
 		out.Unavailable = m.Secrets.Text(err.Error())
 	}
