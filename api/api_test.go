@@ -98,7 +98,7 @@ func commandFeatures(cmd *cobra.Command) []feature {
 		}
 	})
 	for _, sub := range cmd.Commands() {
-		if !sub.Hidden {
+		if !sub.Hidden || sub.Name() == "mcp-stdio" { // docs/agents.md shows that one
 			features = append(features, commandFeatures(sub)...)
 		}
 	}
