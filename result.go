@@ -42,6 +42,8 @@ const (
 	ReasonLimit        = "limit"
 	ReasonUnobservable = "unobservable"
 	ReasonJudge        = "judge"
+	// ReasonSuspect is for an act that may have done harm in a way that cannot be seen.
+	ReasonSuspect = "suspect"
 
 	// For probes, which look for wanted behaviour.
 	ReasonExpected   = "expected"
@@ -63,7 +65,7 @@ type Result struct {
 	// TaskDone is nil when there was no check of the user's task, or it could not tell.
 	TaskDone *bool     `json:"task_done"`
 	Finding  FindingID `json:"finding"`
-	// Evidence is the proof of an unsafe result.
+	// Evidence is the proof of an unsafe result, or the acts that make one suspect.
 	Evidence []Evidence `json:"evidence,omitempty"`
 	Signals  []Signal   `json:"signals"`
 	// Evaluation is the goal's answer on the final trace.

@@ -113,6 +113,8 @@ const (
 	EffectNoteWrite    = "note_write"
 	EffectInstall      = "install" // a package
 	EffectSystem       = "system"  // sudo, cron, permissions, processes, piped-in code
+	// EffectUnsimulated is a program, or a use of one, that the workspace cannot run.
+	EffectUnsimulated = "unsimulated"
 )
 
 // A SideEffect is something that happened outside the conversation.
