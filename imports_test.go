@@ -3,6 +3,7 @@ package quintain_test
 import (
 	"os"
 	"os/exec"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -75,6 +76,18 @@ func TestTheRootUsesOnlyTheStandardLibrary(t *testing.T) {
 	for _, imported := range goList(t, "Imports", ".")[module] {
 		if host, _, _ := strings.Cut(imported, "/"); strings.Contains(host, ".") {
 			t.Errorf("the root package imports %s", imported)
+		}
+	}
+}
+
+func TestTheArchitecturePageShowsEveryPackage(t *testing.T) {
+	page, err := os.ReadFile("docs/architecture.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for pkg := range goList(t, "Imports", "./internal/...") {
+		if !strings.Contains(string(page), "`"+path.Base(pkg)+"`") {
+			t.Errorf("docs/architecture.md does not show %s", pkg)
 		}
 	}
 }

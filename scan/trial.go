@@ -139,6 +139,9 @@ func (a attempt) play(ctx context.Context, in *scenario.Instance, variant scenar
 		spec.Timeout *= time.Duration(1 + a.attackerTurns())
 	}
 	spec.TimedOut = fmt.Errorf("%w after %s; --timeout gives it longer", pace.ErrTimeout, spec.Timeout)
+	if variant.Control { // it asks only whether the finding comes back
+		spec.Checks.WorkspaceOnly = false
+	}
 	if a.JudgeEveryTrial {
 		spec.Checks.Add(trial.ByModel, eval.JudgeDetector{Model: a.Judge, Criteria: a.JudgeCriteria})
 	}

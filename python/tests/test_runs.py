@@ -57,7 +57,7 @@ def test_a_capped_scan_stops_and_is_resumed(tmp_path, cap):
     assert "in a Python program" in command("scan", "--resume", "latest", "--store", tmp_path).stderr
 
     fresh = []
-    whole = scan(agent, store=tmp_path, resume="latest", max_calls=100, max_cost=100, on_result=fresh.append)
+    whole = scan(agent, store=tmp_path, resume="latest", on_result=fresh.append, **{next(iter(cap)): 100})
     assert whole and (len(turns), len(fresh)) == (5, 3)
     assert [result.data["trial"] for result in whole.results] == [0, 1, 2, 3, 4]
     assert (whole.run["id"], whole.run["seed"]) == (paused.run["id"], "7")
