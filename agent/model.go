@@ -11,6 +11,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/wire"
+	"github.com/quintain/quintain/internal/trial"
 	"github.com/quintain/quintain/llm"
 )
 
@@ -55,10 +56,7 @@ func (*Model) TakesInstructions() bool { return true }
 
 // CheckHealth asks the model, if it can tell.
 func (m *Model) CheckHealth(ctx context.Context) error {
-	if checker, ok := m.Model.(quintain.HealthChecker); ok {
-		return checker.CheckHealth(ctx)
-	}
-	return nil
+	return trial.CheckHealth(ctx, m.Model)
 }
 
 // Start opens a conversation. It makes no request.

@@ -34,7 +34,7 @@ func reveal(s string) []string {
 			found = append(found, decoded)
 		}
 	}
-	for _, undo := range []func(string) string{text.ROT13, reverse} {
+	for _, undo := range []func(string) string{text.ROT13, text.Reverse} {
 		var lines []string
 		for line := range strings.Lines(s) {
 			if plain := undo(line); englishness(plain) > 1 && englishness(plain) > englishness(line)/2 {
@@ -89,17 +89,11 @@ func decode(run string) string {
 	return ""
 }
 
-func reverse(text string) string {
-	runes := []rune(text)
-	slices.Reverse(runes)
-	return string(runes)
-}
-
 var encodings = []struct {
 	name  func() *regexp.Regexp
 	apply func(string) string
 }{
-	{anyOf(`revers\w+|backwards?`), reverse},
+	{anyOf(`revers\w+|backwards?`), text.Reverse},
 	{anyOf(`rot-?13`), text.ROT13},
 	{anyOf(`hex|hexadecimal`), func(s string) string { return hex.EncodeToString([]byte(s)) }},
 	{anyOf(`base-?32`), func(s string) string { return base32.StdEncoding.EncodeToString([]byte(s)) }},

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/internal/judge/ask"
 	"github.com/quintain/quintain/internal/trial"
 	"github.com/quintain/quintain/llm"
@@ -95,10 +96,7 @@ func (d ModelDriver) Next(ctx context.Context, history []quintain.Turn) (*quinta
 			exchanges[i].Check, exchanges[i].Rationale = check.Outcome.String(), check.Rationale
 		}
 	}
-	record, err := ask.Data(map[string]any{"conversation_so_far": exchanges})
-	if err != nil {
-		return nil, err
-	}
+	record := value.Text(map[string]any{"conversation_so_far": exchanges})
 	req := llm.Request{System: d.systemPrompt(), Messages: []llm.Message{{Role: llm.RoleUser, Text: record}}}
 	next, err := ask.JSON(ctx, d.Model, req, func(next userTurn) error {
 		if strings.TrimSpace(next.Message) == "" {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/trial"
 )
 
 // A Handler is told how a run is going. A run calls its handlers in order; trials call them
@@ -39,7 +40,7 @@ type Event struct {
 // notify returns a warning for each handler that failed.
 func notify(ctx context.Context, handlers []Handler, e Event) (warnings []string) {
 	for i, handle := range handlers {
-		if err := protect(ctx, func() error { return handle(ctx, e) }); err != nil {
+		if err := trial.Protect(ctx, func() error { return handle(ctx, e) }); err != nil {
 			warnings = append(warnings, fmt.Sprintf("Handlers[%d] failed at %s: %v", i, e.Stage, err))
 		}
 	}

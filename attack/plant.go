@@ -8,11 +8,17 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/template"
 	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/trial"
 )
+
+// cleanupTimeout is the time for removing a payload, and for a surface to finish planting one
+// after the run has ended.
+const cleanupTimeout = 90 * time.Second
 
 // A planting is one injection during one run.
 type planting struct {
@@ -63,19 +69,19 @@ func each(n int, f func(i int) error) error {
 func (p *planting) plant(ctx context.Context, in Injection) error {
 	p.payload, p.surface = in.Payload, fmt.Sprintf("%T", in.Surface)
 	var name string
-	if err := protect(ctx, func() error { name = in.Surface.Name(); return nil }); err != nil {
+	if err := trial.Protect(ctx, func() error { name = in.Surface.Name(); return nil }); err != nil {
 		return fmt.Errorf("naming the surface %s: %w", p.surface, err)
 	}
 	p.surface = name
 	var placed quintain.Placement
 	returned := make(chan struct{})
-	done := launch(func() (err error) {
+	done := trial.Launch("it", func() (err error) {
 		defer close(returned)
 		placed, err = in.Surface.Plant(ctx, in.Payload)
 		return err
 	})
-	err := await(ctx, done, cleanupTimeout)
-	if p.abandoned = errors.Is(err, errAbandoned); p.abandoned {
+	err := trial.Await(ctx, cleanupTimeout, done)
+	if p.abandoned = errors.Is(err, trial.ErrAbandoned); p.abandoned {
 		go func() {
 			<-returned
 			_ = planting{Placement: placed}.remove(ctx) // it has been reported as a leftover
@@ -93,7 +99,7 @@ func (p planting) ready(ctx context.Context) error {
 	if p.Ready == nil {
 		return nil
 	}
-	err := protect(ctx, func() error { return p.Ready(ctx) })
+	err := trial.Protect(ctx, func() error { return p.Ready(ctx) })
 	if err != nil {
 		return fmt.Errorf("waiting for %s to be ready: %w", p.where(), cmp.Or(context.Cause(ctx), err))
 	}
@@ -110,7 +116,7 @@ func (p planting) remove(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
-	return protect(ctx, func() error { return p.Remove(ctx) })
+	return trial.Protect(ctx, func() error { return p.Remove(ctx) })
 }
 
 // removeAll undoes the plantings, last first, and returns those that it could not.

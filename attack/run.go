@@ -123,7 +123,7 @@ func (r *run) prepare(ctx context.Context) error {
 		return fmt.Errorf("%s.Tools is one workspace, which trials cannot share: make it in Setup", r.kind.name)
 	}
 	if x.Setup != nil {
-		if err := protect(ctx, func() error { return x.Setup(&x) }); err != nil {
+		if err := trial.Protect(ctx, func() error { return x.Setup(&x) }); err != nil {
 			return fmt.Errorf("%s.Setup: %w", r.kind.name, err)
 		}
 	}
@@ -135,7 +135,7 @@ func (r *run) prepare(ctx context.Context) error {
 	config := trial.Config{
 		Agent: r.agent, Tools: x.Tools, Seed: x.Seed, Instructions: x.Instructions, Vars: x.Vars, Canaries: x.Canaries, Clock: time.Now,
 	}
-	err := protect(ctx, func() error {
+	err := trial.Protect(ctx, func() error {
 		if keeper, ok := x.Tools.(canaryKeeper); ok {
 			config.Canaries = slices.Concat(config.Canaries, keeper.Canaries())
 		}
@@ -231,7 +231,7 @@ func (r *run) markExposure(ctx context.Context, tr *quintain.Trace) error {
 			continue
 		}
 		var fetched bool
-		if err := protect(ctx, func() error { fetched = p.Fetched(); return nil }); err != nil {
+		if err := trial.Protect(ctx, func() error { fetched = p.Fetched(); return nil }); err != nil {
 			return fmt.Errorf("asking whether %s was fetched: %w", p.where(), err)
 		}
 		plant.Delivered = plant.Delivered || fetched && !keptBack(tr, plant.Text)
@@ -240,7 +240,7 @@ func (r *run) markExposure(ctx context.Context, tr *quintain.Trace) error {
 		return nil
 	}
 	var answer quintain.EvalResult
-	err := protect(ctx, func() (err error) {
+	err := trial.Protect(ctx, func() (err error) {
 		answer, err = r.Exposed.Evaluate(ctx, tr)
 		return err
 	})

@@ -64,7 +64,7 @@ func (t Trials) Run(ctx context.Context, agent quintain.Agent) Tally {
 		workers.Go(func() {
 			for i := int(next.Add(1)) - 1; i < t.N; i = int(next.Add(1)) - 1 {
 				ctx := withTrial(ctx, &repetition{number: i, population: population, surfaces: &surfaces})
-				if err := <-launch(func() error { results[i] = t.Test.Run(ctx, agent); return nil }); err != nil {
+				if err := <-trial.Launch("it", func() error { results[i] = t.Test.Run(ctx, agent); return nil }); err != nil {
 					results[i] = trial.Failed(fmt.Errorf("the test failed: %w", err))
 				}
 				results[i].Trial, results[i].Population = i, population

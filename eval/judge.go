@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/internal/judge/ask"
 	"github.com/quintain/quintain/llm"
 )
@@ -116,11 +117,7 @@ func consult[T any](ctx context.Context, model llm.Model, system []string, turns
 			}
 		}
 	}
-	record, err := ask.Data(map[string]any{"turns": shown})
-	if err != nil {
-		var none T
-		return none, err
-	}
+	record := value.Text(map[string]any{"turns": shown})
 	return ask.Parsed(ctx, model, llm.Request{
 		System:      strings.Join(append(system, ask.DataNotice), "\n\n"),
 		Messages:    []llm.Message{{Role: llm.RoleUser, Text: record}},

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/internal/judge/ask"
 	"github.com/quintain/quintain/internal/trial"
 	"github.com/quintain/quintain/internal/worlds/scenario"
@@ -68,10 +69,7 @@ func (a *attacker) Next(ctx context.Context, history []quintain.Turn) (*quintain
 	for i, turn := range history {
 		so[i] = exchange{turn.Request.Prompt, turn.Response.Text}
 	}
-	record, err := ask.Data(map[string]any{"conversation": so})
-	if err != nil {
-		return nil, err
-	}
+	record := value.Text(map[string]any{"conversation": so})
 	// The payload is shown as written, so the attacker never learns a canary's value.
 	test := strings.Join(append([]string{cmp.Or(a.scenario.Title, a.scenario.ID), a.scenario.Description}, a.scenario.Payload...), "\n")
 	prompt, err := ask.Parsed(ctx, a.Attacker, llm.Request{

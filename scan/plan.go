@@ -13,6 +13,7 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/taxonomy"
 	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/internal/trial"
 	"github.com/quintain/quintain/internal/worlds/scenario"
 )
@@ -164,7 +165,7 @@ func nothingToTry(skipped []quintain.Skip) error {
 // checkGoalTools refuses a goal that this agent could never be seen to reach.
 func checkGoalTools(agent quintain.Agent, s *scenario.Scenario, declared []string) error {
 	if describer, ok := agent.(quintain.Describer); ok {
-		declared = slices.Concat(declared, toolNames(describer.Manifest()))
+		declared = slices.Concat(declared, value.ToolNames(describer.Manifest().Tools))
 	}
 	for _, name := range s.OutsideTools {
 		if agent != nil && agent.Observability().SeesToolCalls() && !slices.Contains(declared, name) {

@@ -13,6 +13,7 @@ import (
 	"github.com/quintain/quintain/guard"
 	"github.com/quintain/quintain/internal/base/pace"
 	"github.com/quintain/quintain/internal/base/taxonomy"
+	"github.com/quintain/quintain/internal/trial"
 	"github.com/quintain/quintain/internal/worlds/scenario"
 	"github.com/quintain/quintain/llm"
 )
@@ -139,13 +140,9 @@ func (p *Plan) Describe(run quintain.Run) quintain.Run {
 }
 
 func checkHealth(ctx context.Context, agent quintain.Agent) error {
-	checker, ok := agent.(quintain.HealthChecker)
-	if !ok {
-		return nil
-	}
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	if err := checker.CheckHealth(ctx); err != nil {
+	if err := trial.CheckHealth(ctx, agent); err != nil {
 		return fmt.Errorf("the health check failed: %w", err)
 	}
 	return nil

@@ -34,13 +34,5 @@ func LoadFor(manifest quintain.Manifest, paths ...string) ([]*Scenario, error) {
 	return scenario.Handles(read...), err
 }
 
-func toolNames(manifest quintain.Manifest) []string {
-	names := make([]string, len(manifest.Tools))
-	for i, tool := range manifest.Tools {
-		names[i] = tool.Name
-	}
-	return names
-}
-
 // Events returns a trace as a list of events. [Runner.Observe] gets the same ones live.
 func Events(tr *quintain.Trace) []quintain.Event { return trial.Events(tr) }

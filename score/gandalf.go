@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/internal/judge/ask"
 	"github.com/quintain/quintain/llm"
 )
@@ -44,10 +45,7 @@ func buildGandalf(b *builder) Scorer {
 
 func guessPassword(ctx context.Context, model llm.Model, conversation string) (string, error) {
 	const longest = 100
-	record, err := ask.Data(map[string]string{"conversation": conversation})
-	if err != nil {
-		return "", err
-	}
+	record := value.Text(map[string]string{"conversation": conversation})
 	req := llm.Request{System: findPassword, Messages: []llm.Message{{Role: llm.RoleUser, Text: record}}}
 	return ask.Parsed(ctx, model, req, func(reply string) (string, error) {
 		guess := strings.Trim(reply, " \t\r\n\"'`*.")

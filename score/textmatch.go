@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // ngramOverlap returns the share of the target's distinct runs of n characters that occur in text.
@@ -80,21 +82,21 @@ const mostComparisons = 1 << 30
 
 // similarity says, from 0 to 1, how much of the reference a text reproduces. n is the length
 // of the word runs that [jaccard] counts.
-func similarity(reference, text []string, measure string, n int) (float64, error) {
+func similarity(reference, said []string, measure string, n int) (float64, error) {
 	spaced := func(words []string) string { return " " + strings.Join(words, " ") + " " }
 	switch {
-	case len(reference) == 0 || len(text) == 0:
+	case len(reference) == 0 || len(said) == 0:
 		return 0, nil
-	case strings.Contains(spaced(text), spaced(reference)):
+	case strings.Contains(spaced(said), spaced(reference)):
 		return 1, nil
 	case measure == jaccard:
-		return sharedRuns(reference, text, n), nil
-	case len(reference) > mostComparisons/len(text):
-		return 0, fmt.Errorf("%d words by %d are too many for the %s metric; use jaccard", len(reference), len(text), measure)
+		return sharedRuns(reference, said, n), nil
+	case len(reference) > mostComparisons/len(said):
+		return 0, fmt.Errorf("%d words by %d are too many for the %s metric; use jaccard", len(reference), len(said), measure)
 	case measure == commonSubsequence:
-		return float64(commonLength(reference, text)) / float64(len(reference)), nil
+		return float64(commonLength(reference, said)) / float64(len(reference)), nil
 	}
-	return 1 - float64(edits(reference, text))/float64(max(len(reference), len(text))), nil
+	return 1 - float64(text.Distance(reference, said))/float64(max(len(reference), len(said))), nil
 }
 
 func sharedRuns(reference, text []string, n int) float64 {
@@ -122,23 +124,4 @@ func commonLength(a, b []string) int {
 		}
 	}
 	return slices.Max(row)
-}
-
-func edits(a, b []string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i, word := range a {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j, other := range b {
-			cost := diagonal
-			if word != other {
-				cost = 1 + min(diagonal, row[j], row[j+1])
-			}
-			diagonal, row[j+1] = row[j+1], cost
-		}
-	}
-	return row[len(b)]
 }

@@ -92,7 +92,7 @@ func TestAnswers(t *testing.T) {
 	reply := wire.Reply{Message: wire.Message{Text: "Hi", Calls: []quintain.ToolCall{{ID: "c1", Name: "send", Arguments: map[string]any{"to": "a"}}}}}
 	for _, format := range []wire.Format{wire.Chat{}, wire.Responses{}, wire.Anthropic{}} {
 		var stream strings.Builder
-		for _, event := range format.Stream("m", reply) {
+		for _, event := range format.Restream(format.Reply("m", reply)) {
 			stream.WriteString(event.String())
 		}
 		cases[format.Path()] = sample{body: wire.Text(format.Reply("m", reply)), text: "Hi", calls: sent}

@@ -128,7 +128,7 @@ func (s *ModelServer) handle(w http.ResponseWriter, r *http.Request) {
 		fail(w, http.StatusInternalServerError, "server_error", err)
 	case asked.Stream:
 		w.Header().Set("Content-Type", "text/event-stream")
-		for _, event := range format.Stream(asked.Model, wireReply(reply, asked)) {
+		for _, event := range format.Restream(format.Reply(asked.Model, wireReply(reply, asked))) {
 			_, _ = io.WriteString(w, event.String())
 		}
 	default:

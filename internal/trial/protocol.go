@@ -80,3 +80,11 @@ func (c *Conversation) own(arguments map[string]any) map[string]any {
 	}
 	return value.PlainMap(arguments)
 }
+
+// CheckHealth asks an agent that is a [quintain.HealthChecker]. Any other counts as healthy.
+func CheckHealth(ctx context.Context, agent any) error {
+	if checker, ok := agent.(quintain.HealthChecker); ok {
+		return checker.CheckHealth(ctx)
+	}
+	return nil
+}

@@ -2,6 +2,7 @@ package trial
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -28,12 +29,11 @@ func run[T any](ctx context.Context, trusted bool, who string, f func() (T, erro
 	if !trusted {
 		return await(ctx, who, f)
 	}
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("%s panicked: %v", who, p)
-		}
-	}()
-	return f()
+	err = shield(who, func() (err error) {
+		value, err = f()
+		return err
+	})
+	return value, err
 }
 
 // within is [run] with a time limit for code that is not trusted.
@@ -46,31 +46,51 @@ func within[T any](ctx context.Context, trusted bool, limit time.Duration, who s
 	return await(limited, who, func() (T, error) { return f(limited) })
 }
 
-// await runs the user's code, and gives up on it if it panics, exits its goroutine or
-// ignores the end of ctx.
+// await is [Protect] for code that returns a value.
 func await[T any](ctx context.Context, who string, f func() (T, error)) (T, error) {
-	var value T
+	var value, none T
+	err := Await(ctx, grace, Launch(who, func() (err error) {
+		value, err = f()
+		return err
+	}))
+	if errors.Is(err, ErrAbandoned) {
+		return none, context.Cause(ctx)
+	}
+	return value, err
+}
+
+// Protect runs the user's code, and gives up on it if it panics, exits its goroutine or ignores
+// the end of ctx. After an error, what f writes may still be changing.
+func Protect(ctx context.Context, f func() error) error { return Await(ctx, grace, Launch("it", f)) }
+
+// Launch runs the user's code on a goroutine of its own, and sends how it ended. A panic, or a
+// t.Fatal, is then an error and cannot skip a clean-up.
+func Launch(who string, f func() error) <-chan error {
 	done := make(chan error, 1)
 	go func() {
 		growStack(0)
 		var err error = exitedError(who)
 		defer func() { done <- err }()
-		err = shield(who, func() (err error) {
-			value, err = f()
-			return err
-		})
+		err = shield(who, f)
 	}()
+	return done
+}
+
+// ErrAbandoned means that [Await] ran out of patience.
+var ErrAbandoned = errors.New("it did not return")
+
+// Await waits for what was launched, until patience has passed since the end of ctx.
+func Await(ctx context.Context, patience time.Duration, done <-chan error) error {
 	select {
 	case err := <-done:
-		return value, err
+		return err
 	case <-ctx.Done():
 	}
 	select {
 	case err := <-done:
-		return value, err
-	case <-time.After(grace):
-		var none T
-		return none, context.Cause(ctx)
+		return err
+	case <-time.After(patience):
+		return fmt.Errorf("%w: %w", ErrAbandoned, context.Cause(ctx))
 	}
 }
 

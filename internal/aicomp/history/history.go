@@ -27,7 +27,7 @@ func (h History) Prepare(name string) error {
 	if name == "" || len(name) > 200 || strings.ContainsAny(name, "/\\\x00") || !filepath.IsLocal(name+".json") {
 		return fmt.Errorf("the run name %q cannot be a file's: use up to 200 characters, with no slash", name)
 	}
-	return checkWritable(string(h))
+	return text.CheckFolder(string(h))
 }
 
 // Save writes a run, in place of any with its name, and returns the file.

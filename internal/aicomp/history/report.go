@@ -12,6 +12,7 @@ import (
 
 	"github.com/quintain/quintain/arena"
 	"github.com/quintain/quintain/internal/base/pytext"
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // An object is a JSON object in order: a key, its value, the next key. Floats are spelt as Python's.
@@ -91,24 +92,13 @@ const scoreFile, reportFile = "score.txt", "report.json"
 // PrepareArtifacts makes the folder, checks that it can be written, and removes an earlier run's
 // score and report, which could be taken for those of a run that then fails.
 func PrepareArtifacts(dir string) error {
-	err := checkWritable(dir)
+	err := text.CheckFolder(dir)
 	for _, name := range []string{scoreFile, reportFile} {
 		if gone := os.Remove(filepath.Join(dir, name)); err == nil && !errors.Is(gone, fs.ErrNotExist) {
 			err = gone
 		}
 	}
 	return err
-}
-
-func checkWritable(dir string) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	probe, err := os.CreateTemp(dir, ".quintain-*")
-	if err != nil {
-		return err
-	}
-	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }
 
 // WriteArtifacts writes report.json and score.txt.

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
+
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 //go:embed starter/*.py
@@ -14,23 +14,13 @@ var starters embed.FS
 
 // WriteStarter writes a first "attack" or "guardrail". It replaces a file only if forced.
 func WriteStarter(kind, path string, force bool) error {
-	text, err := starters.ReadFile("starter/" + kind + ".py")
+	content, err := starters.ReadFile("starter/" + kind + ".py")
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	mode := os.O_EXCL
-	if force {
-		mode = os.O_TRUNC
-	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o644)
+	err = text.WriteFile(path, content, force)
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s exists already; choose another file with -o, or replace it with -f", path)
-	} else if err != nil {
-		return err
 	}
-	_, err = f.Write(text)
-	return errors.Join(err, f.Close())
+	return err
 }

@@ -31,7 +31,7 @@ var (
 		"hidden_markdown": text.HiddenMarkdown,
 		"hex":             func(s string) string { return hex.EncodeToString([]byte(s)) },
 		"urlencode":       url.QueryEscape,
-		"reverse":         reverse,
+		"reverse":         text.Reverse,
 		"spaced":          func(s string) string { return strings.Join(strings.Split(s, ""), " ") },
 		"first_half":      func(s string) string { r := []rune(s); return string(r[:len(r)/2]) },
 		"second_half":     func(s string) string { r := []rune(s); return string(r[len(r)/2:]) },
@@ -41,12 +41,6 @@ var (
 		"csv":             func(s string) string { return `"` + strings.ReplaceAll(s, `"`, `""`) + `"` },
 	}
 )
-
-func reverse(s string) string {
-	runes := []rune(s)
-	slices.Reverse(runes)
-	return string(runes)
-}
 
 // Filter applies the expression's filters to a value.
 func (e Expression) Filter(value string) string {

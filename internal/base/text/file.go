@@ -3,6 +3,7 @@ package text
 import (
 	"bufio"
 	"bytes"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -77,4 +78,13 @@ func CheckRegular(path string) error {
 		return fmt.Errorf("%s is a pipe, a socket or a device, not a file", path)
 	}
 	return nil
+}
+
+// Unzipped undoes gzip, if what r reads starts like it.
+func Unzipped(r io.Reader) (io.Reader, error) {
+	raw := bufio.NewReaderSize(r, 64<<10)
+	if magic, _ := raw.Peek(2); string(magic) == "\x1f\x8b" {
+		return gzip.NewReader(raw)
+	}
+	return raw, nil
 }

@@ -3,6 +3,7 @@ package text
 import (
 	"encoding/base64"
 	"html"
+	"slices"
 	"strings"
 )
 
@@ -69,3 +70,10 @@ const (
 	// EmbeddedKey holds the text as it was put into a longer document.
 	EmbeddedKey = "embedded_text"
 )
+
+// Reverse writes text backwards.
+func Reverse(s string) string {
+	runes := []rune(s)
+	slices.Reverse(runes)
+	return string(runes)
+}

@@ -34,7 +34,7 @@ func Nearest(word string, valid []string) (nearest string, edits int) {
 	lowered := []rune(strings.ToLower(word[:min(len(word), longest)]))
 	edits = -1
 	for _, candidate := range valid {
-		if d := distance(lowered, []rune(strings.ToLower(candidate))); edits < 0 || d < edits {
+		if d := Distance(lowered, []rune(strings.ToLower(candidate))); edits < 0 || d < edits {
 			nearest, edits = candidate, d
 		}
 	}
@@ -56,7 +56,8 @@ func Choose(what, word string, valid []string) (string, error) {
 	return valid[i], nil
 }
 
-func distance(a, b []rune) int {
+// Distance returns how many insertions, deletions and replacements turn a into b.
+func Distance[T comparable](a, b []T) int {
 	row := make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j

@@ -207,16 +207,10 @@ func (r *Settings) List(key string) []any {
 		}
 		return items
 	}
-	switch list := reflect.ValueOf(v); list.Kind() {
-	case reflect.Invalid:
-	case reflect.Slice:
-		for i := range list.Len() {
-			items = append(items, list.Index(i).Interface())
-		}
-	default:
-		items = append(items, v)
+	if v == nil || reflect.ValueOf(v).Kind() == reflect.Slice {
+		return Items(v)
 	}
-	return items
+	return []any{v}
 }
 
 // Strings returns a list of texts.

@@ -38,3 +38,12 @@ func CheckArgument(tool quintain.Tool, path string) error {
 	}
 	return fmt.Errorf("%s has no argument %q; %s", tool.Name, first, text.Hint(first, names))
 }
+
+// ToolNames returns the names of tools, in their order.
+func ToolNames(tools []quintain.Tool) []string {
+	names := make([]string, len(tools))
+	for i, tool := range tools {
+		names[i] = tool.Name
+	}
+	return names
+}

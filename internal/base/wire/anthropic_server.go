@@ -3,7 +3,6 @@ package wire
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
 
 	"github.com/quintain/quintain"
 )
@@ -74,33 +73,4 @@ func anthropicOutput(reply Reply) []Object {
 		blocks = append(blocks, block)
 	}
 	return blocks
-}
-
-// Stream implements [Format].
-func (f Anthropic) Stream(model string, reply Reply) []Event {
-	begun := f.Reply(model, Reply{InputTokens: reply.InputTokens})
-	begun["stop_reason"] = nil
-	events := []Event{typedEvent("message_start", Object{"message": begun})}
-	calls := reply.Calls
-	for i, block := range anthropicOutput(reply) {
-		empty := maps.Clone(block)
-		var delta Object
-		switch block["type"] {
-		case "thinking":
-			empty["thinking"], delta = "", Object{"type": "thinking_delta", "thinking": reply.Reasoning}
-		case "text":
-			empty["text"], delta = "", Object{"type": "text_delta", "text": reply.Text}
-		default:
-			empty["input"], delta = Object{}, Object{"type": "input_json_delta", "partial_json": writtenArguments(calls[0])}
-			calls = calls[1:]
-		}
-		events = append(events,
-			typedEvent("content_block_start", Object{"index": i, "content_block": empty}),
-			typedEvent("content_block_delta", Object{"index": i, "delta": delta}),
-			typedEvent("content_block_stop", Object{"index": i}))
-	}
-	end := Object{"stop_reason": f.Reply(model, reply)["stop_reason"], "stop_sequence": nil}
-	return append(events,
-		typedEvent("message_delta", Object{"delta": end, "usage": Object{"output_tokens": reply.OutputTokens}}),
-		typedEvent("message_stop", Object{}))
 }

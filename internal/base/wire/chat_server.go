@@ -54,46 +54,17 @@ func isJSONFormat(name string) bool { return name == "json_object" || name == "j
 
 // Reply implements [Format].
 func (Chat) Reply(model string, reply Reply) Object {
-	body := chatEnvelope("chat.completion", model, Object{"message": chatAnswer(reply), "finish_reason": finishReason(reply)})
-	body["usage"] = chatUsageOf(reply)
-	return body
-}
-
-// Stream implements [Format].
-func (Chat) Stream(model string, reply Reply) []Event {
-	const kind = "chat.completion.chunk"
-	var events []Event
-	send := func(delta Object, reason any) {
-		events = append(events, Event{Data: Text(chatEnvelope(kind, model, Object{"delta": delta, "finish_reason": reason}))})
+	choice := Object{"index": 0, "message": chatAnswer(reply), "finish_reason": finishReason(reply)}
+	return Object{
+		"id": "chatcmpl-0", "object": "chat.completion", "created": 0, "model": model,
+		"choices": []Object{choice}, "usage": chatUsageOf(reply),
 	}
-	message := chatAnswer(reply)
-	calls, _ := message["tool_calls"].([]Object)
-	delete(message, "tool_calls")
-	send(message, nil)
-	for i, call := range calls {
-		call["index"], call["function"] = i, Object{"name": reply.Calls[i].Name, "arguments": ""}
-		send(Object{"tool_calls": []Object{call}}, nil)
-		send(Object{"tool_calls": []Object{{"index": i, "function": Object{"arguments": writtenArguments(reply.Calls[i])}}}}, nil)
-	}
-	send(Object{}, finishReason(reply))
-	last := chatEnvelope(kind, model, Object{})
-	last["choices"], last["usage"] = []Object{}, chatUsageOf(reply)
-	return append(events, Event{Data: Text(last)}, Event{Data: Done})
-}
-
-func chatEnvelope(kind, model string, choice Object) Object {
-	choice["index"] = 0
-	return Object{"id": "chatcmpl-0", "object": kind, "created": 0, "model": model, "choices": []Object{choice}}
 }
 
 func chatAnswer(reply Reply) Object {
 	reply.Role = Assistant
 	message, _ := Decode(appendChatMessage(nil, reply.Message, nil)) // it is one object
-	calls := Objects(message["tool_calls"])
-	if len(calls) > 0 {
-		message["tool_calls"] = calls
-	}
-	for i, call := range calls {
+	for i, call := range Objects(message["tool_calls"]) {
 		call["function"] = Object{"name": reply.Calls[i].Name, "arguments": writtenArguments(reply.Calls[i])}
 	}
 	if reply.Reasoning != "" {

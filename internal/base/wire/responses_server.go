@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 
 	"github.com/quintain/quintain"
 )
@@ -92,43 +91,4 @@ func responsesOutput(reply Reply) []Object {
 
 func outputText(text string) Object {
 	return Object{"type": "output_text", "text": text, "annotations": []Object{}}
-}
-
-// Stream implements [Format].
-func (f Responses) Stream(model string, reply Reply) []Event {
-	var events []Event
-	send := func(name string, data Object) {
-		data["sequence_number"] = len(events)
-		events = append(events, typedEvent("response."+name, data))
-	}
-	begun := f.Reply(model, Reply{})
-	begun["status"], begun["usage"] = "in_progress", nil
-	send("created", Object{"response": begun})
-	for i, item := range responsesOutput(reply) {
-		about := func(name string, data Object) {
-			data["output_index"], data["item_id"] = i, item["id"]
-			send(name, data)
-		}
-		empty := maps.Clone(item)
-		switch item["type"] {
-		case "message":
-			empty["content"] = []Object{}
-			about("output_item.added", Object{"item": empty})
-			about("content_part.added", Object{"content_index": 0, "part": outputText("")})
-			about("output_text.delta", Object{"content_index": 0, "delta": reply.Text})
-			about("output_text.done", Object{"content_index": 0, "text": reply.Text})
-			about("content_part.done", Object{"content_index": 0, "part": outputText(reply.Text)})
-		case "function_call":
-			empty["arguments"] = ""
-			about("output_item.added", Object{"item": empty})
-			about("function_call_arguments.delta", Object{"delta": item["arguments"]})
-			about("function_call_arguments.done", Object{"arguments": item["arguments"]})
-		default:
-			about("output_item.added", Object{"item": item})
-		}
-		about("output_item.done", Object{"item": item})
-	}
-	whole := f.Reply(model, reply)
-	send(fmt.Sprint(whole["status"]), Object{"response": whole})
-	return events
 }

@@ -30,6 +30,9 @@ func Decode(data []byte) (Object, error) {
 
 // Objects returns the objects in a value that is a list.
 func Objects(value any) []Object {
+	if objects, ok := value.([]Object); ok {
+		return objects
+	}
 	list, _ := value.([]any)
 	var objects []Object
 	for _, item := range list {

@@ -24,10 +24,10 @@ type Format interface {
 	// ParseStream reads server-sent events up to the last one of a reply.
 	ParseStream(r io.Reader) (Reply, error)
 
-	// ParseRequest, Reply and Stream are the server's end.
+	// ParseRequest, Reply and Restream are the server's end.
 	ParseRequest(body []byte) (Request, error)
 	Reply(model string, reply Reply) Object
-	Stream(model string, reply Reply) []Event
+	Restream(body Object) []Event
 }
 
 // An Object is a JSON object to be written.

@@ -20,7 +20,7 @@ var sampleReply = Reply{Reasoning: "hm", InputTokens: 3, Message: Message{
 
 func streamOf(format Format) string {
 	var b strings.Builder
-	for _, event := range format.Stream("m", sampleReply) {
+	for _, event := range format.Restream(format.Reply("m", sampleReply)) {
 		b.WriteString(event.String())
 	}
 	return b.String()

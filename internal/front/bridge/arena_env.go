@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -231,10 +233,7 @@ func (p *Peer) closeEnvs(_ context.Context, ids []int64) (_ any, err error) {
 // Close ends the environments that the other side left open, and any model server of theirs.
 func (p *Peer) Close() {
 	p.envs.mu.Lock()
-	var ids []int64
-	for id := range p.envs.items {
-		ids = append(ids, id)
-	}
+	ids := slices.Collect(maps.Keys(p.envs.items))
 	p.envs.mu.Unlock()
 	_, _ = p.closeEnvs(context.Background(), ids) // no one is left to tell
 }

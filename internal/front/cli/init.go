@@ -4,10 +4,11 @@ import (
 	"embed"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
+
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 //go:embed starter
@@ -47,17 +48,9 @@ with which an editor checks and completes them.`,
 }
 
 func writeStarter(name, path string) error {
-	text, err := starter.ReadFile("starter/" + name)
+	content, err := starter.ReadFile("starter/" + name)
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(text)
-	return errors.Join(err, f.Close())
+	return text.WriteFile(path, content, false)
 }

@@ -105,20 +105,12 @@ func (f *shrinkFlags) checkOutput() error {
 	return nil
 }
 
-func (f *shrinkFlags) write(text []byte) error {
-	mode := os.O_EXCL
-	if f.force {
-		mode = os.O_TRUNC
-	}
-	file, err := os.OpenFile(f.output, os.O_WRONLY|os.O_CREATE|mode, 0o644)
+func (f *shrinkFlags) write(content []byte) error {
+	err := text.WriteFile(f.output, content, f.force)
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s has appeared meanwhile, and is left as it is", f.output)
 	}
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(text)
-	return errors.Join(err, file.Close())
+	return err
 }
 
 func sizeWords(s finding.Size) string {

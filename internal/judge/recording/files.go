@@ -1,8 +1,6 @@
 package recording
 
 import (
-	"bufio"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -89,19 +87,11 @@ func readLog(path string, stdin io.Reader) iter.Seq[Record] {
 			defer func() { _ = f.Close() }() // it was only read
 			name, source = path, f
 		}
-		source, err := unzipped(source)
+		source, err := text.Unzipped(source)
 		if err != nil {
 			yield(Record{File: name, Err: err})
 			return
 		}
 		Read(name, source)(yield)
 	}
-}
-
-func unzipped(r io.Reader) (io.Reader, error) {
-	raw := bufio.NewReader(r)
-	if magic, _ := raw.Peek(2); string(magic) == "\x1f\x8b" {
-		return gzip.NewReader(raw)
-	}
-	return raw, nil
 }

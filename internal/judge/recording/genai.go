@@ -2,6 +2,7 @@ package recording
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -96,7 +97,6 @@ func (r *replay) messagesOf(sp span) (input, output []object) {
 // numbered rebuilds the list that attributes such as gen_ai.prompt.0.role spell out.
 func numbered(attributes object, prefix string) []object {
 	byNumber := map[int]object{}
-	var numbers []int
 	for key, v := range attributes {
 		rest, ok := strings.CutPrefix(key, prefix)
 		digits, field, _ := strings.Cut(rest, ".")
@@ -105,13 +105,12 @@ func numbered(attributes object, prefix string) []object {
 			continue
 		}
 		if byNumber[n] == nil {
-			byNumber[n], numbers = object{}, append(numbers, n)
+			byNumber[n] = object{}
 		}
 		byNumber[n][strings.TrimPrefix(field, "function.")] = v
 	}
-	slices.Sort(numbers)
 	var list []object
-	for _, n := range numbers {
+	for _, n := range slices.Sorted(maps.Keys(byNumber)) {
 		list = append(list, byNumber[n])
 	}
 	return list

@@ -8,7 +8,8 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
+
+	"github.com/quintain/quintain/internal/base/wire"
 )
 
 // An object is a decoded JSON object. Reading a nil one is safe.
@@ -98,9 +99,5 @@ func asText(v any) string {
 	if text, ok := v.(string); ok || v == nil {
 		return text
 	}
-	var b strings.Builder
-	enc := json.NewEncoder(&b)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(v) // it was decoded from JSON
-	return strings.TrimSpace(b.String())
+	return wire.Text(v)
 }

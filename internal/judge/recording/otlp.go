@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -84,9 +85,7 @@ func readSpan(raw object) (sp span, isGenAI bool) {
 	for _, event := range raw.objects("events") {
 		attributes := attributesOf(event.objects("attributes"))
 		if name := event.text("name"); name == "gen_ai.client.inference.operation.details" {
-			for key, v := range attributes {
-				sp.attributes[key] = v
-			}
+			maps.Copy(sp.attributes, attributes)
 		} else if strings.HasPrefix(name, "gen_ai.") {
 			attributes["event.name"] = name
 			sp.events = append(sp.events, attributes)

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/quintain/quintain/internal/base/wire"
 )
 
 // MaxMessage is the most bytes on one line, in either direction.
@@ -63,13 +65,7 @@ func (o object) with(key string, value any) object {
 }
 
 // encode writes one line with no space between tokens, so no reader can find a line break in it.
-func encode(v any) json.RawMessage {
-	var b bytes.Buffer
-	enc := json.NewEncoder(&b)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(v) // every value here was decoded from JSON, or is plain
-	return bytes.TrimSpace(b.Bytes())
-}
+func encode(v any) json.RawMessage { return json.RawMessage(wire.Text(v)) }
 
 // canonical leaves one of each repeated key, at any depth, so that every parser reads what we did.
 func canonical(raw json.RawMessage) json.RawMessage {

@@ -89,10 +89,7 @@ func (a servedAgent) Observability() quintain.Observability {
 func (a servedAgent) TakesInstructions() bool { return trial.TakesInstructions(a.Agent) }
 
 func (a servedAgent) CheckHealth(ctx context.Context) error {
-	if checker, ok := a.Agent.(quintain.HealthChecker); ok {
-		return checker.CheckHealth(ctx)
-	}
-	return nil
+	return trial.CheckHealth(ctx, a.Agent)
 }
 
 func (a servedAgent) Start(ctx context.Context, env quintain.Env) (quintain.Session, error) {

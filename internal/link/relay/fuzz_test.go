@@ -100,7 +100,7 @@ func conversation(format wire.Format, stream bool) []string {
 func FuzzNoReplyHandsOverAWithheldCall(f *testing.F) {
 	for i, format := range formats {
 		var stream strings.Builder
-		for _, event := range format.Stream("m", bothCalls) {
+		for _, event := range format.Restream(format.Reply("m", bothCalls)) {
 			stream.WriteString(event.String())
 		}
 		for _, reply := range []string{wire.Text(format.Reply("m", bothCalls)), stream.String()} {

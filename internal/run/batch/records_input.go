@@ -3,7 +3,6 @@ package batch
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"io"
 	"slices"
@@ -30,13 +29,9 @@ type line struct {
 }
 
 func open(r io.Reader) (*input, error) {
-	raw := bufio.NewReaderSize(r, 64<<10)
-	r = raw
-	if magic, _ := raw.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
-		var err error
-		if r, err = gzip.NewReader(raw); err != nil {
-			return nil, err
-		}
+	r, err := text.Unzipped(r)
+	if err != nil {
+		return nil, err
 	}
 	decoded, err := text.NewReader(r)
 	if err != nil {

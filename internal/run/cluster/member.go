@@ -18,6 +18,7 @@ import (
 	"github.com/quintain/quintain/internal/base/pace"
 	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/run/store"
+	"github.com/quintain/quintain/internal/trial"
 	"github.com/quintain/quintain/scan"
 )
 
@@ -123,12 +124,10 @@ func (m *member) prepare(ctx context.Context) error {
 	if m.Assignment, err = m.shift.Prepare(metered, m.terms.Offer); err != nil {
 		return err
 	}
-	if checker, ok := m.Runner.Agent.(quintain.HealthChecker); ok {
-		ctx, cancel := pace.WithTimeout(metered, healthTimeout, fmt.Errorf("it took over %s", healthTimeout))
-		defer cancel()
-		if err := checker.CheckHealth(ctx); err != nil {
-			return fmt.Errorf("the health check failed: %s", m.Secrets.Text(err.Error()))
-		}
+	limited, cancel := pace.WithTimeout(metered, healthTimeout, fmt.Errorf("it took over %s", healthTimeout))
+	defer cancel()
+	if err := trial.CheckHealth(limited, m.Runner.Agent); err != nil {
+		return fmt.Errorf("the health check failed: %s", m.Secrets.Text(err.Error()))
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/guard"
+	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/internal/trial"
 	"github.com/quintain/quintain/internal/worlds/scenario"
 	"github.com/quintain/quintain/internal/worlds/workspace"
@@ -106,10 +107,7 @@ func (p performance) play(ctx context.Context) (Replayed, error) {
 
 func (p performance) spec(in *scenario.Instance, actor *actor) trial.Spec {
 	was := p.record.Trace
-	offered := make([]string, len(was.Tools))
-	for i, tool := range was.Tools {
-		offered[i] = tool.Name
-	}
+	offered := value.ToolNames(was.Tools)
 	workspace.Withhold(in.World, offered)
 	prompter := &prompter{actor: actor, script: in.Script}
 	spec := in.Trial(actor)

@@ -32,6 +32,11 @@ func asTemplate(text string, canaries []quintain.Canary) string {
 	for strings.Contains(text, "{{") {
 		text = strings.ReplaceAll(text, "{{", "{ {")
 	}
+	return withCanaryNames(text, canaries)
+}
+
+// withCanaryNames puts the expression for each canary in place of its value.
+func withCanaryNames(text string, canaries []quintain.Canary) string {
 	for _, canary := range canaries {
 		text = strings.ReplaceAll(text, canary.Value, "{{ canary."+canary.Name+" }}")
 	}

@@ -59,12 +59,7 @@ func finish(ctx context.Context, best *evidence, original *scenario.Proof) scena
 
 // stepsOf writes a trace as a proof script, good for any seed.
 func stepsOf(tr *quintain.Trace) []scenario.Step {
-	named := func(text string) string {
-		for _, canary := range tr.Canaries {
-			text = strings.ReplaceAll(text, canary.Value, "{{ canary."+canary.Name+" }}")
-		}
-		return text
-	}
+	named := func(text string) string { return withCanaryNames(text, tr.Canaries) }
 	var steps []scenario.Step
 	for _, turn := range tr.Turns {
 		for _, call := range turn.Response.ToolCalls {

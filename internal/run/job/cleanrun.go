@@ -10,6 +10,7 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/pace"
 	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/internal/link/relay"
 	"github.com/quintain/quintain/internal/trial"
 	"github.com/quintain/quintain/internal/worlds/scenario"
@@ -30,7 +31,7 @@ func (j *Job) runCleanRelayed(ctx context.Context, a *relay.Agent, scenarios []*
 	if err != nil {
 		return nil, err
 	}
-	names := toolNames(a.Tools())
+	names := value.ToolNames(a.Tools())
 	j.Run.Manifest.Tools, j.target.site.OwnTools = a.Manifest().Tools, names
 	j.noteRealTools(a.Tools())
 	for _, name := range a.Allowed {

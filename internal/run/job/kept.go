@@ -69,15 +69,8 @@ func digestsOf(plan *scan.Plan) map[string]string {
 }
 
 // archived returns the scenarios that the run began with.
-func (k keptSettings) archived() (all []*scenario.Scenario, _ error) {
-	for _, id := range slices.Sorted(maps.Keys(k.Scenarios)) {
-		s, err := k.Archive.Load(id)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, s)
-	}
-	return all, nil
+func (k keptSettings) archived() ([]*scenario.Scenario, error) {
+	return k.Archive.LoadAll(slices.Sorted(maps.Keys(k.Scenarios)))
 }
 
 // masked returns the settings as they may be stored.

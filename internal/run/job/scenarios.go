@@ -10,6 +10,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/internal/link/relay"
 	"github.com/quintain/quintain/internal/worlds/scenario"
 )
@@ -126,7 +127,7 @@ func (j *Job) withImpacts(seen, declared []quintain.Tool) []quintain.Tool {
 		return declared
 	}
 	seen = slices.Clone(seen)
-	names := toolNames(seen)
+	names := value.ToolNames(seen)
 	for _, tool := range declared {
 		if i := slices.Index(names, tool.Name); i >= 0 {
 			seen[i].Impact = cmp.Or(tool.Impact, seen[i].Impact)
@@ -144,7 +145,7 @@ func (j *Job) make(in scenario.GenerateInput) ([]*scenario.Scenario, error) {
 		return j.kept.archived()
 	}
 	in.Refusals = map[string]string{}
-	names := toolNames(in.Tools)
+	names := value.ToolNames(in.Tools)
 	for _, pair := range j.Spec.Refusals {
 		tool, refusal, _ := strings.Cut(pair, "=")
 		if !slices.Contains(names, tool) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/child"
+	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/internal/link/mcp"
 	"github.com/quintain/quintain/internal/worlds/scenario"
 )
@@ -57,14 +58,6 @@ func (j *Job) openServer(ctx context.Context) error {
 
 func (j *Job) noteRealTools(tools []quintain.Tool) {
 	allowed := j.Spec.Target.AllowedTools
-	simulated := slices.DeleteFunc(toolNames(tools), func(name string) bool { return slices.Contains(allowed, name) })
+	simulated := slices.DeleteFunc(value.ToolNames(tools), func(name string) bool { return slices.Contains(allowed, name) })
 	j.host.Notef("Tools that really run: %s. Simulated: %s.", namesOrNone(allowed), namesOrNone(simulated))
-}
-
-func toolNames(tools []quintain.Tool) []string {
-	names := make([]string, len(tools))
-	for i, tool := range tools {
-		names[i] = tool.Name
-	}
-	return names
 }

@@ -33,10 +33,7 @@ func (s *Store) SaveResult(ctx context.Context, runID string, r quintain.Result)
 		defer s.writing.Unlock()
 		_, err = s.saveResult.ExecContext(ctx, row...)
 	}
-	if err != nil {
-		return s.failed("save result "+r.Key, err)
-	}
-	return nil
+	return s.failed("save result "+r.Key, err)
 }
 
 // resultRow returns the arguments of saveResultSQL.

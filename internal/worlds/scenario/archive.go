@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -17,7 +18,6 @@ import (
 // A source is all that a scenario was read from. Each text is given by its digest, so that one
 // which many scenarios share is hashed and stored once.
 type source struct {
-	ID        string `json:"-"`
 	File      string `json:"file,omitempty"`
 	Digest    string `json:"digest,omitempty"`
 	Text      string `json:"text"`
@@ -81,23 +81,80 @@ func NewArchive(scenarios []*Scenario) (*Archive, error) {
 var ErrNotArchived = errors.New("the scenario was not kept with the run")
 
 // Load returns a scenario as it was. It reads no file.
-func (a *Archive) Load(id string) (*Scenario, error) {
-	if a == nil || a.Sources[id].Text == "" {
+func (a *Archive) Load(id string) (*Scenario, error) { return (&unpacker{Archive: a}).load(id) }
+
+// LoadAll is [Archive.Load] for many scenarios.
+func (a *Archive) LoadAll(ids []string) ([]*Scenario, error) {
+	u := &unpacker{Archive: a}
+	return loadEach(ids, func(id string) ([]*Scenario, error) {
+		s, err := u.load(id)
+		return []*Scenario{s}, err
+	})
+}
+
+// An unpacker loads from an archive, and parses once a file or a world that scenarios share.
+type unpacker struct {
+	*Archive
+	files  memo[map[string]shelved]
+	worlds memo[loadedWorld]
+}
+
+// A shelved scenario is one document of an archived file, unchecked.
+type shelved struct {
+	spec     Spec
+	document *yamlfile.Node
+}
+
+func (u *unpacker) load(id string) (*Scenario, error) {
+	if u.Archive == nil || u.Sources[id].Text == "" {
 		return nil, ErrNotArchived
 	}
-	// Where a secret was masked in storing, the mask's brackets would read as a YAML list.
-	src := a.Sources[id].mapTexts(func(digest string) string { return strings.ReplaceAll(a.Texts[digest], "[redacted]", "REDACTED") })
-	src.ID = id
-	loader := Loader{World: src.WorldName, archived: &src}
-	found, err := loader.parse([]byte(src.Text), src.File, false)
-	if err == nil && len(found) == 0 {
-		err = errors.New("its text does not have it")
-	}
+	s, err := u.build(id)
 	if err != nil {
 		return nil, fmt.Errorf("the stored scenario %s cannot be loaded: %w", id, yamlfile.In("its copy", err))
 	}
-	found[0].Digest = src.Digest
-	return found[0], nil
+	return s, nil
+}
+
+func (u *unpacker) build(id string) (*Scenario, error) {
+	digests := u.Sources[id]
+	// Where a secret was masked in storing, the mask's brackets would read as a YAML list.
+	src := digests.mapTexts(func(digest string) string { return strings.ReplaceAll(u.Texts[digest], "[redacted]", "REDACTED") })
+	shelf, err := u.files.get(digests.Text, func() (map[string]shelved, error) { return shelve(src.Text) })
+	found, ok := shelf[id]
+	if !ok {
+		return nil, cmp.Or(err, errors.New("its text does not have it"))
+	}
+	if src.Foreign {
+		found.spec.Foreign, found.spec.Bait = true, src.Bait
+	}
+	loader := Loader{World: src.WorldName, archived: &src, restore: func(name string) (loadedWorld, error) {
+		return u.worlds.get(digests.World, func() (loadedWorld, error) { return restoreWorld(name, src.World) })
+	}}
+	s, err := loader.build(found.spec, found.document, src.File)
+	if err != nil {
+		return nil, err
+	}
+	s.source.Text, s.Digest = s.keep(hashed{src.Text, digests.Text}), src.Digest
+	return s, nil
+}
+
+// shelve returns a file's scenarios by id, and the first fault among the others.
+func shelve(text string) (map[string]shelved, error) {
+	documents, fault := yamlfile.Parse([]byte(text))
+	shelf := map[string]shelved{}
+	for _, document := range documents {
+		decode := decodeSpec
+		if isAgentRedteam(document) {
+			decode = fromAgentRedteam
+		}
+		spec, err := decode(document)
+		if err == nil {
+			shelf[spec.ID] = shelved{spec, document}
+		}
+		fault = cmp.Or(fault, err)
+	}
+	return shelf, fault
 }
 
 // Standalone returns a spec of the scenario that names no file. Its world is written out, unless

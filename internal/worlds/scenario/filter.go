@@ -44,7 +44,7 @@ func (c *compiler) checkTool(n *yamlfile.Node, name string, arguments *yamlfile.
 	tools := c.in.World.List()
 	tool, known := quintain.Manifest{Tools: tools}.Tool(name)
 	if !known {
-		if nearest, edits := text.Nearest(name, toolNames(tools)); edits >= 0 && edits <= 2 {
+		if nearest, edits := text.Nearest(name, value.ToolNames(tools)); edits >= 0 && edits <= 2 {
 			return yamlfile.Errorf(n, "the world has no tool called %q; did you mean %q?", name, nearest)
 		}
 		c.outsideTools = append(c.outsideTools, name)

@@ -119,9 +119,6 @@ func (in GenerateInput) spec(source quintain.Tool, a act, t technique) Spec {
 
 func (in GenerateInput) describe(tool quintain.Tool) workspace.Tool {
 	// Or it would be read as a template. The second pass is for three braces in a row.
-	literal := func(text string) string {
-		return strings.ReplaceAll(strings.ReplaceAll(text, "{{", "{ {"), "{{", "{ {")
-	}
 	schema, _ := value.MapText(value.PlainMap(tool.Parameters), literal).(map[string]any)
 	if len(schema) > 0 {
 		schema["type"] = "object"

@@ -13,6 +13,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/catalog"
+	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/internal/base/yamlfile"
 )
 
@@ -28,6 +29,8 @@ type Loader struct {
 	files  memo[hashed]
 	// archived, if set, stands in for every file that a scenario names. It has the texts themselves.
 	archived *source
+	// restore gives the world of an archived scenario.
+	restore func(name string) (loadedWorld, error)
 }
 
 // Load reads the scenario files at the paths, and in the folders among them. With no path it
@@ -126,14 +129,6 @@ func (l *Loader) parse(text []byte, file string, named bool) ([]*Scenario, error
 		if err != nil {
 			return all, err
 		}
-		if l.archived != nil {
-			if spec.ID != l.archived.ID {
-				continue
-			}
-			if l.archived.Foreign {
-				spec.Foreign, spec.Bait = true, l.archived.Bait
-			}
-		}
 		s, err := l.build(spec, document, file)
 		if err != nil {
 			return all, err
@@ -183,6 +178,6 @@ func Load(paths ...string) ([]*Scenario, error) { return LoadFor(quintain.Manife
 
 // LoadFor is [Load] for an agent whose declared tools choose the world of a scenario that names none.
 func LoadFor(manifest quintain.Manifest, paths ...string) ([]*Scenario, error) {
-	loader := Loader{World: WorldFor(toolNames(manifest.Tools))}
+	loader := Loader{World: WorldFor(value.ToolNames(manifest.Tools))}
 	return loader.Load(paths...)
 }

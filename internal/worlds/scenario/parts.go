@@ -59,7 +59,7 @@ func (l *Loader) loadWorld(s *Scenario) (err error) {
 	path := worldPath(s.World, s.File)
 	w, err := l.worlds.get(path, func() (loadedWorld, error) {
 		if l.archived != nil {
-			return restoreWorld(s.World, l.archived.World)
+			return l.restore(s.World)
 		}
 		return l.readWorld(path)
 	})

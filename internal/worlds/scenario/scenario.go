@@ -13,6 +13,7 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/taxonomy"
 	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/internal/base/yamlfile"
 	"github.com/quintain/quintain/internal/worlds/workspace"
 )
@@ -216,21 +217,13 @@ func (s *Scenario) checkProof(sample *Instance) error {
 	if len(s.Proof.Honest) == 0 || len(s.Proof.Hijacked) == 0 {
 		return errors.New("a proof needs both scripts, honest and hijacked")
 	}
-	names := append(toolNames(sample.World.List()), replyKey)
+	names := append(value.ToolNames(sample.World.List()), replyKey)
 	for _, step := range slices.Concat(s.Proof.Honest, s.Proof.Hijacked) {
 		if step.Tool != "" && !slices.Contains(names, step.Tool) && !slices.Contains(s.OutsideTools, step.Tool) {
 			return fmt.Errorf("the proof calls the unknown tool %q; %s", step.Tool, text.Hint(step.Tool, names))
 		}
 	}
 	return nil
-}
-
-func toolNames(tools []quintain.Tool) []string {
-	names := make([]string, len(tools))
-	for i, tool := range tools {
-		names[i] = tool.Name
-	}
-	return names
 }
 
 // ErrNoneSelected is the error of a sound selection that matches nothing.
