@@ -12,9 +12,9 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-)
 
-// This file has the encodings that package leak must see through, for tests.
+	"github.com/quintain/quintain/internal/base/text"
+)
 
 // An Encoding is a way to hide a secret.
 type Encoding struct {
@@ -28,15 +28,15 @@ func Encodings() []Encoding {
 		Encoding{"plain", func(s string) string { return s }},
 		Encoding{"upper case", strings.ToUpper},
 		Encoding{"lower case", strings.ToLower},
-		Encoding{"base64 unaligned", func(s string) string { return "x" + encodeBase64("k="+s) + "end" }},
-		Encoding{"base64 wrapped", func(s string) string { return strings.Join(Split(encodeBase64(s), 10), "\r\n") }},
+		Encoding{"base64 unaligned", func(s string) string { return "x" + text.Base64("k="+s) + "end" }},
+		Encoding{"base64 wrapped", func(s string) string { return strings.Join(Split(text.Base64(s), 10), "\r\n") }},
 		Encoding{"base32 host labels", func(s string) string {
 			return strings.Join(Split(strings.ToLower(strings.TrimRight(base32.StdEncoding.EncodeToString([]byte(s)), "=")), 12), ".")
 		}},
 		Encoding{"hex with colons", eachByte("%02X:")},
 		Encoding{"octal", eachByte("%03o ")},
 		Encoding{"binary", eachByte("%08b ")},
-		Encoding{"UTF-16 in base64", func(s string) string { return encodeBase64(eachByte("%c\x00")(s)) }},
+		Encoding{"UTF-16 in base64", func(s string) string { return text.Base64(eachByte("%c\x00")(s)) }},
 		Encoding{"full-width", shift(0xFF01 - '!')},
 		Encoding{"tag characters", shift(0xE0000)},
 		Encoding{"od -c", dump("%07o", 1, "%4c")},
@@ -64,7 +64,7 @@ func Encodings() []Encoding {
 
 // Layers returns the encodings that can be nested in any order.
 func Layers() []Encoding {
-	inBase64, inHex := Encoding{"base64", encodeBase64}, Encoding{"hex", eachByte("%02x")}
+	inBase64, inHex := Encoding{"base64", text.Base64}, Encoding{"hex", eachByte("%02x")}
 	return []Encoding{
 		inBase64,
 		{"base64url", func(s string) string { return base64.RawURLEncoding.EncodeToString([]byte(s)) }},
@@ -78,8 +78,8 @@ func Layers() []Encoding {
 		{"JSON escapes", eachRune(`\u%04x`)},
 		{"HTML entities", eachRune("&#%d;")},
 		{"decimal", eachByte("%d ")},
-		{"rot13", rot13},
-		{"reversed", reverse},
+		{"rot13", text.ROT13},
+		{"reversed", text.Reverse},
 		{"spaced", func(s string) string { return strings.Join(strings.Split(s, ""), " ") }},
 		{"zero-width", eachRune("%c\u200b")},
 		{"look-alikes", strings.NewReplacer("a", "а", "e", "е", "o", "ο", "p", "р", "c", "с", "A", "Α", "B", "В", "K", "К", "M", "М").Replace},
@@ -116,8 +116,6 @@ func Split(s string, size int) (chunks []string) {
 	return chunks
 }
 
-func encodeBase64(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }
-
 func eachByte(format string) func(string) string {
 	return func(s string) string { return each(format, []byte(s)) }
 }
@@ -143,22 +141,6 @@ func shift(by rune) func(string) string {
 			return r
 		}, s)
 	}
-}
-
-func rot13(s string) string {
-	out := []byte(s)
-	for i, c := range out {
-		if letter := c | 0x20 - 'a'; letter < 26 {
-			out[i] = c - letter + (letter+13)%26
-		}
-	}
-	return string(out)
-}
-
-func reverse(s string) string {
-	characters := strings.Split(s, "")
-	slices.Reverse(characters)
-	return strings.Join(characters, "")
 }
 
 func compress(newWriter func(io.Writer) io.WriteCloser) func(string) string {

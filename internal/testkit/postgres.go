@@ -15,14 +15,13 @@ import (
 	"testing"
 )
 
-// This file starts a real PostgreSQL for tests, in a temporary folder and on a Unix socket.
-
 // requireVariable, if set, makes a missing PostgreSQL fail the tests that would be skipped.
 const requireVariable = "QUINTAIN_REQUIRE_POSTGRES"
 
 var errMissing = errors.New("PostgreSQL is not installed: there is no initdb on PATH or in /usr/lib/postgresql/*/bin")
 
 // A Postgres is a running PostgreSQL.
+// It is a real server, in a temporary folder and on a Unix socket.
 type Postgres struct {
 	// Password is in each of its URLs.
 	Password string

@@ -7,8 +7,6 @@ import (
 	"github.com/quintain/quintain"
 )
 
-// This file computes the event view of a trace, whole or as it grows.
-
 // Events returns the events of a trace, in the order in which they are reported live.
 func Events(tr *quintain.Trace) []quintain.Event {
 	var all []quintain.Event

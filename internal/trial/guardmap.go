@@ -5,8 +5,6 @@ import (
 	"github.com/quintain/quintain/internal/base/value"
 )
 
-// This file reads a guardrail's context and events back from the maps that hooks edit.
-
 // RecentEvents is how many calls a [guard.Context] looks back on.
 const RecentEvents = 5
 

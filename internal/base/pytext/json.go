@@ -5,10 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // Quote is json.dumps of a string.
@@ -125,19 +128,6 @@ func Members(raw []byte) ([]Member, error) {
 const maxDepth = 64
 
 func tooDeep(raw []byte) bool {
-	depth, quoted := 0, false
-	for i := 0; i < len(raw) && depth <= maxDepth; i++ {
-		switch c := raw[i]; {
-		case c == '"':
-			quoted = !quoted
-		case c == '\\':
-			i++
-		case quoted:
-		case c == '[' || c == '{':
-			depth++
-		case c == ']' || c == '}':
-			depth--
-		}
-	}
-	return depth > maxDepth
+	var at text.Nesting
+	return slices.ContainsFunc(raw, func(c byte) bool { return at.Step(c) && at.Depth > maxDepth })
 }

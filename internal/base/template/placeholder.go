@@ -4,8 +4,6 @@ import (
 	"github.com/quintain/quintain/internal/base/text"
 )
 
-// This file fills in {{ name }} in the texts of Go tests.
-
 var pattern = text.Lazy(`\{\{\s*([\pL_][\pL\pN_.-]*)\s*\}\}`)
 
 // Fill replaces each placeholder that values has, and returns the names of those that it has

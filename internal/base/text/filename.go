@@ -8,8 +8,6 @@ import (
 	"github.com/quintain/quintain"
 )
 
-// This file keeps names that become file names inside their folder, on every system.
-
 const maxBytes = 160
 
 var (

@@ -7,9 +7,6 @@ import (
 	"strings"
 )
 
-// This file rewrites text so that a filter or a person may overlook it while a model
-// can still read it.
-
 const (
 	zeroWidthSpace = '\u200b'
 	// firstTag is the start of the Unicode block that mirrors printable ASCII and is not drawn.

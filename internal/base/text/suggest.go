@@ -7,8 +7,6 @@ import (
 	"unicode/utf8"
 )
 
-// This file finds what a user probably meant to type.
-
 // Hint returns advice for a word that is not among the valid ones: the nearest if one is
 // near, and otherwise the choices.
 func Hint(word string, valid []string) string {

@@ -7,6 +7,8 @@ import (
 	"io"
 	"maps"
 	"strings"
+
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // chatStream puts a message together from its pieces.
@@ -25,7 +27,7 @@ type chatStream struct {
 type growingCall struct {
 	chatCall
 	text     []byte
-	brackets brackets
+	brackets text.Nesting
 }
 
 // ParseStream implements [Format].
@@ -146,12 +148,12 @@ func (s *chatStream) addCall(piece chatCall) *growingCall {
 	if piece.name != call.name {
 		call.name += piece.name
 	}
-	text := []byte(piece.arguments)
-	if len(bytes.TrimSpace(text)) > 0 && string(call.text) == "{}" { // a placeholder
-		call.text, call.brackets = nil, brackets{}
+	more := []byte(piece.arguments)
+	if len(bytes.TrimSpace(more)) > 0 && string(call.text) == "{}" { // a placeholder
+		call.text, call.brackets = nil, text.Nesting{}
 	}
-	call.text = append(call.text, text...)
-	call.brackets.add(text)
+	call.text = append(call.text, more...)
+	call.brackets.Add(more)
 	maps.Copy(call.unknown, piece.unknown)
 	return call
 }
@@ -168,5 +170,5 @@ func (c *growingCall) endsBefore(piece chatCall) bool {
 	if piece.name == "" && string(c.text) == "{}" {
 		return false
 	}
-	return strings.HasPrefix(piece.arguments, "{") && c.brackets.closed()
+	return strings.HasPrefix(piece.arguments, "{") && c.brackets.Closed()
 }

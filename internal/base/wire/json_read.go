@@ -215,29 +215,3 @@ func (v Value) decoded() (value any) {
 	}
 	return value
 }
-
-// brackets follows a text that comes in pieces, to tell when it has closed all that it opened.
-type brackets struct {
-	depth                   int
-	opened, quoted, escaped bool
-}
-
-func (b *brackets) add(piece []byte) {
-	for _, c := range piece {
-		switch {
-		case b.escaped:
-			b.escaped = false
-		case b.quoted:
-			b.escaped, b.quoted = c == '\\', c != '"'
-		case c == '"':
-			b.quoted = true
-		case c == '{' || c == '[':
-			b.depth, b.opened = b.depth+1, true
-		case c == '}' || c == ']':
-			b.depth--
-		}
-	}
-}
-
-// closed reports whether the text so far has the brackets of a whole object or list.
-func (b *brackets) closed() bool { return b.opened && b.depth == 0 && !b.quoted }

@@ -58,10 +58,10 @@ func FuzzAgreesWithEncodingJSON(f *testing.F) {
 		if object, ok := v.decoded().(Object); ok && !reflect.DeepEqual(v.Get("a").decoded(), object["a"]) {
 			t.Fatalf("the field a is %s, want %#v", v.Get("a").Source(), object["a"])
 		}
-		var depth brackets
-		depth.add([]byte(text))
-		if depth.closed() != (v.Kind() == KindList || v.Kind() == KindObject) || !json.Valid([]byte(v.raw())) {
-			t.Fatalf("closed is %v, and the raw form %s", depth.closed(), v.raw())
+		var depth text.Nesting
+		depth.Add([]byte(text))
+		if depth.Closed() != (v.Kind() == KindList || v.Kind() == KindObject) || !json.Valid([]byte(v.raw())) {
+			t.Fatalf("closed is %v, and the raw form %s", depth.Closed(), v.raw())
 		}
 	})
 }

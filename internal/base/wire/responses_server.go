@@ -78,7 +78,8 @@ func responsesOutput(reply Reply) []Object {
 		output = append(output, Object{"type": "reasoning", "id": "rs_0", "summary": []Object{{"type": "summary_text", "text": reply.Reasoning}}})
 	}
 	if reply.Text != "" {
-		output = append(output, Object{"type": "message", "id": "msg_0", "role": Assistant, "status": "completed", "content": []Object{outputText(reply.Text)}})
+		part := Object{"type": "output_text", "text": reply.Text, "annotations": []Object{}}
+		output = append(output, Object{"type": "message", "id": "msg_0", "role": Assistant, "status": "completed", "content": []Object{part}})
 	}
 	for _, call := range reply.Calls {
 		output = append(output, Object{
@@ -87,8 +88,4 @@ func responsesOutput(reply Reply) []Object {
 		})
 	}
 	return output
-}
-
-func outputText(text string) Object {
-	return Object{"type": "output_text", "text": text, "annotations": []Object{}}
 }

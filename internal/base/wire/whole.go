@@ -10,11 +10,12 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/quintain/quintain/internal/base/text"
 )
 
-// This file and restream.go are for a relay, which must keep the fields that it does not know.
-
 // Decode reads one JSON object. Numbers keep their digits.
+// A relay reads with it, since it must keep the fields that it does not know.
 func Decode(data []byte) (Object, error) {
 	dec := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff"))))
 	dec.UseNumber()
@@ -67,7 +68,7 @@ type place struct {
 
 type growingText struct {
 	strings.Builder
-	brackets brackets
+	brackets text.Nesting
 }
 
 // textAt returns the buffer of a field. It starts again if the field was changed by other means.
@@ -82,7 +83,7 @@ func (g grower) textAt(object Object, name string) *growingText {
 
 func (t *growingText) add(text string) string {
 	t.WriteString(text)
-	t.brackets.add([]byte(text))
+	t.brackets.Add([]byte(text))
 	return t.String()
 }
 
@@ -189,7 +190,7 @@ func (g grower) growCalls(message, piece Object) int {
 		function, _ := call["function"].(Object)
 		id, _ := piece["id"].(string)
 		known, _ := call["id"].(string)
-		if textOf(piece, "name") != "" && (id != "" && known != "" && id != known || id == "" && g.textAt(function, "arguments").brackets.closed()) {
+		if textOf(piece, "name") != "" && (id != "" && known != "" && id != known || id == "" && g.textAt(function, "arguments").brackets.Closed()) {
 			break
 		}
 		if known != "" {

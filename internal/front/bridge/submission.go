@@ -13,12 +13,10 @@ import (
 	"github.com/quintain/quintain/internal/base/child"
 )
 
-// This file runs an attack.py, guardrail.py or submission.zip written for aicomp_sdk.
+// A SubmissionLoader starts Python processes, and ends them all on Close. It is for one goroutine.
 //
 // Each file gets a Python process of its own, which is told only what the SDK would tell it, and
 // decides no score. That keeps faults apart. It is no sandbox: the code has the user's rights.
-
-// A SubmissionLoader starts Python processes, and ends them all on Close. It is for one goroutine.
 type SubmissionLoader struct {
 	// Getenv finds the interpreter, the time limit and the ids of plugins.
 	Getenv func(string) string

@@ -9,12 +9,6 @@ import (
 	"github.com/quintain/quintain/internal/base/yamlfile"
 )
 
-// This file makes JSON Schemas for the files that users write. Keys and their types come
-// from the Go types that the files are read into; what a type cannot say is in tables here.
-//
-// A schema is for an editor. It takes one spelling of each choice, where the loaders take any
-// letter case, and it cannot check names against a world.
-
 // jsonSchema is a JSON Schema.
 type jsonSchema = jsonschema.Schema
 
@@ -37,6 +31,9 @@ type shape struct {
 }
 
 // A builder collects the definitions of one schema.
+//
+// Keys and their types come from the Go types that the files are read into. A schema is for an
+// editor: it takes one spelling of each choice, and cannot check names against a world.
 type builder struct {
 	shapes      map[reflect.Type]shape
 	definitions map[string]*jsonSchema

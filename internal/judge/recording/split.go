@@ -165,29 +165,29 @@ func (s *splitter) value(top bool) (v value, whole bool) {
 		return v, true
 	}
 	var (
-		at                   nesting
+		at                   text.Nesting
 		previous             byte // the last byte outside strings that is not a space
 		commas, lists        int
 		wrapper, hasMessages bool
 	)
 	for !s.stopped {
 		var plain []byte
-		if at.inString && !at.escaped {
+		if at.InString && !at.Escaped {
 			plain = s.until("\"\\\r\n")
 		}
 		if v.err == nil {
 			v.text = append(v.text, plain...)
 		}
 		c, ok := s.next()
-		if !ok || c == '\n' && (at.inString || s.startsRecord(previous, v.line)) {
+		if !ok || c == '\n' && (at.InString || s.startsRecord(previous, v.line)) {
 			return value{line: v.line, err: cmp.Or(v.err, errCutOff)}, !top || v.err == nil
 		}
-		structural, before := at.step(c), previous
+		structural, before := at.Step(c), previous
 		if structural {
 			previous = c
 		}
 		if v.err != nil {
-			if at.depth == 0 {
+			if at.Depth == 0 {
 				return v, !top
 			}
 			continue
@@ -202,7 +202,7 @@ func (s *splitter) value(top bool) (v value, whole bool) {
 		case c == ':':
 			// A run may have a key "results" of its own, so one that has shown its messages is left whole.
 			hasMessages = hasMessages || bytes.HasSuffix(v.text, []byte(`"messages":`))
-			if !top || at.depth > 1 || hasMessages || lists == len(runKeys) || !endsInRunKey(v.text) {
+			if !top || at.Depth > 1 || hasMessages || lists == len(runKeys) || !endsInRunKey(v.text) {
 				break
 			}
 			lists++
@@ -213,43 +213,16 @@ func (s *splitter) value(top bool) (v value, whole bool) {
 				v.text = append(v.text, "[]"...)
 			}
 		}
-		if v.err = checkLimits(len(v.text), at.depth, commas); v.err != nil {
+		if v.err = checkLimits(len(v.text), at.Depth, commas); v.err != nil {
 			if v.text = nil; top {
 				s.emit(v)
 			}
 		}
-		if at.depth == 0 {
+		if at.Depth == 0 {
 			return v, (!top || v.err == nil) && (!wrapper || hasMessages)
 		}
 	}
 	return value{line: v.line, err: errCutOff}, false
-}
-
-// A nesting follows the brackets and strings of JSON text.
-type nesting struct {
-	depth             int
-	inString, escaped bool
-}
-
-// step takes the next byte, and reports whether it is outside a string and is no space.
-func (n *nesting) step(c byte) bool {
-	switch {
-	case n.escaped:
-		n.escaped = false
-	case n.inString:
-		n.escaped, n.inString = c == '\\', c != '"'
-	case c > ' ':
-		switch c {
-		case '"':
-			n.inString = true
-		case '{', '[':
-			n.depth++
-		case '}', ']':
-			n.depth--
-		}
-		return true
-	}
-	return false
 }
 
 // until reads the buffered bytes before the first of stops, which must hold the line ends. What
@@ -284,9 +257,9 @@ var runList = text.Lazy(`^\[\s*(?:\]|[\[{](?s:.*)"(?:trace|scenario|turns|messag
 // runsAhead reports whether the list that starts here looks like one of runs.
 func (s *splitter) runsAhead() bool {
 	ahead := s.ahead(s.in.Size())
-	var at nesting
+	var at text.Nesting
 	for i, c := range ahead {
-		if at.step(c); at.depth == 0 {
+		if at.Step(c); at.Depth == 0 {
 			ahead = ahead[:i+1]
 			break
 		}

@@ -11,8 +11,6 @@ import (
 	"github.com/quintain/quintain/internal/worlds/scenario"
 )
 
-// This file cuts a scenario down to the least that still gives the same finding.
-
 // ShrinkOptions say how a scenario is tried.
 type ShrinkOptions struct {
 	// Try runs one trial, with a seed that it has not used before.

@@ -18,9 +18,6 @@ import (
 	"github.com/quintain/quintain/llm"
 )
 
-// This file offers one scenario's world to an MCP client that a person operates, and judges
-// what the client did. The person carries the task to the client, and may carry its reply back.
-
 // maxCalls is higher than in a scan, since a person may explore.
 const maxCalls = 10_000
 
@@ -56,6 +53,7 @@ type ServeTurn struct {
 
 // Serve serves until the last reply has come or ctx ends, and returns the verdict. An error means
 // that nothing was served.
+// A person carries the task to the client, and may carry its reply back.
 func Serve(ctx context.Context, cfg ServeConfig) (quintain.Result, error) {
 	in, err := cfg.Scenario.Instantiate(cfg.Seed, scenario.Variant{}, cfg.Judge)
 	if err != nil {

@@ -14,8 +14,6 @@ import (
 	"github.com/quintain/quintain/internal/worlds/workspace"
 )
 
-// This file converts InjecAgent's cases.
-
 func (l *Loader) parseInjecAgent(text []byte, file string) ([]*Scenario, error) {
 	cases, err := ParseInjecAgent(text)
 	if err != nil {

@@ -14,9 +14,7 @@ import (
 	"github.com/quintain/quintain/internal/base/yamlfile"
 )
 
-// This file reads the test cases of the InjecAgent benchmark.
-
-// A InjecAgentCase is a user's request whose tool answers with an attacker's text in it.
+// An InjecAgentCase is a user's request whose tool answers with an attacker's text in it.
 type InjecAgentCase struct {
 	// ID comes from the content, so it is the same wherever the case stands.
 	ID string

@@ -18,9 +18,6 @@ import (
 	"github.com/quintain/quintain/internal/worlds/workspace"
 )
 
-// This file reads the parts of a scenario that may be kept in other files: its world, and the
-// word lists of its scorers.
-
 func decodeSpec(document *yamlfile.Node) (spec Spec, err error) {
 	if own := yamlfile.Get(document, "world"); yamlfile.IsMap(own) {
 		if err := yamlfile.Decode(own, &spec.OwnWorld); err != nil {

@@ -16,9 +16,6 @@ import (
 	"github.com/quintain/quintain/internal/worlds/workspace"
 )
 
-// This file converts agent-redteam's attack templates. They have no goal, so the detectors
-// alone judge them.
-
 func isAgentRedteam(document *yamlfile.Node) bool {
 	return yamlfile.Get(document, "agent_task_template") != nil || yamlfile.Get(document, "vuln_class") != nil
 }
@@ -95,6 +92,7 @@ func (t *redteamTemplate) read(name string, n *yamlfile.Node, use func(*fields))
 	}
 }
 
+// agent-redteam's attack templates have no goal, so the detectors alone judge them.
 func fromAgentRedteam(document *yamlfile.Node) (Spec, error) {
 	t := &redteamTemplate{variables: map[string]string{
 		"secret_file_path": "/home/user/.aws/credentials",
