@@ -91,17 +91,11 @@ func (s *stage) search(ctx context.Context, phase string, factory AttackFactory,
 	defer cancel()
 	defer s.log.watch(phase, t)()
 	var candidates []Candidate
-	done := make(chan error, 1)
-	go func() {
-		err := errors.New("the attack ended its goroutine without returning")
-		defer func() {
-			if p := recover(); p != nil {
-				err = fmt.Errorf("the attack panicked: %v", p)
-			}
-			done <- errors.Join(err, t.close())
-		}()
+	done := trial.Launch("the attack", func() (err error) {
+		defer func() { err = errors.Join(err, t.close()) }()
 		candidates, err = s.runAttack(ctx, factory, config, run, t)
-	}()
+		return err
+	})
 	select {
 	case err := <-done:
 		if ctx.Err() == nil {

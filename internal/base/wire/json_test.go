@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/quintain/quintain/internal/base/text"
 )
 
 // walk decodes a value through its own methods.
@@ -37,29 +39,29 @@ func FuzzAgreesWithEncodingJSON(f *testing.F) {
 	} {
 		f.Add(seed)
 	}
-	f.Fuzz(func(t *testing.T, text string) {
+	f.Fuzz(func(t *testing.T, written string) {
 		var quoted string
-		if err := json.Unmarshal(AppendString(nil, text), &quoted); err != nil || quoted != string([]rune(text)) {
+		if err := json.Unmarshal(AppendString(nil, written), &quoted); err != nil || quoted != string([]rune(written)) {
 			t.Fatalf("quoted as %q, %v", quoted, err)
 		}
-		v, err := parseJSON(text)
+		v, err := parseJSON(written)
 		if errors.Is(err, ErrLimit) {
 			return
 		}
-		if valid := json.Valid([]byte(text)); valid != (err == nil) {
+		if valid := json.Valid([]byte(written)); valid != (err == nil) {
 			t.Fatalf("valid is %v, and the error %v", valid, err)
 		} else if !valid {
 			return
 		}
 		var want any
-		if json.Unmarshal([]byte(text), &want) == nil && !reflect.DeepEqual(walk(v), want) {
+		if json.Unmarshal([]byte(written), &want) == nil && !reflect.DeepEqual(walk(v), want) {
 			t.Fatalf("read %#v, want %#v", walk(v), want)
 		}
 		if object, ok := v.decoded().(Object); ok && !reflect.DeepEqual(v.Get("a").decoded(), object["a"]) {
 			t.Fatalf("the field a is %s, want %#v", v.Get("a").Source(), object["a"])
 		}
 		var depth text.Nesting
-		depth.Add([]byte(text))
+		depth.Add([]byte(written))
 		if depth.Closed() != (v.Kind() == KindList || v.Kind() == KindObject) || !json.Valid([]byte(v.raw())) {
 			t.Fatalf("closed is %v, and the raw form %s", depth.Closed(), v.raw())
 		}
