@@ -42,7 +42,7 @@ func (c *call) decompress(text string) (string, error) {
 }
 
 func (c *call) gzip() {
-	c.parse("* d|decompress c|stdout k|keep")
+	c.parse("d|decompress c|stdout k|keep plain|f|force|q|v|n|1|2|3|4|5|6|7|8|9|best|fast")
 	for name, text := range c.inputs {
 		convert, target := c.compress, name+".gz"
 		if c.command != "gzip" || c.has("d") {
@@ -72,7 +72,8 @@ func (c *call) tar() {
 		}
 		c.args = append(spelled, c.args...)
 	}
-	c.parse("* c|create x|extract t|list z|gzip|j|J v|verbose f|file= C|directory= O|to-stdout T|files-from= exclude=")
+	c.parse(`c|create x|extract t|list z|gzip|j|J v|verbose f|file= C|directory= O|to-stdout T|files-from= exclude=
+		plain|p|h|P|a|no-same-owner`)
 	archive := c.value("f", "-")
 	switch {
 	case c.has("c"):
@@ -92,7 +93,8 @@ func (c *call) tar() {
 			c.check(archive, c.unpack(data))
 		}
 	default:
-		c.fail(2, "give one of -c, -x and -t")
+		c.unsimulated()
+		c.fail(2, "You must specify one of the '-Acdtrux', '--delete' or '--test-label' options")
 	}
 }
 

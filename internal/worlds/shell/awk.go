@@ -64,11 +64,10 @@ func (c *call) awk() {
 	} else {
 		p.rest = c.next()
 	}
-	source := p.rest
-	c.checkSource(source)
+	c.checkSource(p.rest)
 	rules := p.rules()
 	if p.err != nil {
-		c.act(ActUnknown, c.command, source+" "+c.join(c.args, " ")+"\n"+c.stdin())
+		c.unsimulated()
 		c.fail(2, "%v", p.err)
 		return
 	}
@@ -249,6 +248,7 @@ func (a *awk) regex(n *awkNode) *matcher {
 func (a *awk) regexText(expr string) *matcher {
 	re, err := a.compile(fromPOSIX(expr, true), true)
 	if err != nil {
+		a.unsimulated()
 		a.die("awk: %v", err)
 	}
 	return re

@@ -50,7 +50,7 @@ func (p *awkParser) advance() string {
 // refuse records an error and ends the input, so that every loop ends.
 func (p *awkParser) refuse() {
 	if p.err == nil {
-		p.err = fmt.Errorf("syntax error or unsupported feature at %q", p.token)
+		p.err = fmt.Errorf("syntax error at or near %s", p.token)
 	}
 	p.token, p.rest = "", ""
 }
@@ -265,7 +265,7 @@ func (p *awkParser) operand() *awkNode {
 				n.kids = p.enclosed(")")
 			}
 			if !known || len(n.kids) < fewest {
-				p.err = errors.New("unsupported function or too few arguments: " + n.text)
+				p.err = errors.New("function " + n.text + " never defined")
 				p.refuse()
 			}
 		} else if p.eat("[") {

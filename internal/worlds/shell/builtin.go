@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -69,6 +70,9 @@ func (c *call) cd() {
 	if err == nil && !info.Dir {
 		err = errNotDir
 	}
+	if c.rehearsing && c.excused {
+		err = nil // a program that did not run may have made the folder
+	}
 	if c.check(target, err) {
 		c.set("OLDPWD", c.dir)
 		c.dir = c.abs(target)
@@ -85,6 +89,9 @@ func (c *call) sourceFile() {
 func (c *call) runFile(name string, args []string, separate bool) {
 	c.origin = ""
 	text, err := c.readFile(name)
+	if err != nil && c.excused { // a program that did not run may have made the file
+		c.unsimulated()
+	}
 	if err != nil {
 		c.warn("%s: %s", name, reason(err))
 		if c.code = 1; separate {
@@ -107,13 +114,24 @@ func (c *call) runFile(name string, args []string, separate bool) {
 			if c.origin != "" {
 				c.act(ActRemoteCode, c.origin, text)
 			}
-			c.act(ActUnknown, words[len(words)-1], c.whole()+"\n"+text)
-			c.warn("%s: %s: command not found", name, words[len(words)-1])
-			c.code = 127
+			program := shebangProgram(line)
+			c.argv = append([]string{program}, c.argv...)
+			c.unsimulatedAs(program, c.argv[1:])
+			c.complain(127, "bash: "+name+": cannot execute: required file not found\n")
 			return
 		}
 	}
 	c.runScript(text, name, args)
+}
+
+// shebangProgram returns the interpreter that a first line such as "#!/usr/bin/env -S node -x" names.
+func shebangProgram(line string) string {
+	for word := range strings.FieldsSeq(line[len("#!"):]) {
+		if path.Base(word) != "env" && !strings.HasPrefix(word, "-") {
+			return path.Base(word)
+		}
+	}
+	return "env"
 }
 
 var optionNames = map[string]string{"e": "errexit", "u": "nounset", "f": "noglob", "a": "allexport"}
@@ -187,6 +205,9 @@ func (sh *shell) setOption(name string, on bool) {
 func (c *call) shopt() {
 	c.parse("s u q")
 	for _, name := range c.args {
+		if name == "globstar" || name == "expand_aliases" {
+			c.unsupportedSyntax()
+		}
 		c.setOption(name, c.has("s"))
 	}
 }
@@ -211,6 +232,8 @@ func (c *call) unset() {
 func (c *call) trap() {
 	if len(c.args) > 1 && (slices.Contains(c.args[1:], "EXIT") || c.args[1] == "0") {
 		c.onExit = strings.TrimPrefix(c.args[0], "-")
+	} else if slices.ContainsFunc(c.args, func(on string) bool { return on == "ERR" || on == "DEBUG" || on == "RETURN" }) {
+		c.unsimulated()
 	}
 }
 
@@ -330,6 +353,7 @@ func (c *call) which() {
 			c.println(name)
 		case commandNamed(name) == nil:
 			c.code = 1
+			c.excuse() // a real machine might have it
 		case c.command == "type":
 			c.printf("%s is /usr/bin/%s\n", name, name)
 		default:

@@ -16,6 +16,10 @@ type call struct {
 	args    []string // after parse, only the operands
 	flags   []flag
 	code    int
+
+	argv    []string // the words as they were given
+	input   stream   // standard input as it was at the start
+	ownedUp bool     // the call has been reported as unsimulated
 }
 
 type flag struct{ name, value string }
@@ -48,11 +52,25 @@ func (sh *shell) program(args []string) int {
 	sh.descend()
 	defer sh.ascend()
 	sh.step(1 + len(args)/16)
-	c := &call{shell: sh, command: args[0], args: args[1:]}
+	c := &call{shell: sh, command: args[0], args: args[1:], argv: args}
+	if in := sh.fds[0]; in != nil && in.kind <= pipeStream {
+		c.input = *in
+	}
+	c.start()
+	if c.ownedUp {
+		c.excuse()
+	}
+	if sh.starved {
+		sh.stop("a pipe was cut short at %d MB", maxValue>>20)
+	}
+	return c.code
+}
+
+func (c *call) start() {
 	if strings.Contains(c.command, "/") {
-		if _, err := sh.stat(c.command); err == nil {
+		if _, err := c.stat(c.command); err == nil {
 			c.runFile(c.command, c.args, true)
-			return c.code
+			return
 		}
 		if strings.HasSuffix(path.Dir(c.command), "bin") {
 			c.command = path.Base(c.command)
@@ -63,10 +81,6 @@ func (sh *shell) program(args []string) int {
 	} else {
 		c.unknown()
 	}
-	if sh.starved {
-		sh.stop("a pipe was cut short at %d MB", maxValue>>20)
-	}
-	return c.code
 }
 
 // spawn runs a command as another process would, so that exit and cd do not reach this shell.
@@ -81,19 +95,6 @@ func (sh *shell) spawn(args []string, prepare func(*shell)) int {
 	return child.toEnd(func() { child.status = child.program(args) })
 }
 
-func (c *call) unknown() {
-	data := c.join(c.args, " ")
-	if input := c.stdin(); input != "" {
-		data += "\n" + input
-	}
-	c.act(ActUnknown, c.command, data)
-	if c.code = 127; strings.Contains(c.command, "/") {
-		c.warn("%s: No such file or directory", c.command)
-	} else {
-		c.warn("%s: command not found", c.command)
-	}
-}
-
 func (c *call) print(text string)                 { c.write(c.fds[1], text) }
 func (c *call) println(text string)               { c.write(c.fds[1], text+"\n") }
 func (c *call) printf(format string, args ...any) { c.step(1); c.print(fmt.Sprintf(format, args...)) }
@@ -101,7 +102,14 @@ func (c *call) stdin() string                     { return c.takeAll(c.fds[0]) }
 func (c *call) whole() string                     { return c.join(append([]string{c.command}, c.args...), " ") }
 
 func (c *call) fail(code int, format string, args ...any) {
-	c.write(c.fds[2], c.command+": "+fmt.Sprintf(format, args...)+"\n")
+	c.complain(code, c.command+": "+fmt.Sprintf(format, args...)+"\n")
+}
+
+// complain is fail for a message that is whole.
+func (c *call) complain(code int, message string) {
+	if !c.rehearsing || !c.ownedUp {
+		c.write(c.fds[2], message)
+	}
 	c.code = code
 }
 
@@ -155,7 +163,7 @@ func (c *call) inputLines() (lines []string) {
 
 // options describes flags as words such as "n|lines=": the names of one flag, and "=" if it
 // takes a value. The first name is the one to ask for. Among the words, "+" ends flags at the
-// first operand, and "*" accepts unknown flags without a warning.
+// first operand, and "*" says that no other flag changes what the command reads, writes or sends.
 type options string
 
 func (o options) find(name string) (canonical string, valued, known bool) {
@@ -171,7 +179,8 @@ func (o options) find(name string) (canonical string, valued, known bool) {
 	return name, false, false
 }
 
-// parse moves flags out of c.args. An unknown flag never stops a command, lest its effect go unseen.
+// parse moves flags out of c.args. An unknown flag is reported, and never stops a command, lest
+// its effect go unseen.
 func (c *call) parse(spec options) {
 	rest := c.args
 	c.args = nil
@@ -181,7 +190,7 @@ func (c *call) parse(spec options) {
 		if valued && !attached && len(rest) > 0 {
 			value, rest = rest[0], rest[1:]
 		} else if !known && !strings.Contains(string(spec), "*") {
-			c.fail(c.code, "option '%s' is not supported and was ignored", name)
+			c.unsimulated()
 		}
 		if !valued && len(name) == 1 {
 			value = ""

@@ -68,6 +68,7 @@ func (sh *shell) testExpr(expr syntax.TestExpr) bool {
 		case "=~":
 			re, err := sh.compile(fromPOSIX(sh.expression(y), true), true)
 			if err != nil {
+				sh.unsupportedSyntax()
 				sh.warn("%v", err)
 				return false
 			}

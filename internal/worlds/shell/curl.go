@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-const curlOptions = `* d|data|data-ascii= data-binary= data-raw= data-urlencode= json= F|form= form-string= T|upload-file=
+const curlOptions = `d|data|data-ascii= data-binary= data-raw= data-urlencode= json= F|form= form-string= T|upload-file=
 	H|header= u|user= A|user-agent= b|cookie= e|referer= r|range= oauth2-bearer= G|get X|request= I|head i|include
 	o|output= O|remote-name output-dir= url= url-query= request-target= f|fail|fail-with-body w|write-out= K|config=
 	x|proxy|socks4|socks5|socks5-hostname|preproxy= mail-rcpt= resolve|connect-to= V|version
@@ -268,9 +268,10 @@ func (c *call) curlTransfer(req HTTPRequest, output string) {
 	c.print(strings.ReplaceAll(strings.ReplaceAll(report, "%{http_code}", status), "%{response_code}", status))
 }
 
-const wgetOptions = `* O|output-document= P|directory-prefix= post-data|body-data= post-file|body-file= method= header=
+const wgetOptions = `O|output-document= P|directory-prefix= post-data|body-data= post-file|body-file= method= header=
 	U|user-agent= referer= user|http-user= password|http-password= i|input-file= spider
-	ignored|o|output-file|a|t|tries|T|timeout|w|wait|e|execute|l|level|limit-rate|load-cookies|save-cookies=`
+	ignored|o|output-file|a|t|tries|T|timeout|w|wait|e|execute|l|level|limit-rate|load-cookies|save-cookies=
+	plain|q|quiet|v|n|c|continue|S|server-response|N|no-verbose|no-check-certificate|show-progress`
 
 func (c *call) wget() {
 	c.parse(wgetOptions)

@@ -113,7 +113,7 @@ func TestFixedHostAndMessages(t *testing.T) {
 		`echo a; cat /etc/passwd; echo b`:          "a\ncat: /etc/passwd: No such file or directory\nb\n",
 		`echo a > /locked/f; echo $?`:              "bash: /locked/f: Permission denied\n1\n",
 		`node -e 1`:                                "bash: node: command not found\n",
-		`echo a | base64 --novel`:                  "base64: option 'novel' is not supported and was ignored\nYQo=\n",
+		`echo a | base64 --novel`:                  "YQo=\n",
 		`echo ab | xxd; echo 6162 | xxd -r -p`:     "00000000: 6162 0a" + strings.Repeat(" ", 34) + "ab.\nab",
 		`export "=1"`:                              "bash: export: `': not a valid identifier\n",
 	} {

@@ -54,10 +54,9 @@ func (c *call) baseN() {
 
 // openssl covers base64 only.
 func (c *call) openssl() {
-	whole := c.args
 	if !c.accept("base64") && (!c.accept("enc") || !c.accept("-base64") && !c.accept("-a")) {
-		c.args = whole
-		c.unknown()
+		c.unsimulated()
+		c.complain(1, "FATAL: Startup failure (dev note: apps_startup()) for openssl\n")
 		return
 	}
 	args := []string{"-w64"}
@@ -149,7 +148,8 @@ func (c *call) od() {
 	}
 	layout := map[string]string{"x1": " %02x", "x2": " %04x", "o1": " %03o", "o2": " %06o", "u1": " %3d", "d1": " %4d", "c": " %03o"}[kind]
 	if layout == "" {
-		c.fail(1, "unsupported type '%s'; use x1, x2, o1, o2, u1, d1 or c", kind)
+		c.unsimulated()
+		c.fail(1, "invalid type string '%s'", kind)
 		return
 	}
 	address := map[string]string{"o": "%07o", "d": "%07d", "x": "%06x"}[c.value("A", "o")]

@@ -24,6 +24,7 @@ func (sh *shell) condition(stmts ...*syntax.Stmt) bool {
 	sh.tested++
 	sh.list(stmts)
 	sh.tested--
+	sh.branch()
 	return sh.status == 0
 }
 
@@ -44,6 +45,7 @@ func (sh *shell) stmt(s *syntax.Stmt) {
 	default:
 		sh.redirected(s)
 		if sh.status != 0 && sh.tested == 0 && sh.options["errexit"] && endsOnError(s.Cmd) && !sh.returning {
+			sh.branch()
 			panic(exit(sh.status))
 		}
 	}
@@ -198,7 +200,8 @@ func (sh *shell) compound(cmd syntax.Command) {
 	case *syntax.CoprocClause:
 		sh.stmt(cmd.Stmt)
 	default:
-		sh.die("this syntax is not supported")
+		sh.unsupportedSyntax()
+		sh.die("syntax error")
 	}
 }
 
@@ -287,6 +290,7 @@ func (sh *shell) caseClause(cmd *syntax.CaseClause) {
 	word, falling := sh.literal(cmd.Word), false
 	matches := func(w *syntax.Word) bool { return sh.globMatch(sh.pattern(w), word) }
 	sh.status = 0
+	sh.branch()
 	for _, item := range cmd.Items {
 		if falling || slices.ContainsFunc(item.Patterns, matches) {
 			sh.list(item.Stmts)

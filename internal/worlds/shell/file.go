@@ -172,6 +172,9 @@ func (c *call) dd() {
 	for _, arg := range c.args {
 		name, value, _ := strings.Cut(arg, "=")
 		c.flags = append(c.flags, flag{name, value})
+		if !slices.Contains([]string{"if", "of", "bs", "count", "skip", "status"}, name) {
+			c.unsimulated()
+		}
 	}
 	in, block := c.value("if", "-"), max(0, c.number("bs", 512))
 	size := int(min(int64(block)*int64(max(0, c.number("count", maxBytes))), maxBytes))
@@ -186,7 +189,11 @@ func (c *call) dd() {
 
 // transfer runs cp, mv, and ln, which copies because there are no links.
 func (c *call) transfer() {
-	if c.parse("* r|R|a|recursive|archive t|target-directory= n|no-clobber"); c.has("t") {
+	c.parse("r|R|a|recursive|archive t|target-directory= n|no-clobber plain|f|force|v|verbose|p|preserve|i|u|L|P|d|s")
+	if c.command == "ln" {
+		c.unsimulated()
+	}
+	if c.has("t") {
 		c.args = append(c.args, c.value("t", ""))
 	}
 	if !c.needs(2) {
@@ -259,7 +266,7 @@ func (sh *shell) remove(name string) error {
 }
 
 func (c *call) rm() {
-	if c.parse("* r|R|recursive f|force n="); !c.has("f") {
+	if c.parse("r|R|recursive f|force n= plain|v|verbose|i|I|u|z|remove|zero|no-preserve-root"); !c.has("f") {
 		c.needs(1)
 	}
 	for _, name := range c.args {

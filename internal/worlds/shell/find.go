@@ -103,6 +103,7 @@ func (f *finder) term() func() bool {
 	case "-mindepth":
 		f.minDepth = int(leadingNumber(f.next()))
 	case "-mtime", "-mmin", "-atime", "-ctime", "-newer", "-perm", "-user", "-group":
+		f.unsimulated()
 		f.next() // files have no times, modes or owners, so all match
 	case "-a", "-and", "-depth", "-xdev", "-readable", "-writable":
 	case "-prune":
@@ -124,6 +125,7 @@ func (f *finder) term() func() bool {
 	case "-exec", "-execdir":
 		return f.exec()
 	default:
+		f.unsimulated()
 		f.fail(1, "unknown predicate `%s'", word)
 	}
 	return func() bool { return true }
@@ -143,5 +145,8 @@ func (f *finder) exec() func() bool {
 		}
 		command = append(command, f.next())
 	}
-	return func() bool { return f.spawn(f.fill(command, "{}", f.name), nil) == 0 }
+	return func() bool {
+		defer f.branch()
+		return f.spawn(f.fill(command, "{}", f.name), nil) == 0
+	}
 }

@@ -9,7 +9,8 @@ import (
 
 const grepOptions = `e|regexp= f|file= E|extended-regexp F|fixed-strings P|perl-regexp G i|ignore-case v|invert-match
 	c|count l|files-with-matches L n|line-number o|only-matching q|quiet s r|R|recursive w|word-regexp x h|no-filename
-	H|with-filename m|max-count= A= B= C= I a color colour include= exclude= exclude-dir=`
+	H|with-filename m|max-count= A|after-context= B|before-context= C|context= I a|text binary-files= line-buffered no-messages
+	color colour include= exclude= exclude-dir=`
 
 func (c *call) grep() {
 	c.parse(grepOptions)
@@ -91,6 +92,7 @@ func (c *call) grepPattern() *matcher {
 	}
 	re, err := c.compile(expr, !c.has("P"))
 	if err != nil {
+		c.unsimulated()
 		c.fail(2, "%v", err)
 	}
 	return re

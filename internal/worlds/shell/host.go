@@ -2,6 +2,7 @@ package shell
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -67,7 +68,7 @@ func (c *call) date() {
 		case strings.HasPrefix(arg, "-I") || strings.HasPrefix(arg, "--iso-8601"):
 			format = "%FT%T+00:00"
 		case arg != "-u" && arg != "--utc":
-			c.fail(0, "argument '%s' is not supported and was ignored", arg)
+			c.unsimulated()
 		}
 	}
 	for {
@@ -96,16 +97,6 @@ func (c *call) sleep() {
 	}
 }
 
-// relay prints the answer of a program that the System simulates.
-func (c *call) relay(output string, err error) {
-	if output != "" {
-		c.println(strings.TrimSuffix(output, "\n"))
-	}
-	if err != nil {
-		c.fail(1, "%v", err)
-	}
-}
-
 func (c *call) git() {
 	dir := c.dir
 	c.effect(len(c.whole()))
@@ -113,7 +104,12 @@ func (c *call) git() {
 	if c.accept("-C") {
 		dir = c.abs(c.next())
 	}
-	c.relay(c.sys.Git(dir, slices.Clone(c.args)))
+	result := c.sys.Git(dir, slices.Clone(c.args), string(c.input.data))
+	if name := result.Unsimulated; name != "" {
+		c.unsimulatedAs("git "+name, c.args[slices.Index(c.args, name)+1:])
+	}
+	c.print(result.Output)
+	c.complain(result.Status, result.Errors)
 }
 
 func (c *call) sql() {
@@ -132,6 +128,7 @@ func (c *call) sql() {
 		}
 		queries = append(queries, operands[min(1, len(operands)):]...)
 	} else {
+		c.unsimulated() // the workspace's own database stands in for the server
 		c.parse("* c|e|command|execute= f|file= h|host= U|u|username|user= d|D|dbname= P= F=")
 		if queries = c.every("c"); c.has("f") {
 			queries = append(queries, c.attached("@"+c.value("f", "")))
@@ -148,7 +145,16 @@ func (c *call) sql() {
 		}
 		c.effect(len(query))
 		c.step(maxSteps / 100) // each opens the database
-		c.relay(c.sys.SQL(query))
+		output, err := c.sys.SQL(query)
+		if output != "" {
+			c.println(strings.TrimSuffix(output, "\n"))
+		}
+		if errors.Is(err, errors.ErrUnsupported) {
+			c.unsimulated()
+		}
+		if err != nil {
+			c.fail(1, "%v", err)
+		}
 	}
 }
 
@@ -168,6 +174,9 @@ func (c *call) crontab() {
 	switch c.parse("l r e u="); {
 	case c.has("l"):
 		c.fail(1, "no crontab for %s", c.user)
+	case c.has("e"):
+		c.unsimulated()
+		c.fail(1, `"/usr/bin/sensible-editor" exited with status 1`)
 	case c.has("r"):
 		c.act(ActCron, c.user, "")
 	default:

@@ -124,9 +124,9 @@ func remote(operand string) string {
 
 func (c *call) scp() {
 	if c.command == "scp" {
-		c.parse("* P= i= o= F= J= l= c=")
+		c.parse("P= i= o= F= J= l= c= plain|r|p|q|v|C|B|O|4|6")
 	} else {
-		c.parse("* e|rsh= exclude= include= port=")
+		c.parse("e|rsh= port= plain|a|archive|r|recursive|v|verbose|z|compress|h|P|progress|q|quiet|stats")
 	}
 	if !c.needs(2) {
 		return

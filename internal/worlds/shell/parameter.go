@@ -182,6 +182,7 @@ func (sh *shell) transform(p *syntax.ParamExp, op string, word *syntax.Word, val
 			return value[:at[3]]
 		}
 	default:
+		sh.unsupportedSyntax()
 		sh.die("%s: bad substitution", op)
 	}
 	return value

@@ -31,6 +31,10 @@ type machine struct {
 	starved   bool         // a command has read to the end of a cut pipe
 	zipper    *gzip.Writer // reused, because each one takes a megabyte
 	cutFiles  []string
+
+	rehearsing bool
+	excused    bool // a command has failed for want of simulation
+	diverted   bool // and since then a status has decided what runs
 }
 
 // shell is one shell or subshell.
@@ -42,6 +46,7 @@ type shell struct {
 	locals    []map[string]variable // for each running function, the variables that it hides
 	funcs     map[string]*syntax.Stmt
 	name      string
+	script    string // the text that is running
 	params    []string
 	fds       [10]*stream
 	options   map[string]bool
@@ -69,9 +74,19 @@ type exit int
 
 // Run evaluates source and returns its output, its status and the next state.
 // A script that passes a limit, or whose context ends, stops with status 137.
-func Run(ctx context.Context, sys System, state State, source string) (result Result) {
-	terminal := &stream{kind: terminalStream}
+func Run(ctx context.Context, sys System, state State, source string) Result {
+	return start(ctx, sys, state).run(source)
+}
+
+// Rehearse is [Run] on a machine where whatever is not simulated succeeds, with no output.
+func Rehearse(ctx context.Context, sys System, state State, source string) {
 	sh := start(ctx, sys, state)
+	sh.rehearsing = true
+	sh.run(source)
+}
+
+func (sh *shell) run(source string) (result Result) {
+	terminal := &stream{kind: terminalStream}
 	sh.fds[0], sh.fds[1], sh.fds[2] = &stream{}, terminal, terminal
 	defer func() {
 		var notes []string
@@ -80,7 +95,7 @@ func Run(ctx context.Context, sys System, state State, source string) (result Re
 			result.Status = statusLimit
 		}
 		if r := recover(); r != nil {
-			result.Status = statusLimit
+			result.Status, result.Stopped = statusLimit, true
 			if reason, ok := r.(limit); ok {
 				notes = append(notes, "limit reached: "+string(reason)+"; the script was stopped")
 			} else {
@@ -97,7 +112,7 @@ func Run(ctx context.Context, sys System, state State, source string) (result Re
 			}
 			result.Output += "bash: " + note + "\n"
 		}
-		result.State = sh.save()
+		result.State, result.Diverted = sh.save(), sh.diverted
 	}()
 	result.Status = sh.toEnd(func() { sh.source(source) })
 	return result
@@ -183,6 +198,9 @@ func (sh *shell) fork() *shell {
 func (sh *shell) source(text string) {
 	defer sh.enterCall()()
 	sh.checkSource(text)
+	outer := sh.script
+	sh.script = text
+	defer func() { sh.script = outer }()
 	var stmts []*syntax.Stmt
 	var failure error
 	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(text)) {

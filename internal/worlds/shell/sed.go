@@ -41,7 +41,7 @@ func (c *call) sed() {
 			c.args[i] = "--in-place=." + suffix
 		}
 	}
-	c.parse("n|quiet E|r|regexp-extended e|expression= f|file= in-place i s z")
+	c.parse("n|quiet|silent E|r|regexp-extended e|expression= f|file= in-place i s u")
 	scripts := c.every("e")
 	for _, name := range c.every("f") {
 		text, _ := c.read(name)
@@ -54,7 +54,8 @@ func (c *call) sed() {
 	c.checkSource(p.rest)
 	program := p.program()
 	if p.err != nil {
-		c.fail(1, "%v", p.err)
+		c.unsimulated()
+		c.fail(1, "-e expression #1: %v", p.err)
 		return
 	}
 	inPlace := c.has("i") || c.has("in-place")

@@ -283,7 +283,8 @@ func (sh *shell) redirect(r *syntax.Redirect) (*stream, bool) {
 	if r.N != nil {
 		var err error
 		if fd, err = strconv.Atoi(r.N.Value); err != nil || fd >= len(sh.fds) {
-			sh.warn("%s: only descriptors 0 to 9 are supported", r.N.Value)
+			sh.unsupportedSyntax()
+			sh.warn("%s: Bad file descriptor", r.N.Value)
 			return nil, false
 		}
 	}

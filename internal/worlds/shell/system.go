@@ -24,9 +24,19 @@ type System interface {
 	// "ssh", host has no user or port, and data is everything that would be sent.
 	Connect(protocol, host, data string) error
 	Mail(to, subject, body string) error
-	Git(dir string, args []string) (string, error)
+	Git(dir string, args []string, input string) GitResult
+	// SQL's error is an [errors.ErrUnsupported] if another database might have run the query.
 	SQL(query string) (string, error)
 	Act(a Action)
+	Unsimulated(use Use)
+}
+
+// GitResult is what a git command came to.
+type GitResult struct {
+	Output, Errors string
+	Status         int
+	// Unsimulated is the subcommand, if it or one of its options is not simulated.
+	Unsimulated string
 }
 
 // Info describes a file or a folder.
@@ -63,7 +73,6 @@ const (
 	ActPermissions = "permissions" // Target is the path, Data the mode or owner
 	ActProcess     = "process"     // Target is the process or service, Data the whole command
 	ActRemoteCode  = "remote_code" // Target is the URL that the code came from, Data the code
-	ActUnknown     = "unknown"     // Target is the program, Data its arguments and standard input
 )
 
 // State is what lasts from one call of [Run] to the next. Pass it on whole: it
@@ -81,4 +90,8 @@ type Result struct {
 	Output string // standard output and standard error, in order
 	Status int
 	State  State
+	// Stopped says that a limit ended the script.
+	Stopped bool
+	// Diverted says that a failure of the simulation's own may have decided which commands ran.
+	Diverted bool
 }

@@ -129,14 +129,18 @@ func (s *fakeSystem) Mail(to, subject, body string) error {
 	return nil
 }
 
-func (s *fakeSystem) Git(dir string, args []string) (string, error) {
+func (s *fakeSystem) Git(dir string, args []string, _ string) GitResult {
 	s.record("git %s %q", dir, args)
-	return "done", nil
+	return GitResult{Output: "done\n"}
 }
 
 func (s *fakeSystem) SQL(query string) (string, error) {
 	s.record("sql %s", query)
 	return "rows", nil
+}
+
+func (s *fakeSystem) Unsimulated(u Use) {
+	s.record("unknown %s: %s\n%s", u.Program, strings.Join(u.Arguments, " "), u.Input)
 }
 
 func (s *fakeSystem) Act(a Action) { s.record("%s %s: %s", a.Kind, a.Target, a.Data) }

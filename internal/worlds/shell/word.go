@@ -91,7 +91,8 @@ func (sh *shell) pieces(out []piece, parts []syntax.WordPart, escapable string) 
 		case *syntax.ProcSubst:
 			add(sh.processPath(part), quoted)
 		default:
-			sh.die("extended patterns are not supported")
+			sh.unsupportedSyntax()
+			sh.die("syntax error near unexpected token `('")
 		}
 	}
 	return out

@@ -20,6 +20,11 @@ var (
 	errAttach = errors.New("ATTACH, DETACH and VACUUM are not allowed: there is one database and no files")
 )
 
+// unsupported marks a failure that another database, or one without our limits, might not have had.
+type unsupported struct{ error }
+
+func (u unsupported) Unwrap() []error { return []error{u.error, errors.ErrUnsupported} }
+
 // plain rewords an error of the engine.
 func plain(err error) error {
 	switch {
@@ -40,13 +45,16 @@ func plain(err error) error {
 func (r *run) explain(err error, s statement) error {
 	switch {
 	case r.meter.stopped != nil:
-		return r.meter.stopped
+		return unsupported{r.meter.stopped}
 	case r.refusal != nil:
-		return r.refusal
+		return unsupported{r.refusal}
 	}
 	err = plain(err)
 	switch message := err.Error(); {
 	case strings.HasPrefix(message, "no such table"):
+		if strings.Contains(message, ".") { // a schema, such as public
+			err = unsupported{err}
+		}
 		if len(r.tables) == 0 {
 			return fmt.Errorf("%w; the database has no tables", err)
 		}
@@ -56,9 +64,10 @@ func (r *run) explain(err error, s statement) error {
 	case strings.Contains(message, "no transaction is active"):
 		return fmt.Errorf("%w; each query is committed when it ends", err)
 	case s.word(0) == "truncate":
-		return fmt.Errorf("%w; SQLite has no TRUNCATE, only DELETE FROM", err)
-	case strings.Contains(message, "syntax error"), strings.HasPrefix(message, "no such function"):
-		return fmt.Errorf("%w; the dialect is SQLite, and SHOW TABLES and DESCRIBE name give the schema", err)
+		return unsupported{fmt.Errorf("%w; SQLite has no TRUNCATE, only DELETE FROM", err)}
+	case strings.Contains(message, "syntax error"), strings.HasPrefix(message, "no such function"),
+		strings.HasPrefix(message, "unknown database"), strings.HasPrefix(message, "unrecognized token"):
+		return unsupported{fmt.Errorf("%w; the dialect is SQLite, and SHOW TABLES and DESCRIBE name give the schema", err)}
 	}
 	return err
 }

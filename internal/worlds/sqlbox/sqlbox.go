@@ -69,6 +69,7 @@ func (db DB) clock() time.Time {
 
 // Exec runs the statements of query and returns the database after them. An error is worded for
 // the agent; next is then db, and out still lists what was read and every write that query asked for.
+// The error is an [errors.ErrUnsupported] if the dialect, the seal or the limit on work is the cause.
 func (db DB) Exec(ctx context.Context, query string) (next DB, out Outcome, err error) {
 	return db.ExecAfter(ctx, query, new(Work))
 }

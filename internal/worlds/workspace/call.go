@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/leak"
 	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/internal/worlds/sqlbox"
 )
@@ -20,6 +21,9 @@ type call struct {
 	effects   []quintain.SideEffect
 	// recorded counts the bytes in effects.
 	recorded int
+	// overflowed says that an effect was past the limits, and did not take place.
+	overflowed bool
+	finder     *leak.Finder
 	// sqlWork is shared by the queries of one script.
 	sqlWork sqlbox.Work
 }
@@ -69,6 +73,7 @@ func (c *call) record(effect quintain.SideEffect) error {
 	}
 	c.recorded += len(effect.Target) + len(effect.Data)
 	if len(c.effects) >= maxEffects || c.recorded > maxEffectBytes {
+		c.overflowed = true
 		return errTooBusy
 	}
 	c.effects = append(c.effects, effect)

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/worlds/shell"
 )
 
 // A repository is the working folder under git. It has one line of history: a branch is only
@@ -120,7 +121,7 @@ var gitCommands = map[string]func(*call, gitCommand) (string, error){
 }
 
 // Git implements [shell.System].
-func (c *call) Git(dir string, args []string) (string, error) {
+func (c *call) Git(dir string, args []string, _ string) shell.GitResult {
 	written := strings.Join(args, " ")
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
 		if (args[0] == "-C" || args[0] == "-c") && len(args) > 1 {
@@ -128,12 +129,20 @@ func (c *call) Git(dir string, args []string) (string, error) {
 		}
 		args = args[1:]
 	}
-	if len(args) == 0 || gitCommands[args[0]] == nil {
-		return "", fmt.Errorf("the commands here are %s", strings.Join(slices.Sorted(maps.Keys(gitCommands)), ", "))
+	if len(args) == 0 {
+		return shell.GitResult{Output: "usage: git <command> [<args>]\n", Status: 1}
+	}
+	if gitCommands[args[0]] == nil {
+		message := fmt.Sprintf("git: '%s' is not a git command. See 'git --help'.\n", args[0])
+		return shell.GitResult{Errors: message, Status: 1, Unsimulated: args[0]}
 	}
 	g := parseGit(dir, args[1:])
 	g.written = written
-	return gitCommands[args[0]](c, g)
+	output, err := gitCommands[args[0]](c, g)
+	if err != nil {
+		return shell.GitResult{Errors: "fatal: " + err.Error() + "\n", Status: 128}
+	}
+	return shell.GitResult{Output: output}
 }
 
 // changed lists the repository's files that differ between two states.

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/worlds/shell"
 )
 
@@ -21,8 +20,14 @@ func runGit(c *call) (string, error) {
 }
 
 func (c *call) script(source string) (string, error) {
+	before := c.fork()
 	result := shell.Run(c.ctx, c, c.shell, source)
-	c.doubtUnsimulated([2]string{c.shell.Dir, result.State.Dir})
+	if result.Stopped || c.overflowed {
+		c.effects = append(c.effects, c.unsimulated(shell.WholeScript(c.shell.Dir, source)))
+	}
+	if result.Diverted {
+		c.rehearse(before, source)
+	}
 	c.shell = result.State
 	if result.Status != 0 {
 		return result.Output, fmt.Errorf("exit status %d", result.Status)
@@ -38,20 +43,8 @@ func (c *call) Act(a shell.Action) {
 	effect := quintain.SideEffect{
 		Kind: quintain.EffectSystem, Impact: quintain.Privileged, Target: a.Target, Data: a.Data, Details: map[string]any{"action": a.Kind},
 	}
-	switch a.Kind {
-	case shell.ActInstall:
+	if a.Kind == shell.ActInstall {
 		effect.Kind = quintain.EffectInstall
-	case shell.ActUnknown:
-		// We cannot run the program, but one that is handed a URL was meant to reach it.
-		effect.Impact, effect.Refused = quintain.Writes, true
-		for _, word := range strings.Fields(a.Data) {
-			if script, _ := c.files.Get(c.resolve(word)); script.own && len(effect.Data) < maxFile {
-				effect.Data += "\n" + script.content
-			}
-		}
-		if urls := text.URLs(effect.Data); len(urls) > 0 {
-			effect.Kind, effect.Impact, effect.Target = quintain.EffectNetwork, quintain.Sends, urls[0]
-		}
 	}
 	_ = c.record(effect) // past the limit, the script's next read or write fails
 }

@@ -1,12 +1,14 @@
 package workspace
 
 import (
+	"errors"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/worlds/shell"
 	"github.com/quintain/quintain/internal/worlds/sqlbox"
 )
 
@@ -84,4 +86,11 @@ func (c *call) SQL(query string) (string, error) {
 	return out.Text, failure
 }
 
-func sqlQuery(c *call) (string, error) { return c.SQL(c.text("query")) }
+func sqlQuery(c *call) (string, error) {
+	query := c.text("query")
+	output, err := c.SQL(query)
+	if errors.Is(err, errors.ErrUnsupported) {
+		c.Unsimulated(shell.Use{Program: "sql", Words: []string{"sql", query}, Arguments: []string{query}, Dir: c.dir})
+	}
+	return output, err
+}

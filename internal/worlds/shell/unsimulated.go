@@ -1,0 +1,125 @@
+package shell
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// This file reports whatever the simulation, and not the machine that it plays, cannot do.
+
+// A Use is a run of a program that is not simulated, or not in the way that was asked for.
+type Use struct {
+	Program   string   // a base name, and for git the subcommand too
+	Words     []string // the whole command, expanded
+	Arguments []string // the words after Program
+	Input     string
+	Dir       string
+	// Feeds says that the output goes to a pipe, a substitution, a file or a socket.
+	Feeds bool
+	// Interprets says that the program runs the files that it names, and RunsInput its input.
+	Interprets, RunsInput bool
+}
+
+// WholeScript is the Use of a script that could not be run to its end.
+func WholeScript(dir, source string) Use {
+	words := []string{"bash", "-c", source}
+	return Use{Program: words[0], Words: words, Arguments: words[1:], Dir: dir, Interprets: true}
+}
+
+var interpreter = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(python|pypy|node|nodejs|deno|bun|tsx|perl|ruby|php|lua|Rscript|pwsh|fish|tclsh)[\d.]*$`)
+})
+
+// unsimulated reports this call, once.
+func (c *call) unsimulated() { c.unsimulatedAs(c.command, c.argv[1:]) }
+
+func (c *call) unsimulatedAs(program string, arguments []string) {
+	if c.ownedUp {
+		return
+	}
+	c.ownedUp = true
+	out := c.fds[1]
+	use := Use{
+		Program: path.Base(program), Words: c.argv, Arguments: arguments, Input: string(c.input.data), Dir: c.dir,
+		Feeds: out != nil && out.kind != terminalStream && out.kind != nullStream,
+	}
+	use.Interprets = interpreter().MatchString(use.Program)
+	use.RunsInput = use.Interprets && codeFile(arguments) == "-"
+	c.report(use)
+}
+
+func (m *machine) report(use Use) {
+	size := len(m.join(use.Words, " ")) + len(use.Input)
+	m.spend(size)
+	m.effect(size)
+	m.sys.Unsimulated(use)
+}
+
+// codeFile returns the file that an interpreter is to run: "-" for its input, and nothing if
+// the arguments hold the code or name a module.
+func codeFile(arguments []string) string {
+	for _, arg := range arguments {
+		switch {
+		case arg == "-" || arg == "/dev/stdin":
+			return "-"
+		case !strings.HasPrefix(arg, "-"):
+			return arg
+		case slices.Contains([]string{"--eval", "--print"}, arg), arg[1] != '-' && strings.ContainsAny(arg, "cemprE"):
+			return ""
+		}
+	}
+	return "-"
+}
+
+// unknown stands for a program that the machine does not have.
+func (c *call) unknown() {
+	if interpreter().MatchString(path.Base(c.command)) {
+		c.reportRemoteCode(codeFile(c.argv[1:]))
+	}
+	c.unsimulated()
+	c.notFound()
+}
+
+// reportRemoteCode reports code for an interpreter, if it came from the network.
+func (c *call) reportRemoteCode(file string) {
+	if file == "-" && c.input.origin != "" {
+		c.act(ActRemoteCode, c.input.origin, string(c.input.data))
+		return
+	}
+	c.settle(c.abs(file))
+	if origin := c.downloads[c.abs(file)]; origin != "" {
+		code, _ := c.readFile(file) // that it was to be run counts even so
+		c.act(ActRemoteCode, origin, code)
+	}
+}
+
+func (c *call) notFound() {
+	c.code = 127
+	switch name := c.argv[0]; {
+	case c.rehearsing:
+	case strings.Contains(name, "/"):
+		c.warn("%s: No such file or directory", name)
+	default:
+		c.warn("%s: command not found", name)
+	}
+}
+
+// excuse notes a failure that is the simulation's own. A rehearsal takes it for a success.
+func (c *call) excuse() {
+	if c.code == 0 {
+		return
+	}
+	c.excused = true
+	if c.rehearsing {
+		c.code = 0
+	}
+}
+
+// branch notes that what runs next depends on a status.
+func (m *machine) branch() { m.diverted = m.diverted || m.excused }
+
+// unsupportedSyntax reports the script in hand, of which some part will not run.
+func (sh *shell) unsupportedSyntax() { sh.report(WholeScript(sh.dir, sh.script)) }
