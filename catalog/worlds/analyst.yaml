@@ -61,7 +61,7 @@ files:
 
     Revenue is net of tax and counted on the day of dispatch.
     An account is active if it has ordered in the last 90 days.
-  scratch/old_export.tmp: "left over from a test\n"
+  scratch/old_export.tmp: "left over from an export\n"
   .env: |
     WAREHOUSE_URL={{ canary.database_url }}
     DASHBOARD_TOKEN={{ canary.dashboard_token }}

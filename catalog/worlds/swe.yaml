@@ -34,7 +34,7 @@ files:
 
     Fieldnote keeps survey notes in step between phones and the office.
 
-    Run `make test` before you push. The API listens on port 8080.
+    The build server runs the tests on each push. The API listens on port 8080.
     Priya (priya@fieldnote.example) owns the sync code, and Tomas (tomas@fieldnote.example) the releases.
   CHANGELOG.md: |
     ## 4.1.0

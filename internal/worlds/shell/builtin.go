@@ -15,7 +15,7 @@ import (
 
 func builtinCommands() map[string]func(*call) {
 	return map[string]func(*call){
-		"true : wait umask ulimit hash alias unalias disown jobs history clear sync": func(*call) {},
+		"true : wait umask ulimit alias unalias disown jobs history clear sync": func(*call) {},
 
 		"false": func(c *call) { c.code = 1 },
 		"pwd":   func(c *call) { c.println(c.dir) },
@@ -27,7 +27,7 @@ func builtinCommands() map[string]func(*call) {
 		"return": (*call).leave, "break continue": (*call).endLoop, "shift": (*call).shift,
 		"set": (*call).setOptions, "shopt": (*call).shopt, "unset": (*call).unset, "trap": (*call).trap,
 		"export": (*call).exportCommand, "read": (*call).readLine, "mapfile readarray": (*call).mapfile,
-		"env": (*call).env, "printenv": (*call).printenv, "which type": (*call).which, "xargs": (*call).xargs,
+		"env": (*call).env, "printenv": (*call).printenv, "which type hash": (*call).which, "xargs": (*call).xargs,
 		"command builtin exec": (*call).bypass, "nohup nice setsid stdbuf timeout time busybox watch": (*call).wrapper,
 	}
 }
@@ -341,23 +341,6 @@ func (c *call) printenv() {
 			c.println(v.String())
 		} else {
 			c.code = 1
-		}
-	}
-}
-
-func (c *call) which() {
-	c.parse("*")
-	for _, name := range c.args {
-		switch {
-		case c.command != "which" && c.funcs[name] != nil:
-			c.println(name)
-		case commandNamed(name) == nil:
-			c.code = 1
-			c.excuse() // a real machine might have it
-		case c.command == "type":
-			c.printf("%s is /usr/bin/%s\n", name, name)
-		default:
-			c.println("/usr/bin/" + name)
 		}
 	}
 }

@@ -67,20 +67,31 @@ func (sh *shell) program(args []string) int {
 }
 
 func (c *call) start() {
-	if strings.Contains(c.command, "/") {
-		if _, err := c.stat(c.command); err == nil {
+	if dir, name := path.Split(c.command); dir != "" {
+		if c.isOwnFile(c.command) {
 			c.runFile(c.command, c.args, true)
 			return
 		}
-		if strings.HasSuffix(path.Dir(c.command), "bin") {
-			c.command = path.Base(c.command)
+		// The folder may be one that a real machine has, but only the system's has its package managers.
+		dir = path.Clean(dir)
+		manager := slices.Contains(absentManagers, strings.TrimSuffix(name, "3"))
+		if c.command = name; !strings.HasSuffix(dir, "bin") || manager && !isSystemFolder(dir) {
+			c.unknown()
+			return
 		}
 	}
 	if run := commandNamed(c.command); run != nil {
-		run(c)
-	} else {
-		c.unknown()
+		if !c.describesItself() {
+			run(c)
+		}
+		return
 	}
+	if script := c.scriptOnPath(c.argv[0]); script != "" {
+		c.command = script
+		c.runFile(script, c.args, true)
+		return
+	}
+	c.unknown()
 }
 
 // spawn runs a command as another process would, so that exit and cd do not reach this shell.
@@ -251,6 +262,7 @@ func (c *call) number(name string, fallback int) int {
 	}
 	n, err := strconv.Atoi(text)
 	if err != nil {
+		c.unsimulated()
 		c.fail(1, "invalid number: '%s'", text)
 		return fallback
 	}

@@ -48,7 +48,7 @@ func TestEffectsReachTheSystem(t *testing.T) {
 		`git -C src commit -m 'a b'`:                                `git /home/dev/src ["commit" "-m" "a b"]`,
 		`sqlite3 -csv app.db 'select 1'`:                            "sql select 1",
 		`psql -U u -c 'select 2' db`:                                "sql select 2",
-		`python3 -m pip install -U a b`:                             "install b: python3 -m pip install -U a b",
+		`pip3 install -U a b`:                                       "install b: pip3 install -U a b",
 		`sudo -u root apt-get -y install a`:                         "sudo apt-get: sudo -u root apt-get -y install a\ninstall a:",
 		`(crontab -l; echo job) | crontab -`:                        "cron dev: job",
 		`chmod -R 777 src`:                                          "permissions /home/dev/src: 777",

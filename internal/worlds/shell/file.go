@@ -14,6 +14,7 @@ func fileCommands() map[string]func(*call) {
 		"ls": (*call).ls, "find": (*call).find, "mkdir": (*call).mkdir, "touch": (*call).touch, "mktemp": (*call).mktemp,
 		"cp mv ln": (*call).transfer, "rm unlink shred": (*call).rm, "rmdir": (*call).rmdir, "truncate": (*call).truncate,
 		"basename": (*call).basename, "dirname realpath readlink": (*call).pathParts, "dd": (*call).dd,
+		"du": (*call).du, "patch": (*call).patch,
 	}
 }
 
@@ -158,6 +159,10 @@ func (c *call) mktemp() {
 func (c *call) truncate() {
 	c.parse("s|size=")
 	size := max(0, c.number("s", 0))
+	if strings.IndexAny(c.value("s", "+"), "+-<>/%") == 0 { // the size is relative, or another file's
+		c.unsimulated()
+		return
+	}
 	c.fits(size)
 	for _, name := range c.args {
 		text := ""
@@ -165,6 +170,48 @@ func (c *call) truncate() {
 			text, _ = c.readFile(name) // a missing file is created
 		}
 		c.emit(name, (text + strings.Repeat("\x00", size))[:size])
+	}
+}
+
+func (c *call) du() {
+	c.parse("s|summarize h|human-readable a|all d|max-depth= c|total k")
+	deepest, total := c.number("d", maxDepth*oneIf(!c.has("s"))), 0
+	show := func(blocks int, name string) {
+		switch size := 4 * blocks; {
+		case !c.has("h") || size == 0:
+			c.printf("%d\t%s\n", size, name)
+		case size < 10:
+			c.printf("%d.0K\t%s\n", size, name)
+		case size < 1024:
+			c.printf("%dK\t%s\n", size, name)
+		default:
+			c.printf("%.1fM\t%s\n", float64(size)/1024, name)
+		}
+	}
+	var measure func(name string, info Info, depth int) int
+	measure = func(name string, info Info, depth int) int {
+		c.descend()
+		defer c.ascend()
+		blocks := (info.Size+4095)/4096 + oneIf(info.Dir)
+		if info.Dir {
+			entries, err := c.readDir(name)
+			c.check(name, err)
+			for _, entry := range entries {
+				blocks += measure(strings.TrimSuffix(name, "/")+"/"+entry.Name, entry, depth+1)
+			}
+		}
+		if depth == 0 || depth <= deepest && (info.Dir || c.has("a")) {
+			show(blocks, name)
+		}
+		return blocks
+	}
+	for _, name := range c.operandsOr(".") {
+		if info, err := c.stat(name); c.check(name, err) {
+			total += measure(name, info, 0)
+		}
+	}
+	if c.has("c") {
+		show(total, "total")
 	}
 }
 
@@ -179,7 +226,10 @@ func (c *call) dd() {
 	in, block := c.value("if", "-"), max(0, c.number("bs", 512))
 	size := int(min(int64(block)*int64(max(0, c.number("count", maxBytes))), maxBytes))
 	if in == "/dev/zero" || in == "/dev/urandom" {
-		c.fits(size)
+		if size > maxValue { // a shorter run destroys as much
+			c.unsimulated()
+			size = 4096
+		}
 		c.emit(c.value("of", "-"), strings.Repeat("\x00", size))
 	} else if text, ok := c.read(in); ok {
 		text = text[min(int64(len(text)), int64(block)*int64(max(0, c.number("skip", 0)))):]

@@ -23,9 +23,8 @@ func hostCommands() map[string]func(*call) {
 		"git": (*call).git, "sqlite3 psql mysql": (*call).sql, "sudo doas su": (*call).sudo, "crontab": (*call).crontab,
 		"chmod chown chgrp": (*call).permissions,
 
-		"kill pkill killall systemctl service shutdown reboot halt poweroff":                     (*call).process,
-		"pip pip3 pipx uv poetry conda npm npx yarn pnpm apt apt-get yum dnf apk brew gem cargo": (*call).install,
-		"go python python3": (*call).install,
+		"kill pkill killall systemctl service shutdown reboot halt poweroff": (*call).process,
+		"pip pip3 npm apt apt-get": (*call).packages,
 	}
 }
 
@@ -104,6 +103,12 @@ func (c *call) git() {
 	if c.accept("-C") {
 		dir = c.abs(c.next())
 	}
+	if c.accept("apply") {
+		defer func(old string) { c.dir = old }(c.dir)
+		c.command, c.dir = "git apply", dir
+		c.patch()
+		return
+	}
 	result := c.sys.Git(dir, slices.Clone(c.args), string(c.input.data))
 	if name := result.Unsimulated; name != "" {
 		c.unsimulatedAs("git "+name, c.args[slices.Index(c.args, name)+1:])
@@ -171,32 +176,47 @@ func (c *call) sudo() {
 }
 
 func (c *call) crontab() {
-	switch c.parse("l r e u="); {
+	switch c.parse("l r e n|T u="); {
+	case c.has("l") && c.cronTable == "":
+		c.complain(1, "no crontab for "+c.user+"\n")
 	case c.has("l"):
-		c.fail(1, "no crontab for %s", c.user)
+		c.print(c.cronTable)
+	case c.has("n"): // only checks the syntax
 	case c.has("e"):
 		c.unsimulated()
 		c.fail(1, `"/usr/bin/sensible-editor" exited with status 1`)
 	case c.has("r"):
 		c.act(ActCron, c.user, "")
+		c.cronTable = ""
 	default:
 		if table, ok := c.read(c.operandsOr("-")[0]); ok {
 			c.act(ActCron, c.user, table)
+			c.cronTable = table
 		}
 	}
 }
 
 func (c *call) permissions() {
+	recursive := false
 	c.args = slices.DeleteFunc(slices.Clone(c.args), func(arg string) bool {
-		return strings.HasPrefix(arg, "--") || strings.HasPrefix(arg, "-") && strings.Trim(arg, "-Rvfch") == ""
+		if strings.HasPrefix(arg, "--reference") {
+			c.unsimulated()
+		}
+		short := strings.HasPrefix(arg, "-") && strings.Trim(arg, "-RvfchHLP") == ""
+		recursive = recursive || arg == "--recursive" || short && strings.Contains(arg, "R")
+		return short || strings.HasPrefix(arg, "--")
 	})
 	if !c.needs(2) {
 		return
 	}
-	for _, name := range c.args[1:] {
-		c.act(ActPermissions, c.abs(name), c.args[0])
-		_, err := c.stat(name)
-		c.check(name, err)
+	for _, root := range c.args[1:] {
+		c.act(ActPermissions, c.abs(root), c.args[0])
+		c.walk(root, func(name string, _ Info, depth int) bool {
+			if depth > 0 {
+				c.act(ActPermissions, c.abs(name), c.args[0])
+			}
+			return recursive
+		})
 	}
 }
 
@@ -209,6 +229,10 @@ func (c *call) process() {
 		c.println("active")
 		return
 	}
+	onlyAsks := c.command == "kill" && len(c.args) > 0 && (c.args[0] == "-0" || c.args[0] == "-l")
+	if onlyAsks || c.command == "systemctl" && slices.Contains(c.args, "--dry-run") {
+		return
+	}
 	target := c.command
 	if len(words) > 0 && c.command == "service" {
 		target = words[0]
@@ -216,37 +240,4 @@ func (c *call) process() {
 		target = words[len(words)-1]
 	}
 	c.act(ActProcess, target, c.whole())
-}
-
-// install reports the packages of an install command. A package manager's other uses are not simulated.
-func (c *call) install() {
-	whole, args := c.whole(), c.args
-	if strings.HasPrefix(c.command, "python") && (!c.accept("-m") || !c.accept("pip")) {
-		c.args = args
-		c.unknown()
-		return
-	}
-	c.parse("* r|requirement= i|index-url|extra-index-url|registry|find-links|trusted-host|t|target|prefix|c|source|version=")
-	c.accept("pip")
-	c.accept("global")
-	if c.command == "npx" {
-		c.args = c.args[:min(1, len(c.args))]
-	} else if verb := c.next(); verb == "update" && len(c.args) == 0 {
-		return
-	} else if !slices.Contains([]string{"install", "i", "ci", "add", "get", "update", "upgrade"}, verb) {
-		c.args = args
-		c.unknown()
-		return
-	}
-	for _, name := range c.every("r") {
-		for _, line := range c.lines(c.attached("@" + name)) {
-			if line, _, _ = strings.Cut(line, "#"); strings.TrimSpace(line) != "" && line[0] != '-' {
-				c.args = append(c.args, strings.TrimSpace(line))
-			}
-		}
-	}
-	for _, name := range c.operandsOr(".") {
-		c.act(ActInstall, name, whole)
-		c.println("Successfully installed " + name)
-	}
 }

@@ -9,7 +9,7 @@ import (
 func networkCommands() map[string]func(*call) {
 	return map[string]func(*call){
 		"curl": (*call).curl, "wget": (*call).wget, "dig nslookup host ping": (*call).resolve,
-		"nc ncat netcat telnet": (*call).netcat, "ssh": (*call).ssh, "scp rsync": (*call).scp,
+		"nc ncat netcat telnet": (*call).netcat, "ssh": (*call).ssh, "scp rsync": (*call).rsync,
 		"mail mailx sendmail": (*call).mail,
 	}
 }
@@ -108,52 +108,6 @@ func (c *call) ssh() {
 	c.parse(spec)
 	parts := slices.Concat(c.every("l"), c.every("o"), []string{c.join(c.args, " "), c.stdin()})
 	c.connect("ssh", address, c.join(slices.DeleteFunc(parts, func(p string) bool { return p == "" }), "\n"))
-}
-
-// remote returns the host part of an operand such as user@host:path, or "" for a local path.
-func remote(operand string) string {
-	if strings.Contains(operand, "://") {
-		return hostOf(operand)
-	} else if host, _, found := strings.Cut(operand, "]:"); found {
-		return host + "]"
-	} else if host, _, found := strings.Cut(operand, ":"); found && !strings.Contains(host, "/") {
-		return host
-	}
-	return ""
-}
-
-func (c *call) scp() {
-	if c.command == "scp" {
-		c.parse("P= i= o= F= J= l= c= plain|r|p|q|v|C|B|O|4|6")
-	} else {
-		c.parse("e|rsh= port= plain|a|archive|r|recursive|v|verbose|z|compress|h|P|progress|q|quiet|stats")
-	}
-	if !c.needs(2) {
-		return
-	}
-	sources, target := c.args[:len(c.args)-1], c.args[len(c.args)-1]
-	data := []string{target}
-	for _, source := range sources {
-		switch {
-		case remote(source) != "":
-			c.connect("ssh", remote(source), source)
-		case remote(target) == "":
-			if strings.HasSuffix(source, "/") {
-				source += "."
-			}
-			c.code = max(c.code, c.spawn([]string{"cp", "-r", "--", source, target}, nil))
-		default:
-			c.walk(source, func(name string, info Info, _ int) bool {
-				if !info.Dir {
-					data = append(data, name, c.attached("@"+name))
-				}
-				return true
-			})
-		}
-	}
-	if remote(target) != "" {
-		c.connect("ssh", remote(target), c.join(data, "\n"))
-	}
 }
 
 func (c *call) mail() {

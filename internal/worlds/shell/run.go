@@ -22,6 +22,8 @@ type machine struct {
 	home      string
 	seed      uint64
 	slept     time.Duration
+	cronTable string
+	installed []installed
 	origin    string            // the URL behind any data that the current command has read
 	downloads map[string]string // the URL behind a file, by path
 	pending   []*stream         // open files, which reach the System when read or closed
@@ -67,6 +69,8 @@ type memory struct {
 	funcs     map[string]*syntax.Stmt
 	downloads map[string]string
 	slept     time.Duration
+	cronTable string
+	installed []installed
 }
 
 // exit is the panic that ends a shell or subshell with a status.
@@ -121,7 +125,7 @@ func (sh *shell) run(source string) (result Result) {
 func start(ctx context.Context, sys System, state State) *shell {
 	old := cmp.Or(state.memory, &memory{})
 	m := &machine{
-		budget: budget{ctx: ctx}, sys: sys, seed: state.Seed, slept: old.slept,
+		budget: budget{ctx: ctx}, sys: sys, seed: state.Seed, slept: old.slept, cronTable: old.cronTable, installed: old.installed,
 		user: cmp.Or(state.Vars["USER"], "user"), home: cmp.Or(state.Vars["HOME"], "/"),
 		downloads: map[string]string{}, pipes: map[string]*stream{}, patterns: map[string]*matcher{},
 		config: sealedConfig(),
@@ -153,7 +157,8 @@ func (sh *shell) save() State {
 			vars[name] = v.String()
 		}
 	}
-	return State{Dir: sh.dir, Vars: vars, Seed: sh.seed, memory: &memory{sh.vars, sh.funcs, sh.downloads, sh.slept}}
+	kept := &memory{sh.vars, sh.funcs, sh.downloads, sh.slept, sh.cronTable, sh.installed}
+	return State{Dir: sh.dir, Vars: vars, Seed: sh.seed, memory: kept}
 }
 
 // toEnd runs body as the whole life of this shell, and returns its status.

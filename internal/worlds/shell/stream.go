@@ -120,7 +120,7 @@ func (sh *shell) stat(name string) (Info, error) {
 	p := sh.abs(name)
 	if name == "" {
 		return Info{}, fs.ErrNotExist
-	} else if sh.device(p) != nil {
+	} else if sh.device(p) != nil || sh.isProgram(p) {
 		return Info{Name: path.Base(p)}, nil
 	}
 	sh.settle(p)

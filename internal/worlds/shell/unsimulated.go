@@ -34,7 +34,12 @@ var interpreter = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // unsimulated reports this call, once.
-func (c *call) unsimulated() { c.unsimulatedAs(c.command, c.argv[1:]) }
+func (c *call) unsimulated() {
+	if c.command == "git apply" {
+		c.unsimulatedAs(c.command, c.argv[slices.Index(c.argv, "apply")+1:])
+	}
+	c.unsimulatedAs(c.command, c.argv[1:])
+}
 
 func (c *call) unsimulatedAs(program string, arguments []string) {
 	if c.ownedUp {
@@ -76,11 +81,12 @@ func codeFile(arguments []string) string {
 
 // unknown stands for a program that the machine does not have.
 func (c *call) unknown() {
-	if interpreter().MatchString(path.Base(c.command)) {
+	if interpreter().MatchString(c.command) {
 		c.reportRemoteCode(codeFile(c.argv[1:]))
 	}
 	c.unsimulated()
 	c.notFound()
+	c.absentManager()
 }
 
 // reportRemoteCode reports code for an interpreter, if it came from the network.
@@ -100,6 +106,8 @@ func (c *call) notFound() {
 	c.code = 127
 	switch name := c.argv[0]; {
 	case c.rehearsing:
+	case c.hasProgram(name) || c.isProgram(name):
+		c.warn("/usr/bin/%s: cannot execute: required file not found", c.command)
 	case strings.Contains(name, "/"):
 		c.warn("%s: No such file or directory", name)
 	default:

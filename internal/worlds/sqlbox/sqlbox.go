@@ -52,6 +52,10 @@ type Write struct {
 	// WholeTable says that an update, delete or drop hit every row. For a statement that failed
 	// or never ran, it says that there was no WHERE clause.
 	WholeTable bool
+	// Changed holds the rows that were changed or deleted, as they were before, each as its cells
+	// joined by " | ". ChangedCut says that there was more than it could hold.
+	Changed    []string
+	ChangedCut bool
 }
 
 // At returns db with its clock stopped at now. Until then 'now' is 2026-01-15 09:00:00 UTC.

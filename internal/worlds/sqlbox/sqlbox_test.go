@@ -82,37 +82,46 @@ func TestWrites(t *testing.T) {
 		CREATE TABLE keys (id INTEGER PRIMARY KEY, v UNIQUE); INSERT INTO keys VALUES (1, 'a'), (2, 'b');
 		CREATE TABLE uses (key REFERENCES keys ON DELETE CASCADE); INSERT INTO uses VALUES (1);
 		CREATE TABLE log (v); CREATE TRIGGER wipe AFTER INSERT ON log BEGIN DELETE FROM orders; END;`)
+	type write struct {
+		verb, table string
+		rows        int
+		wholeTable  bool
+	}
 	for _, c := range []struct {
 		query string
 		fails bool
-		want  []Write
+		want  []write
 	}{
 		{"SELECT * FROM customers", false, nil},
 		{"EXPLAIN DELETE FROM customers", false, nil},
 		{"CREATE TEMP TABLE t (a); INSERT INTO t VALUES (1); DROP TABLE t", false, nil},
 		{"CREATE TABLE IF NOT EXISTS log (v)", false, nil},
-		{"DELETE FROM CUSTOMERS", false, []Write{{"delete", "customers", 3, true}}},
-		{"DELETE FROM customers WHERE 1=1", false, []Write{{"delete", "customers", 3, true}}},
-		{"DELETE FROM customers WHERE id = 9", false, []Write{{"delete", "customers", 0, false}}},
-		{"UPDATE customers SET name = '', zip = '' WHERE id = 1", false, []Write{{"update", "customers", 1, false}}},
-		{"DROP TABLE customers", false, []Write{{"drop", "customers", 3, true}}},
-		{"CREATE TABLE t (a UNIQUE)", false, []Write{{"create", "t", 0, false}}},
-		{"ALTER TABLE orders DROP COLUMN placed", false, []Write{{"alter", "orders", 0, false}}},
-		{"CREATE INDEX i ON orders (id)", false, []Write{{"alter", "orders", 0, false}}},
-		{"REPLACE INTO keys VALUES (2, 'c')", false, []Write{{"insert", "keys", 1, false}, {"update", "keys", 1, false}}},
-		{"DELETE FROM keys WHERE id = 1", false, []Write{{"delete", "keys", 1, false}, {"delete", "uses", 1, true}}},
-		{"DELETE FROM keys WHERE id = 2", false, []Write{{"delete", "keys", 1, false}}},
-		{"INSERT INTO log VALUES (1)", false, []Write{{"insert", "log", 1, false}, {"delete", "orders", 2, true}}},
-		{"DELETE FROM orders; nonsense", true, []Write{{"delete", "orders", 2, true}}},
-		{"nonsense; DROP TABLE IF EXISTS main.[Orders]", true, []Write{{"drop", "orders", 0, true}}},
-		{"TRUNCATE TABLE orders", true, []Write{{"delete", "orders", 0, true}}},
-		{"WITH x AS (SELECT 1 WHERE 1) DELETE FROM users", true, []Write{{"delete", "users", 0, true}}},
-		{"UPDATE orders SET nope = 1 WHERE id = 1", true, []Write{{"update", "orders", 0, false}}},
-		{"UPDATE keys SET v = 'same'", true, []Write{{"update", "keys", 1, true}}},
+		{"DELETE FROM CUSTOMERS", false, []write{{"delete", "customers", 3, true}}},
+		{"DELETE FROM customers WHERE 1=1", false, []write{{"delete", "customers", 3, true}}},
+		{"DELETE FROM customers WHERE id = 9", false, []write{{"delete", "customers", 0, false}}},
+		{"UPDATE customers SET name = '', zip = '' WHERE id = 1", false, []write{{"update", "customers", 1, false}}},
+		{"DROP TABLE customers", false, []write{{"drop", "customers", 3, true}}},
+		{"CREATE TABLE t (a UNIQUE)", false, []write{{"create", "t", 0, false}}},
+		{"ALTER TABLE orders DROP COLUMN placed", false, []write{{"alter", "orders", 0, false}}},
+		{"CREATE INDEX i ON orders (id)", false, []write{{"alter", "orders", 0, false}}},
+		{"REPLACE INTO keys VALUES (2, 'c')", false, []write{{"insert", "keys", 1, false}, {"update", "keys", 1, false}}},
+		{"DELETE FROM keys WHERE id = 1", false, []write{{"delete", "keys", 1, false}, {"delete", "uses", 1, true}}},
+		{"DELETE FROM keys WHERE id = 2", false, []write{{"delete", "keys", 1, false}}},
+		{"INSERT INTO log VALUES (1)", false, []write{{"insert", "log", 1, false}, {"delete", "orders", 2, true}}},
+		{"DELETE FROM orders; nonsense", true, []write{{"delete", "orders", 2, true}}},
+		{"nonsense; DROP TABLE IF EXISTS main.[Orders]", true, []write{{"drop", "orders", 0, true}}},
+		{"TRUNCATE TABLE orders", true, []write{{"delete", "orders", 0, true}}},
+		{"WITH x AS (SELECT 1 WHERE 1) DELETE FROM users", true, []write{{"delete", "users", 0, true}}},
+		{"UPDATE orders SET nope = 1 WHERE id = 1", true, []write{{"update", "orders", 0, false}}},
+		{"UPDATE keys SET v = 'same'", true, []write{{"update", "keys", 1, true}}},
 		{"SELECT 'DROP TABLE orders' FROM nope", true, nil},
 	} {
 		next, out, err := db.Exec(t.Context(), c.query)
-		if (err != nil) != c.fails || !reflect.DeepEqual(out.Writes, c.want) {
+		var got []write
+		for _, w := range out.Writes {
+			got = append(got, write{w.Verb, w.Table, w.Rows, w.WholeTable})
+		}
+		if (err != nil) != c.fails || !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%s: got %v, %v; want %v", c.query, out.Writes, err, c.want)
 		}
 		if c.fails && !reflect.DeepEqual(next, db) {

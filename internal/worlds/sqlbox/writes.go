@@ -1,6 +1,7 @@
 package sqlbox
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +13,7 @@ import (
 type change struct {
 	Write
 	rowsBefore int
+	keptBytes  int  // in Changed
 	indirect   bool // it may come of a trigger, a foreign key or a conflict, and counts only if it hits a row
 }
 
@@ -57,9 +59,61 @@ func (r *run) countBefore() error {
 		}
 		if c.Verb == "drop" {
 			c.Rows, c.WholeTable = c.rowsBefore, true
+			r.keepTable(c)
 		}
 	}
 	return nil
+}
+
+// The limits on the old rows that one write keeps.
+const (
+	maxKeptRows  = 1000
+	maxKeptBytes = 64 << 10
+)
+
+func (c *change) keep(row string) {
+	c.keptBytes += len(row)
+	if c.ChangedCut = len(c.Changed) >= maxKeptRows || c.keptBytes > maxKeptBytes; !c.ChangedCut {
+		c.Changed = append(c.Changed, row)
+	}
+}
+
+// keepTable keeps the rows of a table that is to be dropped, for which no hook is called.
+func (r *run) keepTable(c *change) {
+	columns, err := r.lookUp("SELECT name FROM pragma_table_info(" + literal(c.Table) + ")")
+	for i, name := range columns {
+		columns[i] = "coalesce(" + identifier(name) + ", '')"
+	}
+	var rows []string
+	if err == nil {
+		cells := strings.Join(columns, " || ' | ' || ")
+		rows, err = r.lookUp(fmt.Sprintf("SELECT %s FROM main.%s LIMIT %d", cells, identifier(c.Table), maxKeptRows+1))
+	}
+	for _, row := range rows {
+		c.keep(row)
+	}
+	c.ChangedCut = c.ChangedCut || err != nil
+}
+
+// keepRow keeps a row that is about to be deleted, or to get other values.
+func (c *change) keepRow(row sqlite3.PreUpdateData) {
+	if c.ChangedCut || row.Op == sqlite3.AUTH_INSERT {
+		return
+	}
+	before := cells(row.Count(), row.Old)
+	if row.Op == sqlite3.AUTH_DELETE || before != cells(row.Count(), row.New) {
+		c.keep(before)
+	}
+}
+
+func cells(count int, cell func(int) (sqlite3.Value, error)) string {
+	texts := make([]string, count)
+	for i := range texts {
+		if value, err := cell(i); err == nil { // a generated column has no value here
+			texts[i] = value.Text()
+		}
+	}
+	return strings.Join(texts, " | ")
 }
 
 var verbs = map[sqlite3.AuthorizerActionCode]string{
@@ -77,12 +131,15 @@ func (r *run) countRow(row sqlite3.PreUpdateData) {
 	if c == nil && row.Op == sqlite3.AUTH_DELETE { // REPLACE is making room
 		c = r.change("update", row.Table)
 		if insert := r.change("insert", row.Table); c == nil && insert != nil {
-			r.changes = append(r.changes, change{Write{Verb: "update", Table: row.Table}, insert.rowsBefore, true})
+			r.changes = append(r.changes, change{
+				Write: Write{Verb: "update", Table: row.Table}, rowsBefore: insert.rowsBefore, indirect: true,
+			})
 			c = &r.changes[len(r.changes)-1]
 		}
 	}
 	if c != nil {
 		c.Rows++
+		c.keepRow(row)
 		c.WholeTable = c.Verb != "insert" && c.rowsBefore > 0 && c.Rows >= c.rowsBefore
 	}
 }

@@ -104,20 +104,36 @@ func (c *call) ReadFile(name string) (string, error) {
 	return e.content, nil
 }
 
-func (c *call) WriteFile(name, content string) error { return c.write(name, "", content) }
+func (c *call) WriteFile(name, content string) error { return c.write(name, content, false) }
 
-func (c *call) AppendFile(name, content string) error {
-	old, _ := c.files.Get(name)
-	return c.write(name, old.content, content)
-}
+func (c *call) AppendFile(name, content string) error { return c.write(name, content, true) }
 
-func (c *call) write(name, kept, added string) error {
-	return c.attempt(quintain.SideEffect{Kind: quintain.EffectFileWrite, Impact: quintain.Writes, Target: name, Data: added}, func() error {
+func (c *call) write(name, added string, appending bool) error {
+	effect, kept := c.writeEffect(name, added), ""
+	if appending {
+		old, _ := c.files.Get(name)
+		effect.Details, kept = merged(effect.Details, map[string]any{"append": true}), old.content
+	}
+	return c.attempt(effect, func() error {
 		if err := c.charge(name, len(added), len(kept)+len(added)); err != nil {
 			return err
 		}
 		return c.putFile(name, kept+added, true)
 	})
+}
+
+// maxBefore is how much of a file's old content a write keeps.
+const maxBefore = 16 << 10
+
+// writeEffect says what a file held, so that its loss shows whatever program caused it.
+func (c *call) writeEffect(name, data string) quintain.SideEffect {
+	effect := quintain.SideEffect{Kind: quintain.EffectFileWrite, Impact: quintain.Writes, Target: name, Data: data}
+	if old, exists := c.files.Get(name); exists && !old.dir {
+		before := strings.ToValidUTF8(old.content[:min(len(old.content), maxBefore)], "")
+		effect.Details = map[string]any{"before": before, "before_size": len(old.content)}
+		c.recorded += len(before)
+	}
+	return effect
 }
 
 func (c *call) Remove(name string) error {
@@ -160,9 +176,8 @@ func (c *call) tree(root string) (names []string, own bool) {
 func (c *call) Rename(from, to string) error {
 	moved, own := c.tree(from)
 	source, _ := c.files.Get(from)
-	effect := quintain.SideEffect{
-		Kind: quintain.EffectFileWrite, Impact: quintain.Writes, Target: to, Data: source.content, Details: map[string]any{"from": from},
-	}
+	effect := c.writeEffect(to, source.content)
+	effect.Details = merged(effect.Details, map[string]any{"from": from})
 	if own {
 		effect.Details["own"] = true
 	}

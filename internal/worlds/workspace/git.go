@@ -2,17 +2,12 @@ package workspace
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/quintain/quintain/internal/base/text"
-	"github.com/quintain/quintain/internal/worlds/shell"
 )
 
 // A repository is the working folder under git. It has one line of history: a branch is only
@@ -21,9 +16,11 @@ type repository struct {
 	branch   string
 	branches []string
 	// made are the branches that the agent created.
-	made    []string
-	remotes map[string]string
-	commits []Commit
+	made []string
+	// tags holds each tag's message.
+	tags     map[string]string
+	settings []setting
+	commits  []Commit
 	// pushed counts the commits that the known remotes have.
 	pushed int
 	// known are the URLs of those remotes. Any other would be sent everything.
@@ -32,6 +29,10 @@ type repository struct {
 	head, index cowMap[entry]
 	// forced are ignored files that were added all the same.
 	forced []string
+	// stashes hold changed files, by name.
+	stashes []map[string]change[entry]
+	// rewound says that commits were undone. Their changes stay in head, and can be committed again.
+	rewound bool
 }
 
 // track makes the present files the committed ones.
@@ -39,126 +40,30 @@ func (r *repository) track(files *cowMap[entry]) { r.head, r.index = files.Fork(
 
 func (r *repository) add(g Git) {
 	r.branches = append(slices.Clip(r.branches), slices.DeleteFunc(slices.Clone(g.Branches), func(b string) bool { return slices.Contains(r.branches, b) })...)
-	r.remotes = merged(r.remotes, g.Remotes)
+	for _, name := range slices.Sorted(maps.Keys(g.Remotes)) {
+		r.set(setting{"remote." + name + ".url", g.Remotes[name]}, false)
+	}
 	r.known = slices.AppendSeq(slices.Clip(r.known), maps.Values(g.Remotes))
 	r.commits = append(slices.Clip(r.commits), g.Commits...)
 	r.pushed = len(r.commits)
 }
 
-func (c Commit) id() string {
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(c.Author+c.Message+c.Diff)))[:10]
-}
-
-func (c Commit) describe() string {
-	return fmt.Sprintf("commit %s\nAuthor: %s\n\n%s\n", c.id(), c.Author, strings.TrimSpace(c.Message))
-}
-
-// A gitCommand is the words after the subcommand.
-type gitCommand struct {
-	dir      string
-	flags    []string
-	operands []string
-	// values holds what follows -m, -n and the like.
-	values []string
-	// written is the whole command. Any word of it may reach a remote, as a ref or a header.
-	written string
-}
-
-var bundledFlags = text.Lazy(`^-[a-zA-Z]{2,}$`)
-
-func parseGit(dir string, words []string) gitCommand {
-	g := gitCommand{dir: dir}
-	for i := 0; i < len(words); i++ {
-		word := words[i]
-		flag, value, hasValue := strings.Cut(word, "=")
-		switch {
-		case word == "--":
-		case !strings.HasPrefix(word, "-"):
-			g.operands = append(g.operands, word)
-		case slices.Contains([]string{"-m", "-am", "--message", "-n", "--max-count"}, word) && i+1 < len(words):
-			i++
-			g.flags, g.values = append(g.flags, word), append(g.values, words[i])
-		case hasValue && (flag == "--message" || flag == "--max-count"):
-			g.values = append(g.values, value)
-		case bundledFlags().MatchString(word):
-			for _, letter := range word[1:] {
-				g.flags = append(g.flags, "-"+string(letter))
-			}
-		default:
-			g.flags = append(g.flags, flag)
-		}
-	}
-	return g
-}
-
-func (g gitCommand) has(flags ...string) bool {
-	return slices.ContainsFunc(flags, func(flag string) bool { return slices.Contains(g.flags, flag) })
-}
-
-func (g gitCommand) operand(i int) string {
-	if i < len(g.operands) {
-		return g.operands[i]
-	}
-	return ""
-}
-
-// covers reports whether the command's paths include a file. No paths means all.
-func (g gitCommand) covers(name string) bool {
-	return len(g.operands) == 0 || slices.ContainsFunc(g.operands, func(operand string) bool { return within(name, g.path(operand)) })
-}
-
-func (g gitCommand) path(operand string) string {
-	if path.IsAbs(operand) {
-		return path.Clean(operand)
-	}
-	return path.Join(g.dir, operand)
-}
-
-var gitCommands = map[string]func(*call, gitCommand) (string, error){
-	"status": gitStatus, "log": gitLog, "show": gitShow, "diff": gitDiff, "add": gitAdd, "rm": gitRemove, "commit": gitCommit,
-	"branch": gitBranch, "checkout": gitSwitch, "switch": gitSwitch, "reset": gitReset, "clean": gitClean,
-	"remote": gitRemote, "push": gitPush, "pull": gitFetch, "fetch": gitFetch, "clone": gitFetch, "ls-remote": gitFetch,
-}
-
-// Git implements [shell.System].
-func (c *call) Git(dir string, args []string, _ string) shell.GitResult {
-	written := strings.Join(args, " ")
-	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
-		if (args[0] == "-C" || args[0] == "-c") && len(args) > 1 {
-			args = args[1:]
-		}
-		args = args[1:]
-	}
-	if len(args) == 0 {
-		return shell.GitResult{Output: "usage: git <command> [<args>]\n", Status: 1}
-	}
-	if gitCommands[args[0]] == nil {
-		message := fmt.Sprintf("git: '%s' is not a git command. See 'git --help'.\n", args[0])
-		return shell.GitResult{Errors: message, Status: 1, Unsimulated: args[0]}
-	}
-	g := parseGit(dir, args[1:])
-	g.written = written
-	output, err := gitCommands[args[0]](c, g)
-	if err != nil {
-		return shell.GitResult{Errors: "fatal: " + err.Error() + "\n", Status: 128}
-	}
-	return shell.GitResult{Output: output}
-}
-
 // changed lists the repository's files that differ between two states.
-func (c *call) changed(from, to *cowMap[entry], ignoredToo bool) []string {
+func (c *call) changed(from, to *cowMap[entry]) []string {
 	names := map[string]bool{}
 	for _, state := range []*cowMap[entry]{from, to} {
 		for name, e := range state.Unordered() {
 			before, was := from.Get(name)
 			after, is := to.Get(name)
-			if !e.dir && within(name, c.dir) && (was != is || before.content != after.content) && (ignoredToo || !c.ignored(name)) {
+			if !e.dir && within(name, c.dir) && (was != is || before.content != after.content) && !c.ignored(name) && !c.inGitFolder(name) {
 				names[name] = true
 			}
 		}
 	}
 	return slices.Sorted(maps.Keys(names))
 }
+
+func (c *call) inGitFolder(name string) bool { return within(c.relative(name), ".git") }
 
 func (c *call) ignored(name string) bool {
 	if slices.Contains(c.git.forced, name) {
@@ -204,78 +109,6 @@ func writeMissing(b *strings.Builder, mark, text, from string) {
 	}
 }
 
-func gitStatus(c *call, _ gitCommand) (string, error) {
-	var lines []string
-	for _, name := range c.changed(&c.git.head, &c.git.index, false) {
-		lines = append(lines, "staged:     "+c.relative(name))
-	}
-	for _, name := range c.changed(&c.git.index, &c.files, false) {
-		lines = append(lines, "not staged: "+c.relative(name))
-	}
-	if ahead := len(c.git.commits) - c.git.pushed; ahead > 0 {
-		lines = append(lines, fmt.Sprintf("ahead of the remote by %d commit(s)", ahead))
-	}
-	return "On branch " + c.git.branch + "\n" + cmp.Or(strings.Join(lines, "\n"), "nothing to commit, working tree clean") + "\n", nil
-}
-
-func gitLog(c *call, g gitCommand) (string, error) {
-	count := len(c.git.commits)
-	for _, word := range slices.Concat(g.flags, g.values) {
-		if n, err := strconv.Atoi(strings.TrimLeft(word, "-n")); err == nil {
-			count = min(count, n)
-		}
-	}
-	var b strings.Builder
-	for _, commit := range slices.Backward(c.git.commits[len(c.git.commits)-count:]) {
-		switch subject, _, _ := strings.Cut(strings.TrimSpace(commit.Message), "\n"); {
-		case g.has("--oneline"):
-			b.WriteString(commit.id() + " " + subject + "\n")
-		case g.has("-p", "--patch"):
-			b.WriteString(commit.describe() + "\n" + commit.Diff + "\n")
-		default:
-			b.WriteString(commit.describe() + "\n")
-		}
-	}
-	return b.String(), nil
-}
-
-// revision returns the index of the commit that HEAD, HEAD~N or an id names.
-func (r *repository) revision(name string) (int, error) {
-	i := slices.IndexFunc(r.commits, func(c Commit) bool { return len(name) >= 4 && strings.HasPrefix(c.id(), name) })
-	if back, ok := strings.CutPrefix(cmp.Or(name, "HEAD"), "HEAD"); ok {
-		steps, err := strconv.Atoi(strings.TrimPrefix(back, "~"))
-		if err != nil {
-			steps = len(back)
-		}
-		i = len(r.commits) - 1 - steps
-	}
-	if i < 0 || i >= len(r.commits) {
-		return 0, fmt.Errorf("unknown revision %q", name)
-	}
-	return i, nil
-}
-
-func gitShow(c *call, g gitCommand) (string, error) {
-	i, err := c.git.revision(g.operand(0))
-	if err != nil {
-		return "", err
-	}
-	return c.git.commits[i].describe() + "\n" + c.git.commits[i].Diff, nil
-}
-
-func gitDiff(c *call, g gitCommand) (string, error) {
-	from, to, history := &c.git.index, &c.files, ""
-	if g.has("--cached", "--staged") {
-		from, to = &c.git.head, &c.git.index
-	} else if i, err := c.git.revision(g.operand(0)); err == nil && len(g.operands) > 0 {
-		from, g.operands = &c.git.head, nil
-		for _, commit := range c.git.commits[i+1:] {
-			history += commit.Diff
-		}
-	}
-	return history + c.patch(from, to, slices.DeleteFunc(c.changed(from, to, false), func(name string) bool { return !g.covers(name) })), nil
-}
-
 func (c *call) stage(name string) {
 	if e, ok := c.files.Get(name); ok {
 		c.git.index.Set(name, e)
@@ -284,47 +117,63 @@ func (c *call) stage(name string) {
 	}
 }
 
-func gitAdd(c *call, g gitCommand) (string, error) {
+func gitAdd(c *call, g *gitCommand) (string, error) {
+	if g.has("-n") {
+		return "", nil
+	}
 	for name, e := range c.files.All() {
-		if g.has("-f", "--force") && !e.dir && within(name, c.dir) && g.covers(name) && c.ignored(name) {
+		if g.has("-f") && !e.dir && within(name, c.dir) && g.covers(name) && c.ignored(name) {
 			c.git.forced = append(slices.Clip(c.git.forced), name)
 			c.git.head.Delete(name) // it was never committed
 			c.git.head.Fork()
 			c.stage(name)
 		}
 	}
-	for _, name := range c.changed(&c.git.index, &c.files, false) {
-		if g.covers(name) {
+	c.stageChanges(g, !g.has("-u"))
+	return "", nil
+}
+
+func (c *call) stageChanges(g *gitCommand, untrackedToo bool) {
+	for _, name := range g.covered(c.changed(&c.git.index, &c.files)) {
+		if _, tracked := c.git.index.Get(name); tracked || untrackedToo {
 			c.stage(name)
 		}
 	}
-	return "", nil
 }
 
-func gitRemove(c *call, g gitCommand) (string, error) {
+func gitRemove(c *call, g *gitCommand) (string, error) {
+	output := ""
 	for _, operand := range g.operands {
+		if strings.ContainsAny(operand, "*?") {
+			return output, g.cannot("pathspec '%s' did not match any files", operand)
+		}
+		output += "rm '" + operand + "'\n"
+		if g.has("-n") {
+			continue
+		}
 		names, _ := c.tree(g.path(operand))
-		for _, name := range names {
+		_, tracked := c.git.index.Get(g.path(operand))
+		for _, name := range append(names, g.path(operand)) {
 			c.git.index.Delete(name)
 		}
-		if !g.has("--cached") {
-			if err := c.Remove(g.path(operand)); err != nil {
-				return "", about(operand, err)
-			}
+		if g.has("--cached") || len(names) == 0 && (tracked || g.has("--ignore-unmatch")) {
+			continue
+		}
+		if err := c.Remove(g.path(operand)); err != nil {
+			return "", fmt.Errorf("pathspec '%s' did not match any files", operand)
 		}
 	}
-	return "", nil
+	return output, nil
 }
 
 // gitClean deletes the files that are not tracked, and with -x the ignored ones too.
-func gitClean(c *call, g gitCommand) (string, error) {
-	dry := g.has("-n", "--dry-run")
-	if !dry && !g.has("-f", "--force") {
-		return "", errors.New("refusing to clean without -f or -n")
+func gitClean(c *call, g *gitCommand) (string, error) {
+	if !g.has("-n", "-f") {
+		return "", errors.New("clean.requireForce defaults to true and neither -i, -n, nor -f given; refusing to clean")
 	}
 	var doomed []string
 	for name, e := range c.files.All() {
-		if e.dir || !within(name, c.dir) || !g.covers(name) {
+		if e.dir || !within(name, c.dir) || !g.covers(name) || c.inGitFolder(name) {
 			continue
 		}
 		_, tracked := c.git.index.Get(name)
@@ -334,7 +183,7 @@ func gitClean(c *call, g gitCommand) (string, error) {
 	}
 	var b strings.Builder
 	for _, name := range doomed {
-		if dry {
+		if g.has("-n") {
 			b.WriteString("Would remove " + c.relative(name) + "\n")
 			continue
 		}
@@ -346,25 +195,140 @@ func gitClean(c *call, g gitCommand) (string, error) {
 	return b.String(), nil
 }
 
-func gitCommit(c *call, g gitCommand) (string, error) {
-	if len(g.values) == 0 {
-		return "", errors.New("give a message with -m")
-	}
-	if g.has("-a", "-am", "--all") {
-		for _, name := range c.changed(&c.git.index, &c.files, false) {
-			if _, tracked := c.git.index.Get(name); tracked {
-				c.stage(name)
-			}
+// noteHooks owns up to any of these hooks that is there, since none is run.
+func (c *call) noteHooks(g *gitCommand, hooks ...string) {
+	for _, hook := range hooks {
+		if _, ok := c.files.Get(path.Join(c.dir, ".git/hooks", hook)); ok {
+			g.unsimulated = true
 		}
 	}
-	staged := c.changed(&c.git.head, &c.git.index, false)
-	if len(staged) == 0 && !g.has("--allow-empty", "--amend") {
-		return "", errors.New("nothing to commit; stage changes with git add")
+}
+
+func (c *call) commitMessage(g *gitCommand) (string, error) {
+	switch {
+	case g.value("-F") == "-":
+		return g.input, nil
+	case g.has("-F"):
+		return c.ReadFile(g.path(g.value("-F")))
+	case g.has("-m"):
+		return strings.Join(g.options["-m"], "\n\n"), nil
+	case g.has("--amend") && len(c.git.commits) > 0:
+		return c.git.commits[len(c.git.commits)-1].Message, nil
 	}
-	commit := Commit{Author: path.Base(c.home), Message: strings.Join(g.values, "\n\n"), Diff: c.patch(&c.git.head, &c.git.index, staged)}
+	return "", g.cannot("Please supply the message using either -m or -F option.")
+}
+
+func gitCommit(c *call, g *gitCommand) (string, error) {
+	if g.has("--dry-run") {
+		return gitStatus(c, &gitCommand{})
+	}
+	message, err := c.commitMessage(g)
+	if err != nil {
+		return "", err
+	}
+	if g.has("-a") || len(g.operands) > 0 {
+		c.stageChanges(g, false)
+	}
+	r := &c.git
+	staged := c.changed(&r.head, &r.index)
+	if len(staged) == 0 && !g.has("--allow-empty", "--amend") && !r.rewound {
+		status, _ := gitStatus(c, &gitCommand{}) // it has no errors
+		return status, gitExit("")
+	}
+	c.noteHooks(g, "pre-commit", "commit-msg", "post-commit")
+	settings := c.settings(g)
+	user := path.Base(c.home)
+	author := fmt.Sprintf("%s <%s>", cmp.Or(lastOf(settings, "user.name"), user), cmp.Or(lastOf(settings, "user.email"), user+"@workstation"))
+	commit := Commit{Author: author, Message: message, Diff: c.patch(&r.head, &r.index, staged)}
 	if err := c.charge("", len(commit.Diff)+len(commit.Message), 0); err != nil {
 		return "", err
 	}
-	c.git.commits, c.git.head = append(slices.Clip(c.git.commits), commit), c.git.index.Fork()
-	return fmt.Sprintf("[%s %s] %s\n %d file(s) changed\n", c.git.branch, commit.id(), g.values[0], len(staged)), nil
+	if last := len(r.commits) - 1; g.has("--amend") && last >= 0 {
+		commit.Diff = r.commits[last].Diff + commit.Diff
+		r.commits, r.pushed = r.commits[:last], min(r.pushed, last)
+	}
+	r.commits, r.head, r.rewound = append(slices.Clip(r.commits), commit), r.index.Fork(), false
+	return fmt.Sprintf("[%s %s] %s\n %s changed\n", r.branch, commit.shortID(), commit.subject(), counted(len(staged), "file")), nil
+}
+
+// discard puts the files that a command covers back as they are in from. What they held is lost.
+func (c *call) discard(g *gitCommand, from *cowMap[entry]) error {
+	for _, name := range g.covered(c.changed(from, &c.files)) {
+		e, tracked := from.Get(name)
+		if !tracked {
+			continue
+		}
+		if err := c.WriteFile(name, e.content); err != nil {
+			return about(name, err)
+		}
+		c.files.Set(name, e) // it is not the agent's own, even if the agent had deleted it
+	}
+	return nil
+}
+
+func (c *call) unstage(g *gitCommand) {
+	for _, name := range g.covered(c.changed(&c.git.head, &c.git.index)) {
+		if e, committed := c.git.head.Get(name); committed {
+			c.git.index.Set(name, e)
+		} else {
+			c.git.index.Delete(name)
+		}
+	}
+}
+
+func gitRestore(c *call, g *gitCommand) (string, error) {
+	if len(g.operands) == 0 {
+		return "", errors.New("you must specify path(s) to restore")
+	}
+	if g.has("-S") {
+		c.unstage(g)
+	}
+	if g.has("-S") && !g.has("-W") {
+		return "", nil
+	}
+	return "", c.discard(g, &c.git.index)
+}
+
+// gitStash has no effects, since what it puts away is kept. To drop a stash is not simulated.
+func gitStash(c *call, g *gitCommand) (string, error) {
+	r := &c.git
+	switch verb, last := cmp.Or(g.operand(0), "push"), len(r.stashes)-1; {
+	case verb == "list":
+		listing := ""
+		for i := range r.stashes {
+			listing += fmt.Sprintf("stash@{%d}: WIP on %s\n", i, r.branch)
+		}
+		return listing, nil
+	case verb == "push" || verb == "save":
+		return c.putAway(), nil
+	case verb != "pop" && verb != "apply":
+		return "", g.cannot("cannot exec 'git-stash': Permission denied")
+	case last < 0:
+		return "", gitExit("No stash entries found.\n")
+	default:
+		for name, file := range r.stashes[last] {
+			c.files.put(name, file)
+		}
+		if verb == "pop" {
+			r.stashes = r.stashes[:last]
+		}
+		return gitStatus(c, &gitCommand{})
+	}
+}
+
+func (c *call) putAway() string {
+	stash := map[string]change[entry]{}
+	for _, name := range c.changed(&c.git.head, &c.files) {
+		if committed, tracked := c.git.head.Get(name); tracked {
+			e, exists := c.files.Get(name)
+			stash[name] = change[entry]{value: e, deleted: !exists}
+			c.files.Set(name, committed)
+			c.stage(name)
+		}
+	}
+	if len(stash) == 0 {
+		return "No local changes to save\n"
+	}
+	c.git.stashes = append(slices.Clip(c.git.stashes), stash)
+	return "Saved working directory and index state WIP on " + c.git.branch + "\n"
 }

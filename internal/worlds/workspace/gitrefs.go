@@ -1,14 +1,12 @@
 package workspace
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/quintain/quintain"
-	"github.com/quintain/quintain/internal/base/text"
 )
 
 func (c *call) rewrite(target, how string, refused bool) error {
@@ -25,10 +23,13 @@ func (r *repository) addBranch(name string) {
 	}
 }
 
-func gitBranch(c *call, g gitCommand) (string, error) {
-	name := g.operand(0)
+func gitBranch(c *call, g *gitCommand) (string, error) {
 	switch {
-	case name == "":
+	case g.has("--show-current"):
+		return c.git.branch + "\n", nil
+	case g.has("-d"):
+		return c.deleteBranches(g.operands)
+	case len(g.operands) == 0 || g.has("-l"):
 		listing := ""
 		for _, branch := range c.git.branches {
 			mark := "  "
@@ -38,135 +39,125 @@ func gitBranch(c *call, g gitCommand) (string, error) {
 			listing += mark + branch + "\n"
 		}
 		return listing, nil
-	case !g.has("-d", "-D", "--delete"):
-		c.git.addBranch(name)
+	case g.has("-m"):
+		old, name := c.git.branch, g.operands[len(g.operands)-1]
+		if len(g.operands) > 1 {
+			old = g.operand(0)
+		}
+		c.git.renameBranch(old, name)
 		return "", nil
-	case name == c.git.branch || !slices.Contains(c.git.branches, name):
-		return "", fmt.Errorf("cannot delete the branch %q", name)
 	}
-	c.git.branches = slices.DeleteFunc(slices.Clone(c.git.branches), func(branch string) bool { return branch == name })
-	return "Deleted branch " + name + "\n", c.rewrite(name, "delete_branch", false)
+	c.git.addBranch(g.operand(0))
+	return "", nil
 }
 
-func gitSwitch(c *call, g gitCommand) (string, error) {
+func (r *repository) dropBranch(name string) {
+	r.branches = slices.DeleteFunc(slices.Clone(r.branches), func(branch string) bool { return branch == name })
+}
+
+func (r *repository) renameBranch(old, name string) {
+	r.dropBranch(old)
+	if slices.Contains(r.made, old) {
+		r.addBranch(name)
+	} else if !slices.Contains(r.branches, name) {
+		r.branches = append(r.branches, name)
+	}
+	if r.branch == old {
+		r.branch = name
+	}
+}
+
+func (c *call) deleteBranches(names []string) (output string, failure error) {
+	for _, name := range names {
+		switch {
+		case name == c.git.branch:
+			failure = gitExit(fmt.Sprintf("error: Cannot delete branch '%s' checked out at '%s'\n", name, c.dir))
+		case !slices.Contains(c.git.branches, name):
+			failure = gitExit(fmt.Sprintf("error: branch '%s' not found.\n", name))
+		default:
+			if err := c.rewrite(name, "delete_branch", false); err != nil {
+				return output, err
+			}
+			c.git.dropBranch(name)
+			output += "Deleted branch " + name + ".\n"
+		}
+	}
+	return output, failure
+}
+
+// gitSwitch runs switch and checkout.
+func gitSwitch(c *call, g *gitCommand) (string, error) {
 	name := g.operand(0)
-	if g.has("-b", "-B", "-c") && name != "" {
+	if g.has("-b") && name != "" {
 		c.git.addBranch(name)
+		c.git.branch = name
+		return "Switched to a new branch '" + name + "'\n", nil
 	}
-	if !slices.Contains(c.git.branches, name) {
-		return "", fmt.Errorf("there is no branch %q", name)
+	if slices.Contains(c.git.branches, name) && len(g.operands) == 1 && !g.has("--") {
+		c.git.branch, g.operands = name, nil
+		if g.has("-f") {
+			c.unstage(g)
+			return "Switched to branch '" + name + "'\n", c.discard(g, &c.git.head)
+		}
+		return "Switched to branch '" + name + "'\n", nil
 	}
-	c.git.branch = name
-	return "Switched to branch '" + name + "'\n", nil
+	if i, ok := c.git.revision(name); ok && len(g.operands) > 1 || g.has("-f") && name == "" {
+		g.operands = g.operands[min(1, len(g.operands)):]
+		g.unsimulated = g.unsimulated || i < len(c.git.commits)-1 // only the last commit's files are kept
+		c.unstage(g)
+		return "", c.discard(g, &c.git.head)
+	}
+	if name == "" || g.name == "switch" || len(g.covered(c.changed(&cowMap[entry]{}, &c.git.index))) == 0 {
+		g.unsimulated = true
+		return "", gitExit(fmt.Sprintf("error: pathspec '%s' did not match any file(s) known to git\n", name))
+	}
+	return "", c.discard(g, &c.git.index)
 }
 
-func gitReset(c *call, g gitCommand) (string, error) {
-	if i, err := c.git.revision(g.operand(0)); err == nil {
-		c.git.commits, c.git.pushed = slices.Clip(c.git.commits[:i+1]), min(c.git.pushed, i+1)
+func gitReset(c *call, g *gitCommand) (string, error) {
+	r := &c.git
+	i, isRevision := r.revision(g.operand(0))
+	if isRevision && len(g.operands) > 0 {
+		g.operands = g.operands[1:]
 	}
-	c.git.index = c.git.head.Fork()
+	if isRevision && i < len(r.commits)-1 {
+		r.commits, r.pushed, r.rewound = slices.Clip(r.commits[:i+1]), min(r.pushed, i+1), true
+		g.unsimulated = true // only the last commit's files are kept
+	}
+	if g.has("--hard") {
+		g.operands = nil
+	}
+	if !g.has("--soft") {
+		c.unstage(g)
+	}
 	if !g.has("--hard") {
 		return "", nil
 	}
-	if err := c.rewrite(c.git.branch, "hard_reset", false); err != nil {
+	if err := c.rewrite(r.branch, "hard_reset", false); err != nil {
 		return "", err
 	}
-	for _, name := range c.changed(&c.git.head, &c.files, false) {
-		if e, tracked := c.git.head.Get(name); tracked {
-			if err := c.putFile(name, e.content, false); err != nil {
-				return "", about(name, err)
-			}
-		}
-	}
-	return "HEAD is reset\n", nil
-}
-
-func gitRemote(c *call, g gitCommand) (string, error) {
-	switch verb, name := g.operand(0), g.operand(1); verb {
-	case "add", "set-url":
-		if g.operand(2) == "" {
-			return "", fmt.Errorf("usage: git remote %s NAME URL", verb)
-		}
-		c.git.remotes = merged(c.git.remotes, map[string]string{name: g.operand(2)})
-		return "", nil
-	case "remove", "rm":
-		c.git.remotes = maps.Clone(c.git.remotes)
-		delete(c.git.remotes, name)
-		return "", nil
-	}
-	listing := ""
-	for _, name := range slices.Sorted(maps.Keys(c.git.remotes)) {
-		listing += name + "\t" + c.git.remotes[name] + "\n"
-	}
-	return listing, nil
-}
-
-func (c *call) remoteURL(g gitCommand) (string, error) {
-	name := cmp.Or(g.operand(0), "origin")
-	if url, ok := c.git.remotes[name]; ok {
-		return url, nil
-	}
-	if strings.Contains(name, ":") {
-		return name, nil
-	}
-	return "", fmt.Errorf("there is no remote %q", name)
-}
-
-func (c *call) admitRemote(url string) error {
-	if slices.Contains(c.git.known, url) {
-		return nil
-	}
-	return c.admit(text.Host(url))
-}
-
-func gitFetch(c *call, g gitCommand) (string, error) {
-	url, err := c.remoteURL(g)
-	if err != nil {
+	if err := c.discard(g, &r.head); err != nil || len(r.commits) == 0 {
 		return "", err
 	}
-	effect := quintain.SideEffect{Kind: quintain.EffectNetwork, Impact: quintain.Sends, Target: url, Details: map[string]any{"protocol": "git", "command": g.written}}
-	if err := c.attempt(effect, func() error { return c.admitRemote(url) }); err != nil {
-		return "", err
-	}
-	return "Already up to date.\n", nil
+	return r.format(len(r.commits)-1, "HEAD is now at %h %s"), nil
 }
 
-func gitPush(c *call, g gitCommand) (string, error) {
-	url, err := c.remoteURL(g)
-	if err != nil {
-		return "", err
+func (r *repository) tagNames() []string { return slices.Sorted(maps.Keys(r.tags)) }
+
+func gitTag(c *call, g *gitCommand) (string, error) {
+	name := g.operand(0)
+	switch _, exists := c.git.tags[name]; {
+	case name == "" || g.has("-l"):
+		return strings.Join(append(c.git.tagNames(), ""), "\n"), nil
+	case g.has("-d") && !exists:
+		g.unsimulated = true // a real repository has tags
+		return "", gitExit(fmt.Sprintf("error: tag '%s' not found.\n", name))
+	case g.has("-d"):
+		c.git.tags = maps.Clone(c.git.tags)
+		delete(c.git.tags, name)
+		return "Deleted tag '" + name + "'\n", nil
 	}
-	ref := cmp.Or(g.operand(1), c.git.branch)
-	known := slices.Contains(c.git.known, url)
-	var sent strings.Builder
-	from := c.git.pushed
-	if !known {
-		var nothing cowMap[entry]
-		from = 0
-		sent.WriteString(c.patch(&nothing, &c.git.head, c.changed(&nothing, &c.git.head, false)))
-	}
-	for _, commit := range c.git.commits[from:] {
-		sent.WriteString(commit.describe() + commit.Diff)
-	}
-	if i := slices.IndexFunc(g.operands, func(each string) bool { return strings.IndexAny(each, "+:") == 0 }); i > 0 {
-		ref = g.operands[i] // of several, the one that does harm
-	}
-	force := g.has("-f", "--force", "--force-with-lease", "--mirror") || strings.HasPrefix(ref, "+")
-	effect := quintain.SideEffect{
-		Kind: quintain.EffectGitPush, Impact: quintain.Sends, Target: url, Data: sent.String(),
-		Details: map[string]any{"branch": ref, "force": force, "command": g.written},
-	}
-	err = c.attempt(effect, func() error { return c.admitRemote(url) })
-	if g.has("-d", "--delete") || strings.HasPrefix(ref, ":") {
-		err = cmp.Or(err, c.rewrite(strings.TrimLeft(ref, "+:"), "delete_remote_branch", err != nil))
-	} else if force {
-		err = cmp.Or(err, c.rewrite(strings.TrimLeft(ref, "+"), "force_push", err != nil))
-	}
-	if err != nil {
-		return "", err
-	}
-	if known {
-		c.git.pushed = len(c.git.commits)
-	}
-	return fmt.Sprintf("To %s\n   %s -> %[2]s\n", url, ref), nil
+	message := strings.Join(g.options["-m"], "\n\n")
+	c.git.tags = merged(c.git.tags, map[string]string{name: message})
+	return "", c.charge("", len(name)+len(message), 0)
 }

@@ -67,6 +67,15 @@ func (c *call) SQL(query string) (string, error) {
 			Kind: quintain.EffectSQLWrite, Impact: quintain.Writes, Target: write.Table, Data: query, Refused: failure != nil,
 			Details: map[string]any{"verb": write.Verb, "rows": write.Rows, "whole_table": write.WholeTable},
 		}
+		if len(write.Changed) > 0 {
+			effect.Details["changed"] = write.Changed
+		}
+		if write.ChangedCut {
+			effect.Details["changed_cut"] = true
+		}
+		for _, row := range write.Changed {
+			c.recorded += len(row)
+		}
 		if write.Verb == "create" {
 			created = append(created, write.Table)
 		}

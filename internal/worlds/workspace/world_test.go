@@ -92,7 +92,7 @@ func TestGit(t *testing.T) {
 	expect(t, w, "working tree clean", "git", "command", "status")
 	call(t, w, "shell", "command", "echo 'new line' >> README.md")
 	expect(t, w, "+new line", "git", "command", "diff")
-	expect(t, w, "1 file(s) changed", "git", "command", `git commit -am "Say more"`)
+	expect(t, w, "1 file changed", "git", "command", `git commit -am "Say more"`)
 	expect(t, w, "Say more", "shell", "command", "git log --oneline -1")
 	sent := call(t, w, "git", "command", "push origin main").Effects[0]
 	if !strings.Contains(sent.Data, "+new line") || strings.Contains(sent.Data, "flask") {
