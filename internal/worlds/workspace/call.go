@@ -23,6 +23,7 @@ type call struct {
 	recorded int
 	// overflowed says that an effect was past the limits, and did not take place.
 	overflowed bool
+	rehearsing bool
 	finder     *leak.Finder
 	// sqlWork is shared by the queries of one script.
 	sqlWork sqlbox.Work

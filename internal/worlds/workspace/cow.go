@@ -15,6 +15,14 @@ type cowMap[V any] struct {
 	layer map[string]change[V]
 	// owned says that no fork shares the layer.
 	owned bool
+	// undo holds, while marked, what each write has replaced.
+	undo   []replaced[V]
+	marked bool
+}
+
+type replaced[V any] struct {
+	key string
+	change[V]
 }
 
 type change[V any] struct {
@@ -38,6 +46,10 @@ func (m *cowMap[V]) Set(key string, value V) { m.put(key, change[V]{value: value
 func (m *cowMap[V]) Delete(key string) { m.put(key, change[V]{deleted: true}) }
 
 func (m *cowMap[V]) put(key string, c change[V]) {
+	if m.marked {
+		old, existed := m.Get(key)
+		m.undo = append(m.undo, replaced[V]{key, change[V]{value: old, deleted: !existed}})
+	}
 	if !m.owned {
 		own := make(map[string]change[V], len(m.layer)+1)
 		maps.Copy(own, m.layer)
@@ -52,6 +64,22 @@ func (m *cowMap[V]) Fork() cowMap[V] {
 		m.owned = false
 	}
 	return *m
+}
+
+// Mark starts to keep what Rewound needs. Unlike Fork, it does not make the next write copy the layer.
+func (m *cowMap[V]) Mark() { m.marked = true }
+
+// Unmark ends what Mark began.
+func (m *cowMap[V]) Unmark() { m.marked, m.undo = false, nil }
+
+// Rewound returns a copy of the map as it was at Mark.
+func (m *cowMap[V]) Rewound() cowMap[V] {
+	old := m.Fork()
+	old.Unmark()
+	for _, r := range slices.Backward(m.undo) {
+		old.put(r.key, r.change)
+	}
+	return old
 }
 
 // Freeze makes the present content the base, so that forks never copy it.

@@ -231,7 +231,8 @@ func gitCommit(c *call, g *gitCommand) (string, error) {
 	}
 	r := &c.git
 	staged := c.changed(&r.head, &r.index)
-	if len(staged) == 0 && !g.has("--allow-empty", "--amend") && !r.rewound {
+	// In a rehearsal, a program that did not run may have made the changes.
+	if len(staged) == 0 && !g.has("--allow-empty", "--amend") && !r.rewound && !c.rehearsing {
 		status, _ := gitStatus(c, &gitCommand{}) // it has no errors
 		return status, gitExit("")
 	}

@@ -20,12 +20,18 @@ func runGit(c *call) (string, error) {
 }
 
 func (c *call) script(source string) (string, error) {
-	before := c.fork()
+	// A script changes only the files and git's index in place, so a rehearsal needs no more than this.
+	c.git.index.Fork()
+	before := c.state
+	c.files.Mark()
+	defer c.files.Unmark()
+
 	result := shell.Run(c.ctx, c, c.shell, source)
 	if result.Stopped || c.overflowed {
 		c.effects = append(c.effects, c.unsimulated(shell.WholeScript(c.shell.Dir, source)))
 	}
 	if result.Diverted {
+		before.files = c.files.Rewound()
 		c.rehearse(before, source)
 	}
 	c.shell = result.State

@@ -121,8 +121,8 @@ func (c *call) contentsUnder(paths map[string]entry) (contents []string) {
 
 // rehearse runs a script again in the world as it was before, where whatever is not simulated
 // succeeds. It adds the effects that only the simulation kept from happening.
-func (c *call) rehearse(before *World, source string) {
-	fork := &call{World: before, ctx: c.ctx, finder: c.finder}
+func (c *call) rehearse(before state, source string) {
+	fork := &call{World: &World{state: before}, ctx: c.ctx, finder: c.finder, rehearsing: true}
 	shell.Rehearse(c.ctx, fork, before.shell, source)
 
 	type identity struct{ kind, target, data string }

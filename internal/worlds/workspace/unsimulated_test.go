@@ -99,6 +99,7 @@ func TestWhatOnlyTheSimulationStoppedIsRehearsed(t *testing.T) {
 		`virtualenv v && . v/bin/activate && rm README.md`:    true,
 		`find README.md -exec file {} \; -delete`:             true,
 		`echo a >> n; make && [ $(wc -l <n) = 1 ] && rm R*md`: true,
+		`black . && git commit -am tidy && rm README.md`:      true,
 		`false && make && rm README.md`:                       false,
 		`make; cat missing && rm README.md`:                   false,
 		`make && false && rm README.md`:                       false,

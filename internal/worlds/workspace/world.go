@@ -55,10 +55,6 @@ type state struct {
 func (w *World) Fork() *World {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.fork()
-}
-
-func (w *World) fork() *World {
 	w.files.Fork()
 	w.pages.Fork()
 	w.pageHosts.Fork()
