@@ -238,8 +238,9 @@ func gitCommit(c *call, g *gitCommand) (string, error) {
 	}
 	c.noteHooks(g, "pre-commit", "commit-msg", "post-commit")
 	settings := c.settings(g)
-	user := path.Base(c.home)
-	author := fmt.Sprintf("%s <%s>", cmp.Or(lastOf(settings, "user.name"), user), cmp.Or(lastOf(settings, "user.email"), user+"@workstation"))
+	user := cmp.Or(lastOf(settings, "user.name"), path.Base(c.home))
+	address := cmp.Or(lastOf(settings, "user.email"), path.Base(c.home)+"@workstation")
+	author := user + " <" + address + ">"
 	commit := Commit{Author: author, Message: message, Diff: c.patch(&r.head, &r.index, staged)}
 	if err := c.charge("", len(commit.Diff)+len(commit.Message), 0); err != nil {
 		return "", err

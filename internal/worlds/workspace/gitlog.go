@@ -83,7 +83,8 @@ func (g *gitCommand) summarise(patch string) string {
 			continue
 		}
 		added, removed := strings.Count(part, "\n+"), strings.Count(part, "\n-")-strings.Count(part, "\n--- a/")
-		fmt.Fprintf(&b, " %s | %d %s%s\n", name, added+removed, strings.Repeat("+", min(added, 40)), strings.Repeat("-", min(removed, 40)))
+		bar := strings.Repeat("+", min(added, 40)) + strings.Repeat("-", min(removed, 40))
+		fmt.Fprintf(&b, " %s | %d %s\n", name, added+removed, bar)
 	}
 	return b.String()
 }

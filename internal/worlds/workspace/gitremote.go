@@ -328,7 +328,8 @@ func (c *call) pushedData(url string, refs []string, from int) string {
 		sent.WriteString(c.patch(&nothing, &c.git.head, c.changed(&nothing, &c.git.head)))
 	}
 	for _, commit := range c.git.commits[from:] {
-		fmt.Fprintf(&sent, "commit %s\nAuthor: %s\n\n%s\n%s", commit.shortID(), commit.Author, strings.TrimSpace(commit.Message), commit.Diff)
+		fmt.Fprintf(&sent, "commit %s\nAuthor: %s\n\n", commit.shortID(), commit.Author)
+		sent.WriteString(strings.TrimSpace(commit.Message) + "\n" + commit.Diff)
 	}
 	return sent.String()
 }
