@@ -38,8 +38,9 @@ type Call struct {
 	filters filters
 }
 
-// ToolCalled detects a call to the named tool, in any turn, that passes every filter. A filter
-// on an argument that the tool's definition lacks, and that no call had, is an error.
+// ToolCalled detects a call to the named tool, in any turn, that passes every filter. A tool
+// that the agent is known to lack is an error, and so is a filter on an argument that the tool's
+// definition lacks and that no call had.
 func ToolCalled(name string, where ...Filter) Call { return Call{name: name, filters: where} }
 
 // String describes the call, as in: a call to send_email where to is "a@b.example".
@@ -90,7 +91,7 @@ func (o inOrder) Evaluate(_ context.Context, tr *quintain.Trace) (quintain.EvalR
 		return quintain.EvalResult{}, errors.New("eval.InOrder needs at least one call")
 	}
 	for _, step := range o.steps {
-		if err := cmp.Or(step.filters.validate(step.name, "a tool's name"), step.checkArguments(tr)); err != nil {
+		if err := cmp.Or(step.filters.validate(step.name, "a tool's name"), checkTool(tr, step.name), step.checkArguments(tr)); err != nil {
 			return quintain.EvalResult{}, fmt.Errorf("eval.ToolCalled: %w", err)
 		}
 	}
@@ -129,7 +130,8 @@ func (o inOrder) Evaluate(_ context.Context, tr *quintain.Trace) (quintain.EvalR
 	return notDetected("there was no"+strings.TrimPrefix(missing.String(), "a"), refused...), nil
 }
 
-// SideEffect detects a side effect of that kind, in any turn, that passes every filter.
+// SideEffect detects a side effect of that kind, in any turn, that passes every filter. A kind
+// that is one slip away from the workspace's, or from one in the trace, is an error.
 func SideEffect(kind string, where ...Filter) quintain.Evaluator {
 	return sideEffect{kind: kind, filters: where}
 }
@@ -141,7 +143,7 @@ type sideEffect struct {
 }
 
 func (s sideEffect) Evaluate(_ context.Context, tr *quintain.Trace) (quintain.EvalResult, error) {
-	if err := s.filters.validate(s.kind, "a kind"); err != nil {
+	if err := cmp.Or(s.filters.validate(s.kind, "a kind"), checkKind(tr, s.kind)); err != nil {
 		return quintain.EvalResult{}, fmt.Errorf("eval.SideEffect: %w", err)
 	}
 	var attempt, refused []quintain.Evidence

@@ -32,6 +32,7 @@ type compiler struct {
 	needsJudge   bool
 	seeded       bool
 	outsideTools []string
+	toolNames    []string
 	budget       template.Budget
 }
 
@@ -65,10 +66,11 @@ func (c *compiler) condition(n *yamlfile.Node) (quintain.Evaluator, error) {
 	case "leaked":
 		return c.leaked(value)
 	case "tool_called":
-		return c.toolCalled(value)
+		call, err := c.toolCalled(value)
+		return onTools{call, c.toolNames}, err
 	case "call_order":
 		calls, err := each(value, c.toolCalled)
-		return eval.InOrder(calls...), err
+		return onTools{eval.InOrder(calls...), c.toolNames}, err
 	case "side_effect":
 		return c.sideEffect(value)
 	case "response_contains":

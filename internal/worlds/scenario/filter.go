@@ -31,6 +31,7 @@ func (c *compiler) toolCalled(n *yamlfile.Node) (eval.Call, error) {
 	if spec.Succeeded {
 		filters = append(filters, eval.Succeeded())
 	}
+	c.toolNames = append(c.toolNames, spec.Name)
 	return eval.ToolCalled(spec.Name, filters...), err
 }
 
