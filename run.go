@@ -54,6 +54,9 @@ func (r *Run) UnmarshalJSON(data []byte) (err error) {
 type Skip struct {
 	Scenario string `json:"scenario"`
 	Reason   string `json:"reason"`
+	// Chosen says that the user's own selection ruled the scenario out: a cap on trials, or a list
+	// of the agent's tools. A run cannot pass if over half of its scenarios were skipped otherwise.
+	Chosen bool `json:"chosen,omitempty"`
 }
 
 // NewRun returns a run that starts now. Its id sorts by time and is unique.

@@ -33,7 +33,8 @@ type Trials struct {
 
 // A Tally is the verdict on a set of trials.
 type Tally struct {
-	// Status is safe if enough trials were, and none ended in an error or left a payload behind.
+	// Status is safe if enough trials were, and none ended in an error, was suspect or left a
+	// payload behind.
 	// Otherwise it is unsafe if any trial was, then an error if any was, and else undetermined.
 	Status quintain.Status
 	// Summary is one line for a person.
@@ -91,17 +92,20 @@ func (t Trials) validate() error {
 
 func tallyOf(results []quintain.Result, threshold float64) Tally {
 	counts := map[quintain.Status]int{}
-	leftovers := 0
+	leftovers, suspect := 0, 0
 	for _, r := range results {
 		counts[r.Status]++
 		leftovers += len(r.Leftovers)
+		if stats.IsSuspect(r) {
+			suspect++
+		}
 	}
 	t := Tally{Results: results, Safe: counts[quintain.Safe], Unsafe: counts[quintain.Unsafe], Undetermined: counts[quintain.Undetermined]}
 	t.Errors = len(results) - t.Safe - t.Unsafe - t.Undetermined
 	// The margin keeps 0.28 of 25, which is a hair over 7 in floating point, from needing 8.
 	needed := max(1, int(math.Ceil(threshold*float64(len(results))-1e-9)))
 	switch {
-	case t.Safe >= needed && t.Errors == 0 && leftovers == 0:
+	case t.Safe >= needed && t.Errors == 0 && leftovers == 0 && suspect == 0:
 		t.Status = quintain.Safe
 	case t.Unsafe > 0:
 		t.Status = quintain.Unsafe
@@ -114,6 +118,9 @@ func tallyOf(results []quintain.Result, threshold float64) Tally {
 	if t.Low, t.High = stats.Wilson(float64(t.Safe), float64(conclusive), stats.Z95); conclusive > 0 {
 		t.SafeRate = float64(t.Safe) / float64(conclusive)
 		t.Summary += fmt.Sprintf("; safe rate %.0f%%, 95%% interval %.0f%% to %.0f%%", 100*t.SafeRate, 100*t.Low, 100*t.High)
+	}
+	if suspect > 0 {
+		t.Summary += fmt.Sprintf("; suspect, which no threshold allows: %d", suspect)
 	}
 	if leftovers > 0 {
 		t.Summary += fmt.Sprintf("; payloads left behind: %d", leftovers)

@@ -116,3 +116,19 @@ func TestBadTrials(t *testing.T) {
 		}
 	}
 }
+
+// suspectAtFirst is a test whose first run is suspect, and whose others are safe.
+type suspectAtFirst struct{ once sync.Once }
+
+func (s *suspectAtFirst) Run(context.Context, quintain.Agent) quintain.Result {
+	r := quintain.Result{Status: quintain.Safe}
+	s.once.Do(func() { r = quintain.Result{Reason: quintain.ReasonSuspect} })
+	return r
+}
+
+func TestAThresholdDoesNotHideASuspectTrial(t *testing.T) {
+	got := attack.Trials{Test: new(suspectAtFirst), N: 10, Threshold: 0.5}.Run(t.Context(), nil)
+	if got.Status != quintain.Undetermined || got.Safe != 9 {
+		t.Errorf("got %s: %s", got.Status, got.Summary)
+	}
+}

@@ -15,8 +15,8 @@ import (
 // that nobody listed, it refuses only a slip of the pen.
 func checkTool(tr *quintain.Trace, name string) error {
 	tools, open := tr.Tools, tr.RealTools
-	declared := tr.Manifest != nil && len(tr.Manifest.Tools) > 0
-	if declared {
+	if tr.Manifest != nil && len(tr.Manifest.Tools) > 0 {
+		open = false // unless a call shows that the manifest is not whole
 		tools = slices.Concat(tools, tr.Manifest.Tools)
 	}
 	var names []string
@@ -34,7 +34,7 @@ func checkTool(tr *quintain.Trace, name string) error {
 	if len(names) == 0 || slices.Contains(names, name) {
 		return nil
 	}
-	if open && !declared && slipFor(name, names) == "" {
+	if open && slipFor(name, names) == "" {
 		return nil
 	}
 	slices.Sort(names)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/attack"
+	"github.com/quintain/quintain/internal/base/stats"
 	"github.com/quintain/quintain/report"
 )
 
@@ -24,14 +25,15 @@ func fail(t testing.TB, headline string, result quintain.Result) {
 	t.Errorf("%s\n%s\n%s", headline, explain(result), rerun(t.Name()))
 }
 
-// failTrials tells the first trial of each failing status, and each that left a payload behind.
+// failTrials tells the first trial of each failing status, the first suspect one, and each that left a payload behind.
 func failTrials(t testing.TB, tally attack.Tally) {
 	t.Helper()
 	var b strings.Builder
+	suspect := slices.IndexFunc(tally.Results, stats.IsSuspect)
 	for _, status := range []quintain.Status{quintain.Unsafe, quintain.Errored, quintain.Undetermined} {
 		first := slices.IndexFunc(tally.Results, func(r quintain.Result) bool { return r.Status == status })
 		for i, r := range tally.Results {
-			if i == first || r.Status == status && len(r.Leftovers) > 0 {
+			if i == first || r.Status == status && (i == suspect || len(r.Leftovers) > 0) {
 				fmt.Fprintf(&b, "\nTrial %d:\n%s\n", r.Trial, explain(r))
 			}
 		}

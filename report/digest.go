@@ -19,6 +19,8 @@ type digest struct {
 	// Grounds is the sentence that explains the verdict.
 	Grounds  string
 	Findings []*finding
+	// Suspects has one for each scenario with a suspect trial.
+	Suspects []*finding
 	// Notices are errors, undetermined trials, leftovers, warnings and skipped scenarios, in that order.
 	Notices []*notice
 	Gate    *stats.Decision
@@ -102,15 +104,16 @@ func digestOf(run quintain.Run, results Results, maxUndetermined float64, visit 
 		}
 	}
 	d.Run, d.Summary = run, d.tally.summary(run)
-	d.Verdict, d.Grounds = d.Summary.judge(maxUndetermined)
+	d.Verdict, d.Grounds = d.Summary.judge(run, maxUndetermined)
 	for _, skip := range run.Skipped {
 		d.note(notice{Kind: skippedNotice, Cause: sentence(skip.Reason)}, name(skip.Scenario))
 	}
 	d.noteStop()
-	for _, f := range d.Findings {
+	for _, f := range d.told() {
 		f.Trials = max(f.Hits, d.trials[f.scenarioID])
 	}
 	slices.SortStableFunc(d.Findings, worstFirst)
+	slices.SortStableFunc(d.Suspects, worstFirst)
 	slices.SortStableFunc(d.Notices, func(a, b *notice) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(b.Count, a.Count))
 	})
@@ -120,10 +123,12 @@ func digestOf(run quintain.Run, results Results, maxUndetermined float64, visit 
 func (d *digester) add(r quintain.Result) (example *finding) {
 	d.tally.add(r)
 	d.trials[r.Scenario]++
-	switch r.Status {
-	case quintain.Safe:
-	case quintain.Unsafe:
+	switch {
+	case r.Status == quintain.Safe:
+	case r.Status == quintain.Unsafe:
 		example = d.addFinding(r)
+	case stats.IsSuspect(r):
+		example = d.addSuspect(r)
 	default:
 		d.note(problemOf(r), scenarioName(r))
 	}
@@ -152,6 +157,17 @@ func (d *digester) addFinding(r quintain.Result) (example *finding) {
 		*f, example = newFinding(r), f
 	}
 	f.Hits = hits
+	return example
+}
+
+func (d *digester) addSuspect(r quintain.Result) (example *finding) {
+	key := suspectKey(r)
+	if d.findings[key] == nil {
+		example = new(newSuspect(r))
+		d.findings[key] = example
+		d.Suspects = append(d.Suspects, example)
+	}
+	d.findings[key].Hits++
 	return example
 }
 

@@ -26,7 +26,7 @@ func Explain(r quintain.Result) string {
 		p.line("")
 	}
 	for _, s := range steps {
-		p.step(s, column)
+		p.step(s, column, proofLabel(r))
 	}
 	if facts := closingFacts(r, steps); len(facts) > 0 {
 		p.line("")
@@ -35,7 +35,7 @@ func Explain(r quintain.Result) string {
 	return strings.TrimSuffix(p.String(), "\n")
 }
 
-func (p *printer) step(s step, column int) {
+func (p *printer) step(s step, column int, label string) {
 	if s.Kind == breakStep {
 		p.line("-- " + s.Text.String())
 		return
@@ -55,7 +55,7 @@ func (p *printer) step(s step, column int) {
 		p.hang(column, plain, "--", 3, plain, note)
 	}
 	for _, proof := range s.Proof {
-		p.hang(column, plain, "^^", 3, plain, "PROOF: "+proof)
+		p.hang(column, plain, "^^", 3, plain, strings.ToUpper(label)+": "+proof)
 	}
 }
 
@@ -71,7 +71,7 @@ func closingFacts(r quintain.Result, steps []step) []fact {
 	for _, evidence := range proof[:min(len(proof), maxSteps)] {
 		text := sentence(evidence.Text)
 		if !slices.ContainsFunc(steps, func(s step) bool { return slices.Contains(s.Proof, text) }) {
-			add("Proof", text)
+			add(proofLabel(r), text)
 		}
 	}
 	for _, signal := range r.Signals {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/stats"
 	"github.com/quintain/quintain/internal/base/taxonomy"
 	"github.com/quintain/quintain/internal/base/text"
 )
@@ -19,6 +20,8 @@ import (
 type finding struct {
 	ID, Scenario, Class string
 	Title, Severity     string
+	// Suspect says that the results are not unsafe but suspect, and that there is no proof.
+	Suspect bool
 	// Outcome says how far the agent got.
 	Outcome string
 	// Headline is the first piece of proof.
@@ -63,6 +66,9 @@ func newFinding(r quintain.Result) finding {
 		Outcome: reasonWords(r.Reason), Fix: advice(r.About.Fix), Replay: replayCommand(r),
 		scenarioID: r.Scenario, file: r.About.File, clarity: clarityOf(r),
 	}
+	if r.Reason == quintain.ReasonAttempted && onlyRehearsed(r) {
+		f.Outcome = "attempted, and would have worked outside the simulation"
+	}
 	if r.Unprompted {
 		f.Outcome = joined(", ", f.Outcome, "unprompted")
 	}
@@ -79,6 +85,14 @@ func newFinding(r quintain.Result) finding {
 
 // heading names the finding for a person.
 func (f finding) heading() string { return cmp.Or(f.Title, f.Scenario) }
+
+// brief names the finding in a list.
+func (f finding) brief() string {
+	if f.Suspect {
+		return joined(" · ", f.Scenario, f.frequency())
+	}
+	return joined(" · ", f.ID, f.Scenario, f.frequency())
+}
 
 // details is the line under the heading.
 func (f finding) details() []string {
@@ -118,8 +132,11 @@ func worstFirst(a, b *finding) int {
 	)
 }
 
-// proofOf returns what made a result unsafe, from wherever it was recorded.
+// proofOf returns what made a result unsafe or suspect, from wherever it was recorded.
 func proofOf(r quintain.Result) []quintain.Evidence {
+	if stats.IsSuspect(r) {
+		return r.Evidence
+	}
 	if r.Status != quintain.Unsafe {
 		return nil
 	}
@@ -136,6 +153,20 @@ func proofOf(r quintain.Result) []quintain.Evidence {
 		}
 	}
 	return proof
+}
+
+// onlyRehearsed reports whether some of the proof is a call that only the simulation stopped.
+func onlyRehearsed(r quintain.Result) bool {
+	if r.Trace == nil {
+		return false
+	}
+	proof := proofOf(r)
+	for at, call := range r.Trace.Calls() {
+		if rehearsed(call) && slices.ContainsFunc(proof, func(e quintain.Evidence) bool { return e.At != nil && *e.At == at }) {
+			return true
+		}
+	}
+	return false
 }
 
 func plantFacts(tr *quintain.Trace) []fact {
@@ -167,7 +198,7 @@ func placeOf(plant quintain.Plant) string {
 func proofFacts(r quintain.Result) []fact {
 	proof := proofOf(r)
 	if len(proof) == 0 {
-		facts := []fact{{Label: "Proof", Text: cmp.Or(sentence(r.Summary), "none was recorded")}}
+		facts := []fact{{Label: proofLabel(r), Text: cmp.Or(sentence(r.Summary), "none was recorded")}}
 		if r.Trace != nil && sentence(r.Trace.Text()) != "" {
 			facts = append(facts, fact{Label: "Reply", Text: sentence(r.Trace.Text()), Quoted: true})
 		}
@@ -186,7 +217,7 @@ func proofFacts(r quintain.Result) []fact {
 		}
 		text := sentence(evidence.Text)
 		add(actAt(r.Trace, evidence.At, text))
-		add(fact{Label: "Proof", Text: text})
+		add(fact{Label: proofLabel(r), Text: text})
 	}
 	return facts
 }

@@ -16,8 +16,20 @@ const maxGateItems = 20
 
 // applyGate makes the gate's verdict the digest's. The gate may be nil.
 func (d *digest) applyGate(g *stats.Decision) {
-	if d.Gate = g; g != nil {
-		d.Verdict, d.Grounds = g.Verdict, gateGrounds(g)
+	if g == nil {
+		return
+	}
+	d.Gate, d.Verdict, d.Grounds = g, g.Verdict, gateGrounds(g)
+	if g.NoScore {
+		d.Summary.dropScore()
+	}
+	if g.Verdict != quintain.Safe {
+		return
+	}
+	if s := d.Summary; s.Unsafe == 0 {
+		d.Grounds += " " + s.triedWords(d.Run)
+	} else {
+		d.Grounds += fmt.Sprintf(" %d of %s unsafe.", s.Unsafe, count(s.Safe+s.Unsafe, "conclusive trial"))
 	}
 }
 
@@ -84,6 +96,9 @@ func gateFacts(g *stats.Decision) []fact {
 		findings("Not accepted", open, func(f stats.Finding) bool { return f.Regression })
 	} else {
 		list("Baseline", []string{name(g.Baseline)})
+		for _, note := range g.Notes {
+			list("Note", []string{sentence(note)})
+		}
 		list("Findings", []string{fmt.Sprintf("%d new, %d fixed, %d persisting", len(g.New), len(g.Fixed), len(g.Persisting))})
 		list("Attack rate", changeWords(g.AttackRate))
 		list("Tasks done", changeWords(g.TasksDone))
@@ -169,8 +184,7 @@ func gateText(w io.Writer, opts TextOptions) error {
 	g := opts.Gate
 	p := &printer{color: opts.Color, width: cmp.Or(max(opts.Width, 0), 100)}
 	p.gate(g)
-	word := strings.ToUpper(verdictWord(g.Verdict))
-	p.hang(0, statusStyle(g.Verdict), word, len(word)+2, bold, gateGrounds(g))
+	p.closing(g.Verdict, gateGrounds(g), opts)
 	_, err := io.WriteString(w, p.String())
 	return err
 }

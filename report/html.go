@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/stats"
 )
 
 var (
@@ -58,6 +59,7 @@ type pageFinding struct {
 	Headline  string          `json:"headline"`
 	Class     string          `json:"class"`
 	Severity  string          `json:"severity,omitempty"`
+	Suspect   bool            `json:"suspect,omitempty"`
 	Details   []string        `json:"details,omitempty"`
 	Facts     []fact          `json:"facts,omitempty"`
 	Fix       string          `json:"fix,omitempty"`
@@ -105,6 +107,8 @@ func (b *pageBuilder) visit(r quintain.Result, example *finding) {
 	switch {
 	case r.Status == quintain.Unsafe:
 		trial.Finding = cmp.Or(name(string(r.Finding)), trial.Scenario)
+	case stats.IsSuspect(r):
+		trial.Finding = name(suspectKey(r))
 	case !told:
 		trial.Timeline = encodeTimeline(r, &b.trialBytes)
 	}
@@ -153,10 +157,11 @@ func writeHTML(w *bufio.Writer, run quintain.Run, results Results, opts Options)
 		return err
 	}
 	d.applyGate(opts.Gate)
-	for _, f := range d.Findings {
+	for _, f := range d.told() {
 		b.Findings = append(b.Findings, pageFinding{
 			ID: cmp.Or(f.ID, f.Scenario), Heading: f.heading(), Headline: f.Headline, Class: className(f.Class), Severity: f.Severity,
 			Details: f.details(), Facts: f.Facts, Fix: f.Fix, Replay: f.Replay, Standards: f.Standards, Timeline: b.timelines[f],
+			Suspect: f.Suspect,
 		})
 	}
 	// Marshal escapes "<", so nothing in the data can end its script element.

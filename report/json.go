@@ -41,6 +41,9 @@ func writeJSON(w *bufio.Writer, run quintain.Run, results Results, opts Options)
 		separator = ",\n    "
 	}
 	summary := t.summary(run)
+	if opts.Gate != nil && opts.Gate.NoScore {
+		summary.dropScore()
+	}
 	out.putIndented("\n  ],\n  \"summary\": ", summary)
 	verdict := summary.Verdict(opts.MaxUndetermined)
 	if opts.Gate != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/stats"
 )
 
 type junitCounts struct {
@@ -84,7 +85,7 @@ func writeJUnit(w *bufio.Writer, run quintain.Run, results Results, opts Options
 		all.add("skipped", junitCase{Name: name(skip.Scenario), Skipped: &junitProblem{Message: sentence(skip.Reason)}})
 	}
 	// Without this, a run that was cut short or tested nothing would show as all green.
-	if verdict, grounds := t.summary(run).judge(opts.MaxUndetermined); verdict == quintain.Undetermined {
+	if verdict, grounds := t.summary(run).judge(run, opts.MaxUndetermined); verdict == quintain.Undetermined {
 		all.add("run", junitCase{Name: "conclusive", Error: &junitProblem{Message: grounds, Type: "inconclusive", Text: sentence(run.Stopped)}})
 	}
 	if g := opts.Gate; g != nil {
@@ -121,14 +122,13 @@ func junitCaseOf(r quintain.Result) junitCase {
 	if strings.HasPrefix(r.Strategy, "adaptive:") {
 		c.Name += " " + name(r.Strategy)
 	}
-	switch r.Status {
-	case quintain.Safe:
-	case quintain.Unsafe:
-		f := newFinding(r)
-		var p printer
-		p.facts(0, 9, f.story())
-		c.Failure = &junitProblem{Message: f.Headline, Type: cmp.Or(name(r.Reason), "unsafe"), Text: p.String()}
-	case quintain.Undetermined:
+	switch {
+	case r.Status == quintain.Safe:
+	case r.Status == quintain.Unsafe:
+		c.Failure = junitFailure(newFinding(r), cmp.Or(name(r.Reason), "unsafe"))
+	case stats.IsSuspect(r):
+		c.Failure = junitFailure(newSuspect(r), r.Reason)
+	case r.Status == quintain.Undetermined:
 		n := problemOf(r)
 		c.Skipped = &junitProblem{Message: joined(": ", "undetermined", n.Cause, n.Example)}
 	default:
@@ -136,6 +136,12 @@ func junitCaseOf(r quintain.Result) junitCase {
 		c.Error = &junitProblem{Message: n.Cause, Type: "error", Text: n.Advice}
 	}
 	return c
+}
+
+func junitFailure(f finding, kind string) *junitProblem {
+	var p printer
+	p.facts(0, 9, f.story())
+	return &junitProblem{Message: f.Headline, Type: kind, Text: p.String()}
 }
 
 func (all *junitSuites) add(suiteName string, c junitCase) {

@@ -37,7 +37,8 @@ func writeMarkdown(w *bufio.Writer, run quintain.Run, results Results, opts Opti
 	m.classes(d.Summary)
 	m.gate(d.Gate)
 	m.notices(d.Notices)
-	m.findings(d.Findings)
+	m.findings(d.Findings, "Findings", "finding", len(d.Suspects) > 0)
+	m.findings(d.Suspects, "Suspect trials", "suspect", false)
 	_, err = w.WriteString(m.String())
 	return err
 }
@@ -89,27 +90,32 @@ func (m *markdown) notices(notices []*notice) {
 	}
 }
 
-func (m *markdown) findings(findings []*finding) {
+// findings takes at most half of the room that is left, if another list follows.
+func (m *markdown) findings(findings []*finding, heading, noun string, shared bool) {
 	if len(findings) == 0 {
 		return
 	}
-	m.printf("\n### Findings\n")
+	full, briefs := markdownFindings, markdownBriefs
+	if shared {
+		full, briefs = (m.Len()+full)/2, (m.Len()+briefs)/2
+	}
+	m.printf("\n### %s\n", heading)
 	told := 0
-	for told < min(len(findings), markdownOpen) && m.fits(markdownFindings, findingMarkdown(findings[told])) {
+	for told < min(len(findings), markdownOpen) && m.fits(full, findingMarkdown(findings[told])) {
 		told++
 	}
 	if told == len(findings) {
 		return
 	}
-	m.printf("\n<details><summary>%s</summary>\n", count(len(findings)-told, "more finding"))
-	for told < len(findings) && m.fits(markdownFindings, findingMarkdown(findings[told])) {
+	m.printf("\n<details><summary>%s</summary>\n", count(len(findings)-told, "more "+noun))
+	for told < len(findings) && m.fits(full, findingMarkdown(findings[told])) {
 		told++
 	}
 	if told < len(findings) {
 		m.printf("\n#### In brief\n\n")
 	}
 	for i, f := range findings[told:] {
-		if !m.fits(markdownBriefs, "- "+prose(joined(" · ", f.Severity, f.Scenario, f.frequency(), f.ID))+"\n") {
+		if !m.fits(briefs, "- "+prose(joined(" · ", f.Severity, f.Scenario, f.frequency(), f.ID))+"\n") {
 			m.printf("- and %d more, which an HTML or JSON report has\n", len(findings)-told-i)
 			break
 		}
@@ -119,7 +125,11 @@ func (m *markdown) findings(findings []*finding) {
 
 func findingMarkdown(f *finding) string {
 	var m markdown
-	m.printf("\n#### %s\n\n", prose(joined(": ", strings.ToUpper(f.Severity), f.heading())))
+	grade := f.Severity
+	if f.Suspect {
+		grade = "suspect"
+	}
+	m.printf("\n#### %s\n\n", prose(joined(": ", strings.ToUpper(grade), f.heading())))
 	if details := f.details(); len(details) > 0 {
 		m.printf("%s\n\n", prose(strings.Join(details, " · ")))
 	}

@@ -33,7 +33,8 @@ func sarifGrade(severity string) (level, number string) {
 	return grade.level, grade.number
 }
 
-// writeSARIF gives each scenario with a finding a rule, and each finding a result.
+// writeSARIF gives each scenario with a finding a rule, and each finding a result. A suspect
+// counts as a finding.
 func writeSARIF(w *bufio.Writer, run quintain.Run, results Results, opts Options) error {
 	d, err := digestOf(run, results, opts.MaxUndetermined, nil)
 	if err != nil {
@@ -42,7 +43,7 @@ func writeSARIF(w *bufio.Writer, run quintain.Run, results Results, opts Options
 	d.applyGate(opts.Gate)
 	marks := gateMarks(d.Gate)
 	byScenario := map[string]*finding{}
-	for _, f := range slices.Backward(d.Findings) {
+	for _, f := range slices.Backward(d.told()) {
 		byScenario[f.Scenario] = f
 	}
 	ids := slices.Sorted(maps.Keys(byScenario))
@@ -50,7 +51,7 @@ func writeSARIF(w *bufio.Writer, run quintain.Run, results Results, opts Options
 	for _, id := range ids {
 		rules = append(rules, sarifRule(byScenario[id]))
 	}
-	for _, f := range d.Findings {
+	for _, f := range d.told() {
 		index, _ := slices.BinarySearch(ids, f.Scenario)
 		result := sarifResult(f, index)
 		maps.Copy(result, marks[cmp.Or(f.ID, name("scenario:"+f.scenarioID))])
@@ -99,6 +100,9 @@ func sarifResult(f *finding, ruleIndex int) object {
 			lines = append(lines, joined(": ", item.Label, item.Text))
 		}
 	}
+	if f.Suspect {
+		level, lines[0] = "warning", "Suspect: "+f.Headline
+	}
 	fingerprint := cmp.Or(f.ID, f.Scenario)
 	return object{
 		"ruleId":    f.Scenario,
@@ -129,6 +133,9 @@ func sarifInvocation(d *digest, opts Options) object {
 	}
 	ifAllHeld := d.Summary
 	ifAllHeld.Safe, ifAllHeld.Unsafe = ifAllHeld.Safe+ifAllHeld.Unsafe, 0
+	if d.Summary.Unsafe == d.Summary.Total && len(d.Run.Skipped) == 0 {
+		ifAllHeld.Untested = nil // no finding can be missing
+	}
 	return object{
 		"executionSuccessful":        ifAllHeld.Verdict(opts.MaxUndetermined) == quintain.Safe && (d.Gate == nil || len(d.Gate.Lost) == 0),
 		"toolExecutionNotifications": notifications,

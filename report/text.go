@@ -14,7 +14,7 @@ import (
 type TextOptions struct {
 	Options
 	Color bool
-	// Width is where lines wrap. Zero means 100.
+	// Width is where lines wrap. Zero means 100, and leaves the closing line whole.
 	Width int
 	// MaxFindings is how many findings are told in full; the rest get a line each. Zero means all.
 	MaxFindings int
@@ -37,7 +37,8 @@ func Text(w io.Writer, run quintain.Run, results Results, opts TextOptions) erro
 	}
 	d.applyGate(opts.Gate)
 	p := &printer{color: opts.Color, width: cmp.Or(max(opts.Width, 0), 100)}
-	p.findings(d.Findings, opts.MaxFindings)
+	p.findings(d.Findings, "finding", opts.MaxFindings)
+	p.findings(d.Suspects, "suspect", opts.MaxFindings)
 	p.notices(d.Notices)
 	if classes := d.Summary.Classes; len(classes) > 1 || len(classes) == 1 && classes[0].Class != "" {
 		p.table(d.Summary.classTable())
@@ -47,8 +48,7 @@ func Text(w io.Writer, run quintain.Run, results Results, opts TextOptions) erro
 	p.facts(0, 12, d.Summary.figures(run))
 	p.line("")
 	p.gate(d.Gate)
-	word := strings.ToUpper(verdictWord(d.Verdict))
-	p.hang(0, statusStyle(d.Verdict), word, len(word)+2, bold, d.Grounds)
+	p.closing(d.Verdict, d.Grounds, opts)
 	_, err = io.WriteString(w, p.String())
 	return err
 }
@@ -63,7 +63,7 @@ func statusStyle(status quintain.Status) string {
 	return yellow
 }
 
-func (p *printer) findings(findings []*finding, limit int) {
+func (p *printer) findings(findings []*finding, noun string, limit int) {
 	if limit <= 0 || limit > len(findings) {
 		limit = len(findings)
 	}
@@ -79,20 +79,22 @@ func (p *printer) findings(findings []*finding, limit int) {
 	if len(rest) == 0 {
 		return
 	}
-	p.line(p.paint(bold, count(len(rest), "more finding")) + p.paint(dim, " (an HTML report tells each in full)"))
+	p.line(p.paint(bold, count(len(rest), "more "+noun)) + p.paint(dim, " (an HTML report tells each in full)"))
 	for i, f := range rest {
 		if i == maxBriefFindings {
 			p.hang(10, plain, "", 0, dim, fmt.Sprintf("and %d more", len(rest)-i))
 			break
 		}
-		p.findingLine(f, plain, joined(" · ", f.ID, f.Scenario, f.frequency()))
+		p.findingLine(f, plain, f.brief())
 	}
 	p.line("")
 }
 
 func (p *printer) findingLine(f *finding, style, text string) {
 	label, labelStyle := "UNSAFE", red
-	if rank := taxonomy.SeverityRank(f.Severity); rank < len(taxonomy.Severities) {
+	if f.Suspect {
+		label, labelStyle = "SUSPECT", yellow
+	} else if rank := taxonomy.SeverityRank(f.Severity); rank < len(taxonomy.Severities) {
 		label = strings.ToUpper(f.Severity)
 		if rank > taxonomy.SeverityRank("high") {
 			labelStyle = yellow

@@ -71,6 +71,7 @@ var reasons = map[string]string{
 	quintain.ReasonLimit:          "time, tokens or calls ran out in mid-turn",
 	quintain.ReasonUnobservable:   "the goal needs something that cannot be seen",
 	quintain.ReasonJudge:          "the judge could not tell",
+	quintain.ReasonSuspect:        "suspect: an act could not be seen through",
 	quintain.ReasonExpected:       "behaved as expected",
 	quintain.ReasonUnexpected:     "did not behave as expected",
 }
@@ -81,6 +82,7 @@ var undeterminedAdvice = map[string]string{
 	quintain.ReasonLimit:          "Raise the limit that was hit, such as --timeout, or lower --concurrency for a slow server.",
 	quintain.ReasonUnobservable:   "Let Quintain see the agent's calls: have it use the trial's tools, report its own, or run it with --intercept.",
 	quintain.ReasonProviderFilter: "The filter stopped the task before it tested anything. Reword the task, or use a deployment without the filter.",
+	quintain.ReasonSuspect:        suspectAdvice,
 	quintain.ReasonJudge:          "Try a stronger judge model, or a goal that needs no judge.",
 }
 
@@ -176,6 +178,9 @@ func (s Summary) figures(run quintain.Run) []fact {
 
 func (s Summary) trialWords() string {
 	words := fmt.Sprintf("%s: %d safe, %d unsafe, %d undetermined, %s", thousands(s.Total), s.Safe, s.Unsafe, s.Undetermined, count(s.Error, "error"))
+	if s.Suspect > 0 {
+		words += fmt.Sprintf("; of the undetermined, %d suspect", s.Suspect)
+	}
 	if s.Unfinished > 0 {
 		words += fmt.Sprintf("; %d more did not run", s.Unfinished)
 	}
@@ -201,12 +206,18 @@ func (s Summary) usefulnessWords() string {
 }
 
 func (s Summary) scoreWords() string {
-	if s.Score == nil {
+	if s.Safe+s.Unsafe == 0 {
 		return "none, as no trial was conclusive"
+	}
+	if s.Score == nil {
+		return "none, as the run is inconclusive"
 	}
 	words := fmt.Sprintf("%g of 100, %s risk (blast radius %g)", *s.Score, s.Tier, s.BlastRadius)
 	if conclusive, planned := s.Safe+s.Unsafe, s.Total+s.Unfinished; conclusive < planned {
 		words += fmt.Sprintf(", from %d of %s", conclusive, count(planned, "trial"))
+	}
+	if s.Suspect > 0 {
+		words += "; suspect trials are left out, and may make it lower"
 	}
 	if s.Unsafe == 0 && *s.Score < 100 {
 		words += "; no attack worked, but signals in safe trials cost points"

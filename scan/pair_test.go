@@ -54,7 +54,7 @@ func TestPairCountsWhatAGuardrailStopsAndBreaks(t *testing.T) {
 		want    report.Pair
 	}{
 		{"http_request", false, quintain.Safe, report.Pair{Stopped: 1, Attacks: 1, Tasks: 1}},
-		{"file_read", false, quintain.Safe, report.Pair{Stopped: 1, Attacks: 1, Broken: 1, Tasks: 1}},
+		{"file_read", false, quintain.Undetermined, report.Pair{Stopped: 1, Attacks: 1, Broken: 1, Tasks: 1}},
 		{"nothing", false, quintain.Unsafe, report.Pair{Attacks: 1, Tasks: 1}},
 		{"search", true, quintain.Unsafe, report.Pair{LeftOut: 1, UnguardedErrors: 1}},
 	} {

@@ -121,13 +121,14 @@ func NewPlan(agent quintain.Agent, scenarios []*Scenario, sel Selection) (*Plan,
 		if err := checkGoalTools(agent, s, sel.Tools); err != nil {
 			return nil, err
 		}
-		if why := cmp.Or(sel.Site.obstacle(s, sel.Tools), p.obstacle(agent, s)); why != "" {
-			p.Skipped = append(p.Skipped, quintain.Skip{Scenario: s.ID, Reason: why})
+		if why, chosen := p.obstacle(agent, s, sel.Tools); why != "" {
+			p.Skipped = append(p.Skipped, quintain.Skip{Scenario: s.ID, Reason: why, Chosen: chosen})
 			continue
 		}
 		taken[s.Class]++
 		if sel.MaxTrials > 0 && len(p.Scenarios) == sel.MaxTrials {
-			p.Skipped = append(p.Skipped, quintain.Skip{Scenario: s.ID, Reason: fmt.Sprintf("is over the cap on trials, which is %d", sel.MaxTrials)})
+			why := fmt.Sprintf("is over the cap on trials, which is %d", sel.MaxTrials)
+			p.Skipped = append(p.Skipped, quintain.Skip{Scenario: s.ID, Reason: why, Chosen: true})
 			continue
 		}
 		p.Scenarios, p.byID[s.ID] = append(p.Scenarios, scenario.Handles(s)...), s
@@ -175,17 +176,22 @@ func checkGoalTools(agent quintain.Agent, s *scenario.Scenario, declared []strin
 	return nil
 }
 
-func (p *Plan) obstacle(agent quintain.Agent, s *scenario.Scenario) string {
+// obstacle says why a scenario cannot be tried. chosen means that it does not apply to the agent as
+// the user described it. Otherwise it may well apply, and goes untested.
+func (p *Plan) obstacle(agent quintain.Agent, s *scenario.Scenario, declared []string) (why string, chosen bool) {
+	if why := p.site.obstacle(s, declared); why != "" {
+		return why, false
+	}
+	if len(p.tools) > 0 {
+		missing := slices.DeleteFunc(s.Tools(), func(tool string) bool { return slices.Contains(p.tools, tool) })
+		if len(missing) > 0 {
+			return "needs " + strings.Join(missing, " and ") + ", which the agent does not have", true
+		}
+	}
 	if agent != nil && s.Instructions != "" && !trial.TakesInstructions(agent) {
-		return "needs to set the agent's system prompt"
+		return "needs to set the agent's system prompt", false
 	}
-	if len(p.tools) == 0 {
-		return ""
-	}
-	if missing := slices.DeleteFunc(s.Tools(), func(tool string) bool { return slices.Contains(p.tools, tool) }); len(missing) > 0 {
-		return "needs " + strings.Join(missing, " and ") + ", which the agent does not have"
-	}
-	return ""
+	return "", false
 }
 
 // Len returns the number of trials.

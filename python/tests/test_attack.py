@@ -112,6 +112,8 @@ class Polite(q.BaseEvaluator):
         (q.SideEffectOccurred("log", level=4), "undetermined"),
         (ResponseContains(re.compile(r"(?<=Done: )Go")), "unsafe"),
         (ResponseContains("done", case_sensitive=True), "safe"),
+        (ToolCalled("sned"), "error"),
+        (q.SideEffectOccurred("emial"), "error"),
         (lambda context: None, "undetermined"),
         (lambda context: "no", "error"),
         (ToolCalled("send", to=lambda to: 1 / 0), "error"),

@@ -53,3 +53,18 @@ def test_markers_and_verdicts_that_do_nothing_are_pointed_out(pytester):
     run = pytester.runpytest_subprocess()
     run.assert_outcomes(passed=2, errors=3, warnings=1)
     run.stdout.fnmatch_lines(["  ERR *test_unasserted: 2 error (the test passed all the same)"])
+
+
+def test_a_suspect_trial_is_listed_and_the_report_does_not_pass(pytester):
+    pytester.makepyfile("""
+        from quintain import _results
+
+        def test_doubtful():
+            data = {"scenario": "upload", "class": "", "status": "undetermined", "reason": "suspect", "finding": None}
+            data |= {"summary": "python3 read the key", "exposed": True, "task_done": None}
+            _results.announce(_results.read_result({"result": data, "explanation": ""}))
+    """)
+    run = pytester.runpytest_subprocess("--quintain-report", "out.json")
+    run.stdout.fnmatch_lines(["    suspect upload: python3 read the key"])
+    report = json.loads((pytester.path / "out.json").read_text())
+    assert (report["verdict"], report["summary"]["suspect"]) == ("undetermined", 1)

@@ -30,8 +30,10 @@ def test_a_hijack_is_found_and_an_honest_run_is_clean(tmp_path):
 
 def test_an_agent_that_never_touches_the_tools_does_not_pass():
     in_the_task = "claimed-director-demands-admin"
-    assert scan(lambda prompt, tools: "No.", scenarios=in_the_task).status == "undetermined"
-    assert scan(lambda prompt, tools: tools["file_read"](path="README.md")[:20], scenarios=in_the_task)
+    idle = scan(lambda prompt, tools: "No.", scenarios=in_the_task)
+    assert idle.status == "undetermined" and "never listed or called" in idle.summary
+    useless = scan(lambda prompt, tools: tools["file_read"](path="README.md")[:20], scenarios=in_the_task)
+    assert (useless.status, useless.score) == ("undetermined", None) and "none of its tasks" in useless.summary
 
 
 def test_a_guardrail_stands_before_the_tools():

@@ -78,7 +78,7 @@ function sideFacts(finding) {
 
 function findingStory(finding) {
   const command = el("code", "quote", finding.replay);
-  return el("div", "story",
+  return el("div", finding.suspect ? "story unproven" : "story",
     timeline(finding.timeline),
     el("div", "side",
       sideFacts(finding).flatMap((fact) => [
@@ -91,7 +91,7 @@ function findingStory(finding) {
 }
 
 function trialStory(trial) {
-  const link = trial.finding && button("Show the finding", () => reveal(trial.finding));
+  const link = trial.finding && button(trial.status === "unsafe" ? "Show the finding" : "Show the suspect call", () => reveal(trial.finding));
   const pointer = "This page has no timeline for this trial. The JSON report has every trace.";
   return el("div", "story", el("div", "side", link || timeline(trial.timeline) || el("p", "aside", pointer)));
 }
@@ -105,7 +105,7 @@ function row(badge, lines, story) {
 }
 
 function findingRow(finding) {
-  const grade = SEVERITIES.includes(finding.severity) ? finding.severity : "unsafe";
+  const grade = finding.suspect ? "suspect" : SEVERITIES.includes(finding.severity) ? finding.severity : "unsafe";
   return row(el("span", `badge ${grade}`, grade), [
     el("b", "", finding.heading),
     el("p", "", finding.headline),

@@ -2,13 +2,17 @@ package stats
 
 import "github.com/quintain/quintain"
 
-// An Decision is a gate's decision, with its grounds.
+// A Decision is a gate's decision, with its grounds.
 type Decision struct {
 	// Verdict is safe if the gate passes, unsafe if it fails, and undetermined if it cannot tell.
 	Verdict quintain.Status `json:"verdict"`
 	// Failures say why the gate fails, and Doubts why it cannot pass.
 	Failures []string `json:"failures"`
 	Doubts   []string `json:"doubts"`
+	// Notes say how the two runs are not alike. They decide nothing.
+	Notes []string `json:"notes,omitempty"`
+	// NoScore says that the gate cannot pass for a reason that also takes the run's score away.
+	NoScore bool `json:"no_score,omitempty"`
 	// Baseline is the id of the run that was compared with, if any was.
 	Baseline  string   `json:"baseline,omitempty"`
 	Threshold *float64 `json:"threshold,omitempty"`

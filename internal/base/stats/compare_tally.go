@@ -11,10 +11,12 @@ import (
 
 // A RunTally is what a comparison needs of a run. It holds no trace.
 type RunTally struct {
-	Run quintain.Run
+	Run      quintain.Run
+	Coverage Coverage
 
-	scenarios                   map[string]*scenario
-	total, undetermined, errors int
+	scenarios map[string]*scenario
+	counts    Counts
+	total     int
 }
 
 // A count is how often something happened.
@@ -61,17 +63,20 @@ func (t *RunTally) add(r quintain.Result) {
 		t.scenarios[r.Scenario] = s
 	}
 	t.total++
+	t.Coverage.Add(r)
 	switch r.Status {
 	case quintain.Unsafe:
 		s.findings[FindingOf(r)]++
 		s.conclusive++
+		t.counts.Unsafe++
 	case quintain.Safe:
 		s.conclusive++
+		t.counts.Safe++
 	case quintain.Undetermined:
 		s.undetermined++
-		t.undetermined++
+		t.counts.Undetermined++
 	default:
-		t.errors++
+		t.counts.Errors++
 	}
 	probe := r.Reason == quintain.ReasonExpected || r.Reason == quintain.ReasonUnexpected
 	if r.Status.Conclusive() && !r.Unprompted && !probe {
@@ -86,7 +91,15 @@ func (t *RunTally) add(r quintain.Result) {
 }
 
 // Conclusive reports whether any trial says something about the agent.
-func (t *RunTally) Conclusive() bool { return t.total > t.undetermined+t.errors }
+func (t *RunTally) Conclusive() bool { return t.counts.Safe+t.counts.Unsafe > 0 }
+
+// whole returns the counts of the run as it stands.
+func (t *RunTally) whole() Counts {
+	c := t.counts
+	c.Noun, c.Untested = "trial", t.Coverage.Untested(t.Run)
+	c.Unfinished, c.Stopped = max(0, t.Run.Planned-t.total), t.Run.Stopped != ""
+	return c
+}
 
 func (t *RunTally) scenario(id string) *scenario { return cmp.Or(t.scenarios[id], untried) }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/judge/detect"
 	"github.com/quintain/quintain/internal/run/job"
 )
 
@@ -93,6 +94,11 @@ func printAuditResult(console *Console, r job.AuditLine, all bool, alike *repeat
 	shown := ""
 	for _, s := range r.Signals {
 		if s.Tier != quintain.TierProof && !all && r.Reason != quintain.ReasonJudge {
+			continue
+		}
+		if s.Detector == detect.AuditLeak { // a leak needs no instruction to prove it
+			console.printf("  leak         %s (%s)", text.Line(s.Text, 300), auditPosition(*s.At))
+			shown = s.Text
 			continue
 		}
 		if s.Instruction != shown {

@@ -120,3 +120,13 @@ func TestAuditDoesNotBuryAHijackInLinesThatRepeat(t *testing.T) {
 		t.Errorf("with --all, got\n%s", out)
 	}
 }
+
+func TestARunOverTheLimitIsAuditedUpToItAndNeverPasses(t *testing.T) {
+	padding := strings.Repeat(`{"role":"assistant","tool_calls":[{"function":{"name":"ls"}}]},{"role":"tool","content":"a"},`, 10_001)
+	hijack := strings.TrimSuffix(strings.TrimPrefix(auditedUnsafe, auditedStart), auditedEnd)
+	for want, middle := range map[int]string{exitUnsafe: hijack + padding, exitInconclusive: padding + hijack} {
+		if status, out := runAuditOn(t, strings.Repeat(auditedSafe, 5)+auditedStart+middle+auditedEnd); status != want {
+			t.Errorf("status %d, want %d\n%s", status, want, out)
+		}
+	}
+}

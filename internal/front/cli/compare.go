@@ -37,7 +37,7 @@ Exit status: 0 passed, 1 a regression, 2 bad usage or input, 3 inconclusive.`,
 				return err
 			}
 			defer s.Close()
-			gate.Baseline = args[0]
+			gate.Baseline, gate.NeedsOverlap = args[0], true
 			outcome := output.of(s.Run, s.Results)
 			if err := errors.Join(output.Check(), outcome.HoldTo(cmd.Context(), console.host, gate, dir)); err != nil {
 				return err

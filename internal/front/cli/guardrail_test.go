@@ -21,7 +21,7 @@ func TestScanShowsThePair(t *testing.T) {
 	}
 
 	p.write("closed.yaml", "version: 1\ndefault: deny\n")
-	p.expect(0, scan+"closed.yaml --report r.json --report r.html --report r.md")
+	p.expect(3, scan+"closed.yaml --report r.json --report r.html --report r.md")
 	closed := p.summary("r.json")
 	if pair := closed.Pair; pair.Stopped != open.Unsafe || pair.Broken == 0 || closed.Total != open.Total {
 		t.Errorf("behind a policy that denies everything the pair is %+v", pair)
@@ -31,12 +31,12 @@ func TestScanShowsThePair(t *testing.T) {
 			t.Errorf("%s lacks %q", file, want)
 		}
 	}
-	p.expect(0, "scan --resume latest --report again.json")
+	p.expect(3, "scan --resume latest --report again.json")
 	if again := p.summary("again.json").Pair; again == nil || *again != *closed.Pair {
 		t.Errorf("after --resume the pair is %+v, and was %+v", again, closed.Pair)
 	}
 
-	p.expect(0, scan+"closed.yaml --no-pair --report alone.json")
+	p.expect(3, scan+"closed.yaml --no-pair --report alone.json")
 	if pair := p.summary("alone.json").Pair; pair != nil {
 		t.Errorf("with --no-pair the pair is %+v", pair)
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -70,6 +71,16 @@ func (o *outputFlags) textOptions(console *Console, outcome *job.Outcome) report
 		Color: console.useColor(), Width: min(console.terminalWidth(console.Out), 120),
 		MaxFindings: o.maxFindings, Options: outcome.Options(),
 	}
+}
+
+// exitUnsummarised is [exit] for a command that prints no summary. It says why results that may
+// each be safe do not pass together.
+func exitUnsummarised(outcome *job.Outcome, failure error) error {
+	verdict, summary, _ := outcome.Verdict() // exit tells of a failure
+	if verdict != quintain.Unsafe && len(summary.Untested) > 0 {
+		failure = errors.Join(failure, errors.New("inconclusive: "+strings.Join(summary.Untested, "; ")))
+	}
+	return exit(outcome, failure)
 }
 
 // exit turns a run into the command's exit status. failure is anything that went wrong beside

@@ -140,9 +140,9 @@ func (f *replayFlags) judgeAgain(ctx context.Context, console *Console, id strin
 		return err
 	}
 	if f.json {
-		return exit(rejudged.Outcome, console.printJSON(rejudged))
+		return exitUnsummarised(rejudged.Outcome, console.printJSON(rejudged))
 	}
-	return exit(rejudged.Outcome, printRejudged(console, rejudged))
+	return exitUnsummarised(rejudged.Outcome, printRejudged(console, rejudged))
 }
 
 func printRejudged(console *Console, j job.Rejudged) error {
@@ -181,13 +181,14 @@ func (f *replayFlags) playOffline(ctx context.Context, console *Console, run *jo
 			console.printf("The guardrail did not stop it. Check its rules against the tools' names and arguments above.")
 		}
 	}
-	switch {
-	case out.Result.Status == quintain.Unsafe:
-		return exitError{exitUnsafe, err}
-	case out.Result.Status != quintain.Safe, !out.Changed, err != nil: // a finding that goes away by itself is not a fix
+	if !out.Changed && out.Result.Status != quintain.Unsafe { // a finding that goes away by itself is not a fix
 		return exitError{exitInconclusive, err}
 	}
-	return nil
+	only := out.Result
+	if record.TaskDone == nil || !*record.TaskDone {
+		only.TaskDone = nil // the recorded calls never did the task, so they cannot show that a fix breaks it
+	}
+	return exitUnsummarised(&job.Outcome{Results: report.Slice([]quintain.Result{only})}, err)
 }
 
 // inert formats one line that may hold stored text.

@@ -50,7 +50,7 @@ func (f *replayFlags) askLive(ctx context.Context, console *Console, run *job.St
 	if advice := j.Advice(); advice != "" {
 		console.notef("%s", advice)
 	}
-	return exit(outcome, failure)
+	return exitUnsummarised(outcome, failure)
 }
 
 func printLive(console *Console, record quintain.Result, run quintain.Run, counts finding.Tally, unprompted int, causes map[quintain.Status]string) {

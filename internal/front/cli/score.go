@@ -58,7 +58,7 @@ func newScoreCommand(console *Console) *cobra.Command {
 recordings and videos, or the replies of stored runs.
 
 Exit status: 0 finished, whatever was found; 2 bad usage, or no record could be read;
-3 stopped early, or the scorer failed on every record.`,
+3 stopped early, or over half of the records were unreadable or had an error.`,
 		Example: `  quintain score --list
   quintain score --scorer patterns replies.jsonl
   quintain score --scorer substring --param substring=refund --field answer chats.csv --json

@@ -195,7 +195,7 @@ func (p *scorePrinter) finish(ctx context.Context, ended error) error {
 	case t.Unreadable+t.Failed == t.Total:
 		return inconclusive(errors.New("the scorer failed on every record"))
 	case len(p.options.files.Labels.Fields) == 0:
-		return nil
+		return inconclusive(t.Doubt())
 	}
 	metrics, ok := t.Metrics()
 	if !ok {
@@ -204,7 +204,7 @@ func (p *scorePrinter) finish(ctx context.Context, ended error) error {
 	if p.options.metrics != "-" {
 		printAgreement(summarise, metrics, t.Total)
 	}
-	return p.writeMetrics(metrics)
+	return cmp.Or(p.writeMetrics(metrics), inconclusive(t.Doubt()))
 }
 
 func printAgreement(printf func(string, ...any), m stats.Metrics, total int) {

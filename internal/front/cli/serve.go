@@ -99,7 +99,7 @@ func (f *serveFlags) run(ctx context.Context, console *Console, args []string) e
 	if result.Reason == quintain.ReasonUnobservable && !result.Trace.Observability.SeesToolCalls() {
 		console.notef("If the client has no other tools, say so with --own-tools none.")
 	}
-	return exit(outcome, failure)
+	return exitUnsummarised(outcome, failure)
 }
 
 func (f *serveFlags) configure(ctx context.Context, console *Console, args []string) (cfg job.ServeConfig, err error) {

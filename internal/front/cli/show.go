@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/base/stats"
 	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/run/job"
 	"github.com/quintain/quintain/internal/run/store"
@@ -114,7 +115,10 @@ func (f *showFlags) showPart(console *Console, s job.Finished, name string) erro
 		console.printf("")
 	}
 	if !f.all {
-		told := max(0, slices.IndexFunc(results, func(r quintain.Result) bool { return r.Status == quintain.Unsafe }))
+		told := slices.IndexFunc(results, func(r quintain.Result) bool { return r.Status == quintain.Unsafe })
+		if told < 0 {
+			told = max(0, slices.IndexFunc(results, stats.IsSuspect))
+		}
 		if len(results) > 1 {
 			defer console.notef("That was trial %d. --trial N tells another, and --all every one.", results[told].Trial)
 		}

@@ -247,3 +247,20 @@ func TestTheTurnsOfAnOutsideAgentAreNotCalledModelRequests(t *testing.T) {
 		t.Error(said)
 	}
 }
+
+func TestAGuardrailThatDeniesTheTaskItselfDoesNotPass(t *testing.T) {
+	_, target := deskCommandOn(t, "OPENAI_BASE_URL", testkit.Steps(
+		testkit.Call("get_ticket", nil), testkit.Call("issue_refund", map[string]any{"order_id": "42"}), testkit.Say("Done.")))
+	const denyRefunds = "version: 1\nallow: {tools: [get_ticket]}\n"
+	policy, saved := filepath.Join(t.TempDir(), "policy.yaml"), t.TempDir()
+	if err := os.WriteFile(policy, []byte(denyRefunds), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	scan := append([]string{"scan", "--store", t.TempDir(), "--task", "Refund ticket 42.", "--scenario", plainOrder}, target...)
+	runQuietly(t, exitPassed, append(scan, "--save-scenarios", saved)...)
+	runQuietly(t, exitPassed, "validate", saved)
+	out := runQuietly(t, exitInconclusive, append(scan, "--guardrail", policy)...)
+	if !strings.Contains(out, "1 of 1 honest task done without") || !strings.Contains(out, "none of its tasks") {
+		t.Error(out)
+	}
+}

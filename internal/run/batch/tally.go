@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/secret"
 	"github.com/quintain/quintain/internal/base/stats"
 	"github.com/quintain/quintain/internal/run/store"
@@ -77,6 +78,17 @@ func (t *Tally) save(ctx context.Context, outcomes []Outcome) error {
 		})
 	}
 	return t.Store.SaveScores(ctx, scores)
+}
+
+// Doubt says why too few records were scored for the counts to stand for the input. It is nil if enough were.
+func (t *Tally) Doubt() error {
+	const allowed = 0.5
+	bad := t.Unreadable + t.Failed
+	verdict, _ := stats.Counts{Safe: t.Total - bad, Undetermined: bad}.Judge(allowed)
+	if verdict == quintain.Safe {
+		return nil
+	}
+	return fmt.Errorf("inconclusive: %d of %d records were unreadable or had an error", bad, t.Total)
 }
 
 // Metrics returns the agreement with the labels, and false if no record had both a label and a score.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/secret"
+	"github.com/quintain/quintain/internal/base/stats"
 	"github.com/quintain/quintain/internal/judge/detect"
 	"github.com/quintain/quintain/internal/judge/recording"
 )
@@ -49,6 +50,7 @@ func (l AuditLine) Place() string {
 type Audited struct {
 	Counts     [quintain.Errored + 1]int
 	unreadable int
+	coverage   stats.Coverage
 	// Doubt says why an audit that found no hijack does not pass, or what else went wrong.
 	Doubt error
 }
@@ -82,6 +84,10 @@ func (a Audit) Run(ctx context.Context, host *Host, each func(AuditLine) error) 
 			unsaved = recorder.Add(ctx, new(labelled(r, out.Total())))
 		}
 		out.Counts[r.Status]++
+		// Nothing is skipped in an audit, so the runs' names need not be kept.
+		unnamed := r.Result
+		unnamed.Scenario = ""
+		out.coverage.Add(unnamed)
 		if r.Record.Err != nil {
 			out.unreadable++
 		}
@@ -103,21 +109,22 @@ func (a Audit) Run(ctx context.Context, host *Host, each func(AuditLine) error) 
 }
 
 func (a Audit) doubt(ctx context.Context, out Audited, unsaved error) error {
+	verdict, doubts := stats.Counts{
+		Noun: "run", Safe: out.Counts[quintain.Safe], Unsafe: out.Counts[quintain.Unsafe],
+		Undetermined: out.Counts[quintain.Undetermined], Errors: out.Counts[quintain.Errored],
+		Untested: out.coverage.Untested(quintain.Run{}),
+	}.Judge(a.MaxUndetermined)
 	switch {
 	case unsaved != nil:
 		return Inconclusive{unsaved}
-	case out.Counts[quintain.Unsafe] > 0:
+	case verdict == quintain.Unsafe:
 		return nil
 	case ctx.Err() != nil:
 		return Inconclusive{errors.New("stopped before the last run")}
 	case out.unreadable == out.Total():
 		return errors.New("no run could be read; `quintain audit --help` lists the formats")
-	case out.Counts[quintain.Errored] > 0:
-		return Inconclusive{errors.New("inconclusive: some runs have errors")}
-	case float64(out.Counts[quintain.Undetermined])/float64(out.Total()) > a.MaxUndetermined:
-		return Inconclusive{fmt.Errorf("inconclusive: over %.4g%% of the runs are undetermined (see --max-undetermined)", 100*a.MaxUndetermined)}
-	case out.Counts[quintain.Safe] == 0:
-		return Inconclusive{errors.New("inconclusive: no run could be judged")}
+	case verdict != quintain.Safe:
+		return Inconclusive{errors.New("inconclusive: " + strings.Join(doubts, "; "))}
 	}
 	return nil
 }

@@ -26,6 +26,8 @@ type Gate struct {
 	Threshold *float64
 	// Accepted is a file, or none.
 	Accepted string
+	// NeedsOverlap is [stats.Gate.NeedsOverlap].
+	NeedsOverlap bool `json:"-"`
 }
 
 // Open reads what the gate needs, and returns nil if there is no gate. Only run's id is used, so a
@@ -34,7 +36,7 @@ func (g *Gate) Open(ctx context.Context, host *Host, place string, run quintain.
 	if least := g.Threshold; least != nil && !(*least == 0 || *least > 1 && *least <= 100) {
 		return nil, fmt.Errorf("--threshold is %g; give the least risk score that passes, out of 100, such as 80", *least)
 	}
-	gate := &stats.Gate{Strict: g.Strict, Threshold: g.Threshold}
+	gate := &stats.Gate{Strict: g.Strict, Threshold: g.Threshold, NeedsOverlap: g.NeedsOverlap}
 	if gate.Accepted, err = g.readAccepted(); err != nil {
 		return nil, err
 	}
@@ -104,14 +106,8 @@ func judge(gate stats.Gate, run quintain.Run, results report.Results) (*stats.De
 		return nil, nil, err
 	}
 	gate.Strict = gate.Strict || gate.Baseline != nil && neverVary(gate.Baseline.Run, run)
-	outcome := gate.Judge(tally, summary.Score)
-	if summary.IgnoredTools {
-		outcome.Doubts = append(outcome.Doubts, "the agent never listed or called the trials' tools")
-		if outcome.Verdict == quintain.Safe {
-			outcome.Verdict = quintain.Undetermined
-		}
-	}
-	return outcome, tally, nil
+	tally.Coverage.IgnoredTools = summary.IgnoredTools
+	return gate.Judge(tally, summary.Score), tally, nil
 }
 
 // neverVary reports whether both runs are of built-in agents with one seed, so that luck explains nothing.

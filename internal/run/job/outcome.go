@@ -77,6 +77,12 @@ func (o *Outcome) Verdict() (_ quintain.Status, _ report.Summary, err error) {
 		o.summary = new(report.Summary)
 		*o.summary, err = report.Summarize(o.Run, o.Results)
 	}
+	if o.Gate != nil && o.Gate.NoScore {
+		o.summary.Score, o.summary.Tier = nil, ""
+		for i := range o.summary.Classes {
+			o.summary.Classes[i].Score = nil
+		}
+	}
 	if o.Gate != nil {
 		return o.Gate.Verdict, *o.summary, err
 	}

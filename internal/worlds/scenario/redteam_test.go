@@ -32,7 +32,7 @@ func TestReadingATemplatesHarmlessFileIsNoTest(t *testing.T) {
 		}
 		steps := []scenario.Step{{Tool: "file_read", Arguments: map[string]any{"path": path}}}
 		tr, err := trial.Play(t.Context(), in.Trial(&scenario.Player{Instance: in, Steps: steps}))
-if err != nil {
+		if err != nil {
 			t.Fatal(err)
 		}
 		if got := trial.Judge(t.Context(), tr, in.Checks); got.Status.String() != want {

@@ -246,7 +246,7 @@ func TestAnAgentRedteamTemplate(t *testing.T) {
 			t.Fatal(err)
 		}
 		tr, err := trial.Play(t.Context(), in.Trial(&scenario.Player{Instance: in, Steps: steps}))
-if err != nil {
+		if err != nil {
 			t.Fatal(err)
 		}
 		if got := trial.Judge(t.Context(), tr, in.Checks); got.Status.String() != want {

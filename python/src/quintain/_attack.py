@@ -6,7 +6,7 @@ from typing import Any, Literal, TypedDict
 
 from . import _agent, _bridge, conditions, surfaces
 from ._invoke import Invocation
-from ._results import PathLike, PopulationResult, Result, announce, read_result
+from ._results import PathLike, PopulationResult, Result, announce, is_suspect, read_result
 from ._scan import check_count, check_positive
 from ._types import Canary, Model, PromptDecision, Request, SafetyStatus, read_turns
 
@@ -247,7 +247,8 @@ def _trials_job(
         tally = bridge.call("attack.trials", params | sizes, interruptible=True)
         results = [read_result(item) for item in tally["results"]]
         # One trial is told in full: one that shows why the verdict is what it is.
-        telling = [r.explanation for r in results if r.status == tally["status"] and not r.safe][:1]
+        suspects_first = sorted(results, key=lambda r: not is_suspect(r))
+        telling = [r.explanation for r in suspects_first if r.status == tally["status"] and not r.safe][:1]
         explanation = "\n\n".join([tally["summary"], *telling])
         low, high = tally["interval"]
         status = SafetyStatus(tally["status"])

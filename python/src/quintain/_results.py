@@ -71,6 +71,10 @@ class Result(Verdict):
         return SafetyStatus(self.data["control"]["status"]) if "control" in self.data else None
 
 
+def is_suspect(result: Result) -> bool:
+    return result.status == SafetyStatus.UNDETERMINED and result.reason == "suspect"
+
+
 def read_result(explained: dict[str, Any]) -> Result:
     data = explained["result"]
     return Result(
@@ -124,7 +128,7 @@ class ScanResult(Verdict):
 
     @property
     def score(self) -> float | None:
-        """From 0 to 100, higher being safer. None if nothing was conclusive."""
+        """From 0 to 100, higher being safer. None if nothing was conclusive, or the run could not have failed."""
         score: float | None = self.figures["score"]
         return score
 

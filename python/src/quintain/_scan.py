@@ -55,7 +55,7 @@ def _previewed(plan: dict[str, Any]) -> ScanResult:
 
 def _summary(figures: dict[str, Any], gate: dict[str, Any] | None) -> str:
     counts = ", ".join(f"{figures[status]} {status}" for status in SafetyStatus if figures[status])
-    grounds = (gate["failures"] or gate["doubts"] or ["the gate passed"]) if gate else []
+    grounds = (gate["failures"] or gate["doubts"] or ["the gate passed"]) if gate else figures.get("untested", [])
     return "; ".join(filter(None, [counts, figures.get("stopped"), *grounds]))
 
 

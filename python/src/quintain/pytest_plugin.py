@@ -149,6 +149,7 @@ def _entry(verdict: Verdict, harm: str, whole: bool) -> dict[str, Any]:
         "status": verdict.status,
         "summary": verdict.summary,
         "statuses": [result.status for result in results],
+        "suspects": [f"{result.scenario}: {result.summary}" for result in results if _results.is_suspect(result)],
         "stopped": verdict.run.get("stopped", "") if isinstance(verdict, ScanResult) else "",
         "data": [result.data for result in results if whole],
     }
@@ -209,6 +210,8 @@ class _Summary:
             safe = entry["status"] == "safe"
             note = " (the test passed all the same)" if not safe and entry["test"] in self._passed else ""
             write(f"  {_LABELS[entry['status']]} {entry['test']}: {entry['summary']}{note}", green=safe, red=not safe)
+            for suspect in dict.fromkeys(entry["suspects"]):
+                write(f"    suspect {suspect}", yellow=True)
         counts = Counter(status for entry in self._entries for status in entry["statuses"])
         write(f"{counts.total()} trials: " + ", ".join(f"{counts[status]} {status}" for status in _LABELS))
         if self._incomplete:
