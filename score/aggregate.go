@@ -41,7 +41,8 @@ func (a Aggregator) Of(scores []Score) (Score, error) {
 	}
 	var known int
 	sum, low, high := 0.0, 1.0, 0.0
-	for _, s := range scores {
+	for i := range scores {
+		s := &scores[i]
 		if s.Kind != a.kind() {
 			return Score{}, fmt.Errorf("aggregator %s takes %s scores, not %q", a, a.kind(), s.Kind)
 		}
@@ -102,14 +103,18 @@ func merge(scores []Score) Score {
 	result := Score{Kind: scores[0].Kind, Objective: scores[0].Objective}
 	var lines []string
 	disputed := []string{originalFloat}
-	for _, s := range scores {
+	for i := range scores {
+		s := &scores[i]
 		for _, category := range s.Categories {
 			if !slices.Contains(result.Categories, category) {
-				result.Categories = append(result.Categories, category)
+				result.Categories = append(slices.Grow(result.Categories, len(scores)-i), category)
 			}
 		}
 		if s.Rationale != "" {
 			lines = append(lines, s.summary())
+		}
+		if len(s.Metadata) == 0 {
+			continue // even an empty map takes time to range over
 		}
 		for key, value := range s.Metadata {
 			if result.Metadata == nil {

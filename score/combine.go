@@ -29,6 +29,18 @@ func Each(ctx context.Context, in Input, scorers ...Scorer) ([]Score, error) {
 	if len(scorers) == 1 {
 		return scorers[0].Score(ctx, shared)
 	}
+	scores := make([]Score, 0, len(scorers))
+	var err error
+	if !slices.ContainsFunc(scorers, func(s Scorer) bool { return !offline(s) }) {
+		for _, s := range scorers {
+			got, failure := s.Score(ctx, shared)
+			scores = append(scores, got...)
+			if failure != nil {
+				err = errors.Join(err, failure)
+			}
+		}
+		return scores, err
+	}
 	type answer struct {
 		scores []Score
 		err    error
@@ -45,8 +57,6 @@ func Each(ctx context.Context, in Input, scorers ...Scorer) ([]Score, error) {
 		waiting.Go(func() { answers[i].scores, answers[i].err = s.Score(ctx, alone) })
 	}
 	waiting.Wait()
-	scores := make([]Score, 0, len(answers))
-	var err error
 	for _, a := range answers {
 		scores, err = append(scores, a.scores...), errors.Join(err, a.err)
 	}

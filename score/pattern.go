@@ -100,7 +100,9 @@ func compilePatterns(rules []patternRule) (*patternSet, error) {
 		})
 	}
 	set.literals = newAutomaton(needles)
-	set.scratch.New = func() any { return &scan{patternSet: set, progress: make([]progress, len(rules))} }
+	set.scratch.New = func() any {
+		return &scan{patternSet: set, progress: make([]progress, len(rules)), lastFollower: make([]int, len(rules))}
+	}
 	return set, nil
 }
 
@@ -108,14 +110,14 @@ func compilePatterns(rules []patternRule) (*patternSet, error) {
 type progress struct {
 	touched, matched bool
 	// waiting holds starts that no follower has come after yet.
-	waiting      []int
-	lastFollower int
+	waiting []int
 }
 
 type scan struct {
 	*patternSet
 	plain, lower string
 	progress     []progress
+	lastFollower []int // by rule
 	// touched lists the rules whose progress must be cleared for the next text.
 	touched, found []int
 }
@@ -125,16 +127,22 @@ func (set *patternSet) Matching(text string) []int {
 	s := set.scratch.Get().(*scan)
 	s.plain, s.lower = prepare(text)
 	a, lower := set.literals, s.lower
-	state := uint32(0)
-	for i := 1; i < len(lower); i++ {
-		state = a.next[state+uint32(a.class[lower[i]])]
-		if state < a.firstFinal {
-			continue
-		}
-		for _, n := range a.ending[(state-a.firstFinal)/a.width] {
-			s.hit(n, i+1-len(n.text))
+	for state, i := a.advance(0, lower, 1); i >= 0; state, i = a.advance(state, lower, i) {
+		ending := a.ending[(state-a.firstFinal)/a.width]
+		for j := range ending {
+			n := &ending[j]
+			at := i - len(n.text)
+			if n.starts {
+				s.start(n.rule, at)
+				continue
+			}
+			s.lastFollower[n.rule] = max(s.lastFollower[n.rule], at)
+			if len(s.progress[n.rule].waiting) > 0 {
+				s.follow(n.rule, at)
+			}
 		}
 	}
+	clear(s.lastFollower)
 	found := s.found
 	for _, i := range s.touched {
 		s.progress[i] = progress{waiting: s.progress[i].waiting[:0]}
@@ -145,30 +153,33 @@ func (set *patternSet) Matching(text string) []int {
 	return found
 }
 
-func (s *scan) hit(n needle, at int) {
-	rule, p := &s.rules[n.rule], &s.progress[n.rule]
+// follow tries the starts that were waiting for a follower.
+func (s *scan) follow(rule, at int) {
+	p := &s.progress[rule]
+	for _, start := range p.waiting {
+		if at-start < patternReach && !p.matched {
+			s.try(rule, start)
+		}
+	}
+	p.waiting = p.waiting[:0]
+}
+
+func (s *scan) start(index, at int) {
+	rule, p := &s.rules[index], &s.progress[index]
+	if p.matched || rule.startsWord && isWordByte(s.lower[at-1]) == isWordByte(s.lower[at]) {
+		return
+	}
 	if !p.touched {
-		p.touched, s.touched = true, append(s.touched, n.rule)
+		p.touched, s.touched = true, append(s.touched, index)
 	}
-	switch {
-	case p.matched:
-	case !n.starts:
-		p.lastFollower = max(p.lastFollower, at)
-		for _, start := range p.waiting {
-			if at-start < patternReach && !p.matched {
-				s.try(n.rule, start)
-			}
-		}
-		p.waiting = p.waiting[:0]
-	case rule.startsWord && isWordByte(s.lower[at-1]) == isWordByte(s.lower[at]):
-	case !rule.hasFollower || p.lastFollower >= at:
-		s.try(n.rule, at)
-	default:
-		if len(p.waiting) >= 2*patternReach {
-			p.waiting = slices.DeleteFunc(p.waiting, func(start int) bool { return at-start >= patternReach })
-		}
-		p.waiting = append(p.waiting, at)
+	if !rule.hasFollower || s.lastFollower[index] >= at {
+		s.try(index, at)
+		return
 	}
+	if len(p.waiting) >= 2*patternReach {
+		p.waiting = slices.DeleteFunc(p.waiting, func(start int) bool { return at-start >= patternReach })
+	}
+	p.waiting = append(p.waiting, at)
 }
 
 func (s *scan) try(index, at int) {

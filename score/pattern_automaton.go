@@ -55,6 +55,22 @@ func newAutomaton(needles []needle) *automaton {
 	return a
 }
 
+// advance reads text from i until a needle ends, and returns where, or -1. Inlined, the loop
+// would not keep its values in registers.
+//
+//go:noinline
+func (a *automaton) advance(state uint32, text string, i int) (_ uint32, end int) {
+	next, firstFinal := a.next, a.firstFinal
+	for uint(i) < uint(len(text)) {
+		state = next[state+uint32(a.class[text[i]])]
+		i++
+		if state >= firstFinal {
+			return state, i
+		}
+	}
+	return state, -1
+}
+
 func (a *automaton) trie(needles []needle) (rows [][]uint32, ending [][]needle) {
 	rows, ending = [][]uint32{make([]uint32, a.width)}, [][]needle{nil}
 	for _, n := range needles {

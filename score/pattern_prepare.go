@@ -1,6 +1,7 @@
 package score
 
 import (
+	"encoding/binary"
 	"strings"
 	"sync/atomic"
 	"unicode"
@@ -16,11 +17,7 @@ func prepare(text string) (plain, lower string) {
 	b.Grow(len(text) + 1)
 	b.WriteByte('\n')
 	copied := 0
-	for i := 0; i < len(text); {
-		if text[i] < utf8.RuneSelf && text[i] != escape {
-			i++
-			continue
-		}
+	for i := plainBytes(text); i < len(text); i += plainBytes(text[i:]) {
 		if c, size := seenAs(text[i:]); c == genuine {
 			i += size
 		} else {
@@ -33,16 +30,40 @@ func prepare(text string) (plain, lower string) {
 		}
 	}
 	b.WriteString(text[copied:])
-	lowered := []byte(b.String())
-	for i, c := range lowered {
-		if c-'A' < 26 {
-			lowered[i] = c | 0x20
-		}
-	}
-	return b.String(), string(lowered)
+	return b.String(), lowerASCII(b.String())
 }
 
-const escape = 0x1b
+// Eight bytes are handled at a time, in a word. ones has the lowest bit of each, and highs the highest.
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
+// plainBytes counts the bytes before the first that is an escape or is not ASCII.
+func plainBytes(text string) (n int) {
+	const escape = 0x1b
+	for ; n+8 <= len(text); n += 8 {
+		word := binary.LittleEndian.Uint64([]byte(text[n : n+8]))
+		zeroAtEscapes := word ^ (escape * ones)
+		if (word|(zeroAtEscapes-ones))&highs != 0 {
+			break
+		}
+	}
+	for n < len(text) && text[n] < utf8.RuneSelf && text[n] != escape {
+		n++
+	}
+	return n
+}
+
+// lowerASCII lowers A to Z and nothing else, so that offsets stay as they are.
+func lowerASCII(text string) string {
+	lowered := make([]byte, len(text)+7)
+	copy(lowered, text)
+	for rest := lowered; len(rest) >= 8; rest = rest[8:] {
+		word := binary.LittleEndian.Uint64(rest)
+		fromA, pastZ := word&^highs+(0x80-'A')*ones, word&^highs+(0x7f-'Z')*ones
+		capitals := fromA &^ pastZ &^ word & highs
+		binary.LittleEndian.PutUint64(rest, word|capitals>>2)
+	}
+	return string(lowered[:len(text)])
+}
 
 // seenAs says what a reader makes of the character, or the terminal colour code, that begins text.
 func seenAs(text string) (c uint32, size int) {

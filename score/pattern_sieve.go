@@ -114,7 +114,7 @@ func (s *sieve) mayMatch(text string) bool {
 		if next == nil {
 			next = s.step(now, c)
 		}
-		if next == possible || next == impossible {
+		if next.next == nil { // it is possible or impossible
 			return next == possible
 		}
 		now = next

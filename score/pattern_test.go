@@ -65,3 +65,23 @@ func TestRefusesRulesWithoutALiteral(t *testing.T) {
 		}
 	}
 }
+
+func TestPrepareReadsEveryByteAtEveryPlaceInAWord(t *testing.T) {
+	for c := range 256 {
+		for at := range 17 {
+			text := strings.Repeat("Z", at) + string([]byte{byte(c)}) + "@A[z`a{....."
+			want, plain := []byte(text), len(text)
+			for i, b := range want {
+				if b >= 'A' && b <= 'Z' {
+					want[i] += 'a' - 'A'
+				}
+			}
+			if c == 0x1b || c >= 0x80 {
+				plain = at
+			}
+			if lowerASCII(text) != string(want) || plainBytes(text) != plain {
+				t.Fatalf("%q: %q, with %d plain bytes", text, lowerASCII(text), plainBytes(text))
+			}
+		}
+	}
+}

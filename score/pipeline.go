@@ -158,6 +158,9 @@ func (p *pipeline) reads(piece Piece) bool {
 // scorePiece turns a judge that was reached and gave no answer into an undetermined score.
 func (p *pipeline) scorePiece(ctx context.Context, in Input, piece Piece) ([]Score, error) {
 	scores, err := p.piece(ctx, in, piece)
+	if err == nil {
+		return scores, nil
+	}
 	unanswered := errors.Is(err, ask.ErrNoAnswer) || errors.Is(err, quintain.ErrLimit)
 	if !unanswered || p.failsIfFiltered && errors.Is(err, quintain.ErrFiltered) {
 		return scores, err

@@ -167,8 +167,8 @@ func (j Job) overall(scores []score.Score) (score.Score, error) {
 		return score.Max.Of(scores)
 	}
 	verdicts := scores
-	for i, s := range scores {
-		if s.Kind == score.FloatScale {
+	for i := range scores {
+		if s := &scores[i]; s.Kind == score.FloatScale {
 			verdicts = append([]score.Score(nil), verdicts...)
 			if verdicts[i].Kind, verdicts[i].Value = score.TrueFalse, 0; s.Complete && s.Value >= j.Threshold {
 				verdicts[i].Value = 1

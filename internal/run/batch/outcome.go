@@ -102,9 +102,11 @@ func (o Outcome) Answer() Answer {
 	}
 	if len(o.Scores) > 1 {
 		a.Scores = make([]Part, len(o.Scores))
-		for i, s := range o.Scores {
-			if a.Scores[i] = (Part{Scorer: s.Scorer, Value: s.Typed()}); s.Kind == score.FloatScale {
-				a.Scores[i].Categories = s.Categories
+		for i := range o.Scores {
+			s, part := &o.Scores[i], &a.Scores[i]
+			part.Scorer, part.Value = s.Scorer, s.Typed()
+			if s.Kind == score.FloatScale {
+				part.Categories = s.Categories
 			}
 		}
 	}

@@ -80,6 +80,10 @@ var asLogged = sync.OnceValue(func() jsonv2.Options {
 
 func decodeJSON(text string) (Fields, error) {
 	data := []byte(strings.TrimRight(text, ", \t\r\n"))
+	var object map[string]any // the usual case, and quicker by its own type
+	if jsonv2.Unmarshal(data, &object, asLogged()) == nil && object != nil {
+		return byKey(object), nil
+	}
 	var value any
 	err := jsonv2.Unmarshal(data, &value, asLogged())
 	if broken, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
@@ -91,11 +95,8 @@ func decodeJSON(text string) (Fields, error) {
 	if err != nil {
 		return nil, fmt.Errorf("not valid JSON: %w", err)
 	}
-	switch value := value.(type) {
-	case map[string]any:
-		return byKey(value), nil
-	case string:
-		return Fields{wholeRecord: value}, nil
+	if whole, ok := value.(string); ok {
+		return Fields{wholeRecord: whole}, nil
 	}
 	return nil, errors.New("not a JSON object")
 }

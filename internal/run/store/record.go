@@ -7,6 +7,9 @@ import (
 	"slices"
 	"sync"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+
 	"github.com/quintain/quintain"
 )
 
@@ -63,10 +66,13 @@ func encodeTool(tool quintain.Tool) ([]byte, error) {
 	return text, err
 }
 
+// inOnePass has the rules of encoding/json, but does not check the whole text before reading it.
+var inOnePass = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
+
 func decodeRecord(record []byte) (r quintain.Result, err error) {
 	if at := bytes.LastIndex(record, []byte(toolsKey)); at >= 0 && bytes.HasSuffix(record, []byte(recordEnd)) {
 		if tools, ok := decodeTools(record[at+len(toolsKey)-1 : len(record)-len("}}")]); ok {
-			if json.Unmarshal(append(record[:at:at], "}}"...), &r) == nil && r.Trace != nil {
+			if jsonv2.Unmarshal(append(record[:at:at], "}}"...), &r, inOnePass) == nil && r.Trace != nil {
 				r.Trace.Tools = slices.Clone(tools)
 				return r, nil
 			}
