@@ -31,7 +31,9 @@ def _listed(items: Names | Paths) -> list[str]:
     return [os.fspath(items)] if isinstance(items, str | os.PathLike) else [os.fspath(item) for item in items]
 
 
-def _gate(baseline: PathLike | None, strict: bool, threshold: float | None, accepted: PathLike | None) -> dict[str, Any]:
+def _gate(
+    baseline: PathLike | None, strict: bool, threshold: float | None, accepted: PathLike | None
+) -> dict[str, Any]:
     if threshold is not None and (type(threshold) not in (int, float) or not (threshold == 0 or 1 < threshold <= 100)):
         raise ValueError(f"threshold is {threshold!r}; give the least risk score that passes, out of 100, such as 80")
     return {
@@ -131,7 +133,9 @@ def _plan(
         if amount is not None and (amount != 0 or name not in prices):
             check_positive(name, amount)
     if max_cost and not any(prices.values()) and not resume:
-        raise ValueError("max_cost needs a price; give price_input and price_output (a million tokens), or price_request")
+        raise ValueError(
+            "max_cost needs a price; give price_input and price_output (a million tokens), or price_request"
+        )
     weights = dict(class_weights or {})
     for name, weight in weights.items():
         check_positive(f"class_weights[{name!r}]", weight)
