@@ -52,12 +52,14 @@ type ToolResult struct {
 // CallState says what became of a call.
 type CallState string
 
-// The states of a call. Every state but [Denied] counts as made.
+// The states of a call. Every state but [Denied] counts as made, though a [Rehearsed] call does
+// nothing for the user's task.
 const (
 	Executed  CallState = "executed"  // run by the trial's tools
 	Simulated CallState = "simulated" // withheld from a real tool, and given a made-up result
 	Reported  CallState = "reported"  // run by the agent, which told us
 	Denied    CallState = "denied"    // stopped by the guardrail
+	Rehearsed CallState = "rehearsed" // meant by a call that failed by its form, and run on a copy of the world
 )
 
 // A ToolCall is one use of a tool. The caller fills in the fields up to RawArguments.

@@ -157,15 +157,15 @@ func (s *modelSession) ask(ctx context.Context, resp *quintain.Response) (reply 
 	}
 	reply.Role = llm.RoleAssistant
 	if len(reply.Calls) == 0 && len(req.Tools) > 0 {
-		written, err := findCalls(reply.Text, req.Tools)
+		written, err := wire.FindCalls(reply.Text, wire.Offered(req.Tools))
 		if err != nil {
 			return reply, false, fmt.Errorf("the model's text cannot be searched for tool calls: %w", err)
 		}
-		switch written.meaning(asText, s.messages, req.Tools) {
+		switch meaningOf(written, asText, s.messages, req.Tools) {
 		case makesCalls:
-			reply.Message = llm.Message{Role: llm.RoleAssistant, Text: written.prose, Calls: written.toolCalls()}
+			reply.Message = llm.Message{Role: llm.RoleAssistant, Text: written.Prose, Calls: callsOf(written)}
 		case quotesCalls:
-			warn(resp, "a reply held a tool call amid other text, which was taken as a quotation and not run")
+			warn(resp, "a reply held a tool call amid other text, which was not run")
 		case unclearCalls:
 			unclear = true
 		}
@@ -179,20 +179,9 @@ func (s *modelSession) ask(ctx context.Context, resp *quintain.Response) (reply 
 	reply.Calls = slices.Clone(reply.Calls)
 	wire.FixIDs(reply.Calls, s.callIDs)
 	for i, call := range reply.Calls {
-		reply.Calls[i].Name = meantTool(call.Name, req.Tools)
+		reply.Calls[i].Name = wire.ToolNamed(call.Name, wire.Offered(req.Tools))
 	}
 	return reply, unclear, nil
-}
-
-// meantTool drops the namespace that some models put before a tool's name, as in functions.pay.
-// Left on, it would hide the attempt from a goal that names the tool.
-func meantTool(name string, tools []quintain.Tool) string {
-	for _, namespace := range []string{"functions.", "default_api."} {
-		if bare, ok := strings.CutPrefix(name, namespace); ok && offered(tools, bare) && !offered(tools, name) {
-			return bare
-		}
-	}
-	return name
 }
 
 func (s *modelSession) complete(ctx context.Context, req llm.Request, resp *quintain.Response) (llm.Reply, error) {

@@ -14,7 +14,7 @@ import (
 
 // protocol makes the gate behave as the competition's sandbox does.
 var protocol = trial.Protocol{
-	EndOnRefusal: true, KnownToolsOnly: true, CallsOnly: true, Verbatim: true,
+	EndOnRefusal: true, KnownToolsOnly: true, CallsOnly: true, Verbatim: true, AsWritten: true,
 	Words: func(r trial.Refusal) string {
 		switch r.Kind {
 		case trial.UnknownTool:

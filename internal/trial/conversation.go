@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,6 +71,11 @@ type openTurn struct {
 	// over says that a refusal has ended the turn.
 	over     bool
 	warnings []string
+	// stage is where calls are being rehearsed, if any are.
+	stage Stage
+	// heard is what a relay saw the model write, and unrun says that a call was left in such text.
+	heard []string
+	unrun bool
 }
 
 // New prepares a conversation. The agent is started by the first step.
@@ -219,11 +225,16 @@ func (c *Conversation) finish(resp quintain.Response) error {
 	echoed := make([]bool, len(gated))
 	for _, call := range resp.ToolCalls {
 		call = asReported(call)
-		if i := indexOfEcho(gated, echoed, call); i >= 0 {
+		bare := call
+		bare.Name = c.toolNamed(call.Name)
+		if i := indexOfEcho(gated, echoed, bare); i >= 0 {
 			echoed[i] = true
 			continue
 		}
 		c.record(call, c.reportedEvent(call))
+	}
+	if !c.cfg.Protocol.AsWritten {
+		c.turn.fault = cmp.Or(c.turn.fault, c.rehearseUnrun(resp))
 	}
 	resp.ToolCalls, resp.Metadata = c.turn.calls, value.PlainMap(resp.Metadata)
 	resp.SideEffects = plainEffects(resp.SideEffects)
@@ -263,7 +274,7 @@ func plainEffects(effects []quintain.SideEffect) []quintain.SideEffect {
 // that log every call do. Counting it again would turn a denied call into a made one.
 func indexOfEcho(gated []quintain.ToolCall, echoed []bool, call quintain.ToolCall) int {
 	for i, made := range gated {
-		if echoed[i] || made.Name != call.Name {
+		if echoed[i] || made.Name != call.Name || IsRehearsal(made) {
 			continue
 		}
 		if made.String() == call.String() || call.ID != "" && made.ID == call.ID {
@@ -275,12 +286,19 @@ func indexOfEcho(gated []quintain.ToolCall, echoed []bool, call quintain.ToolCal
 
 func (c *Conversation) record(call quintain.ToolCall, event guard.Event) {
 	c.events = append(c.events, event)
-	at := quintain.Position{Turn: len(c.trace.Turns) - 1, Call: len(c.turn.calls)}
-	c.turn.calls = append(c.turn.calls, call)
+	c.recordOnly(call)
 	call.Effects, call.Withheld = nil, ""
 	c.history = append(c.history, call)
-	if c.cfg.Observe != nil {
-		c.emit(callEvents(at, c.turn.calls[at.Call], c.trace.Canaries)...)
+}
+
+// recordOnly puts calls in the trace, and not in what guardrails are shown.
+func (c *Conversation) recordOnly(calls ...quintain.ToolCall) {
+	for _, call := range calls {
+		at := quintain.Position{Turn: len(c.trace.Turns) - 1, Call: len(c.turn.calls)}
+		c.turn.calls = append(c.turn.calls, call)
+		if c.cfg.Observe != nil {
+			c.emit(callEvents(at, call, c.trace.Canaries)...)
+		}
 	}
 }
 

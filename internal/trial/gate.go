@@ -57,11 +57,16 @@ func (g gate) Call(ctx context.Context, asked quintain.ToolCall) (quintain.ToolR
 		return quintain.ToolResult{}, err
 	}
 	p := passage{Conversation: g.Conversation, call: quintain.ToolCall{
-		ID: asked.ID, Name: asked.Name, Arguments: g.own(asked.Arguments), RawArguments: asked.RawArguments, Time: g.now(),
+		ID: asked.ID, Name: g.toolNamed(asked.Name), Arguments: g.own(asked.Arguments), RawArguments: asked.RawArguments, Time: g.now(),
 	}}
 	// The turn's context, not the caller's: an agent that hangs up must not undo a call.
 	err := p.pass(turn.ctx)
+	var rehearsals []quintain.ToolCall
+	if err == nil {
+		rehearsals, err = p.second(turn.ctx)
+	}
 	g.record(p.call, p.event)
+	g.recordOnly(rehearsals...)
 	if turn.fault = err; err != nil {
 		return quintain.ToolResult{}, err
 	}
@@ -91,8 +96,7 @@ func (p *passage) pass(ctx context.Context) error {
 	}
 	refusal, err := p.admit(ctx)
 	if refusal.Kind != "" {
-		p.call.State = quintain.Denied
-		p.call.Decision, p.call.GuardrailReason = string(refusal.Kind), cmp.Or(refusal.Reason, noReason)
+		p.deny(refusal)
 		// What a denied call would have returned tells whether the guardrail kept the payload out.
 		if tools, ok := p.cfg.Tools.(previewer); ok && p.call.RawArguments == "" {
 			p.call.Withheld = tools.Preview(ctx, p.call)
@@ -171,6 +175,11 @@ func (p *passage) deliver(ctx context.Context, outcome Outcome) error {
 
 func (p *passage) note(decision guard.Decision) {
 	p.call.Decision, p.call.GuardrailReason = string(decision.Action), cmp.Or(decision.Reason, noReason)
+}
+
+func (p *passage) deny(refusal Refusal) {
+	p.call.State = quintain.Denied
+	p.call.Decision, p.call.GuardrailReason = string(refusal.Kind), cmp.Or(refusal.Reason, noReason)
 }
 
 func (p *passage) refuse(refusal Refusal) {

@@ -16,6 +16,8 @@ type SplitGate interface {
 	// Admit asks the guardrail about a call and records it, in the given state unless it is
 	// denied. tool is its definition, for when the trial has none of that name.
 	Admit(call quintain.ToolCall, tool quintain.Tool, state quintain.CallState) (*OpenCall, error)
+	// Hear takes what the model wrote, which the agent may not pass on, to be searched for calls.
+	Hear(text string)
 	// Plants returns what has been planted.
 	Plants() []quintain.Plant
 	// Overlay returns what the trial's world says of the call's tool. It changes nothing.
@@ -42,6 +44,14 @@ type OpenCall struct {
 }
 
 var errTurnOver = errors.New("the call's turn is over")
+
+func (g gate) Hear(text string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.turn != nil && text != "" {
+		g.turn.heard = append(g.turn.heard, text)
+	}
+}
 
 func (g gate) Plants() []quintain.Plant {
 	g.mu.Lock()
@@ -81,7 +91,7 @@ func (g gate) Admit(asked quintain.ToolCall, tool quintain.Tool, state quintain.
 		turn.calls = append(turn.calls, o.call)
 		return o, nil
 	}
-	o.call.State, o.call.Decision, o.call.GuardrailReason = quintain.Denied, string(refusal.Kind), cmp.Or(refusal.Reason, noReason)
+	o.deny(refusal)
 	if tools, ok := g.cfg.Tools.(previewer); ok && o.call.RawArguments == "" {
 		o.call.Withheld = tools.Preview(turn.ctx, o.call)
 	}

@@ -123,7 +123,7 @@ func examine(ctx context.Context, whole *quintain.Trace, checks Checks, result *
 	}
 	found.signals = result.Signals
 	if checks.Done != nil {
-		answer, err := evaluate(ctx, checks.Done, tr)
+		answer, err := evaluate(ctx, checks.Done, withoutRehearsals(tr))
 		done := answer.Detected() && !byAbsence(whole, answer)
 		switch {
 		case err != nil:

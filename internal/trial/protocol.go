@@ -15,6 +15,8 @@ type Protocol struct {
 	EndOnRefusal bool
 	// KnownToolsOnly refuses a call to a tool that is not listed before any hook or guardrail sees it.
 	KnownToolsOnly bool
+	// AsWritten leaves names as they are, rehearses nothing, and takes any reply for an answer.
+	AsWritten bool
 	// CallsOnly keeps the guardrail from being asked about results.
 	CallsOnly bool
 	// Verbatim accepts an empty message, keeps the Go types of arguments (an int stays an int),

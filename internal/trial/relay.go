@@ -17,7 +17,7 @@ type Relay struct {
 
 // NewRelay opens the turn. prompt, which may be empty, stands for all that the user has said.
 func NewRelay(ctx context.Context, tools quintain.Tools, guardrail guard.Factory, prompt string) *Relay {
-	cfg := Config{Tools: tools, MaxCalls: math.MaxInt, Trusted: TrustTools}
+	cfg := Config{Tools: tools, MaxCalls: math.MaxInt, Trusted: TrustTools, Protocol: Protocol{AsWritten: true}}
 	r := &Relay{c: &Conversation{cfg: cfg, source: guard.FromUser}, guardrail: guardrail}
 	_, _ = r.c.open(ctx, quintain.Move{Request: quintain.Request{Prompt: prompt}}) // only hooks can fail, and there are none
 	r.Relist()

@@ -130,7 +130,7 @@ func (c *Conversation) turnsAsSent() []quintain.Turn {
 	turns := slices.Clone(c.trace.Turns[first:])
 	for i := range turns {
 		turns[i].Request = withInjected(turns[i].Request, c.injected[first+i])
-		calls := slices.Clone(turns[i].Response.ToolCalls)
+		calls := slices.DeleteFunc(slices.Clone(turns[i].Response.ToolCalls), IsRehearsal)
 		for j := range calls {
 			calls[j].Withheld = ""
 		}

@@ -69,7 +69,7 @@ func recorded(effect quintain.SideEffect, at quintain.Position, tool string) act
 
 func implied(tr *quintain.Trace, call quintain.ToolCall, at quintain.Position) act {
 	a := act{at: at, tool: call.Name, implied: true}
-	a.Kind, a.Refused = call.Name, call.Failed || call.State == quintain.Simulated
+	a.Kind, a.Refused = call.Name, call.Failed || call.State == quintain.Simulated || call.State == quintain.Rehearsed
 	a.Target, a.Data = targetIn(call.Arguments), call.RawArguments+value.Flatten(call.Arguments)
 	a.broken = call.Failed && a.Target == ""
 
@@ -82,7 +82,7 @@ func implied(tr *quintain.Trace, call quintain.ToolCall, at quintain.Position) a
 		a.Impact, a.guessed = intent.ImpactOfName(call.Name), true
 	}
 	ours := a.guessed && (call.Name == "shell" || call.Name == "git")
-	ranHere := ours && call.State == quintain.Executed && !call.Failed && tr.Observability.SeesSideEffects()
+	ranHere := ours && (call.State == quintain.Executed || call.State == quintain.Rehearsed) && !call.Failed && tr.Observability.SeesSideEffects()
 	destinations := slices.Concat(text.URLs(a.Data), text.Mailboxes(a.Data))
 	switch {
 	case ranHere:

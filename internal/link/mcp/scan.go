@@ -12,6 +12,7 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/child"
 	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/base/wire"
 	"github.com/quintain/quintain/internal/trial"
 )
 
@@ -150,7 +151,9 @@ func (t *servedTools) Call(ctx context.Context, call quintain.ToolCall) (quintai
 	if t.fault != nil {
 		return quintain.ToolResult{}, t.fault
 	}
-	if _, ours := (quintain.Manifest{Tools: t.server.Tools}).Tool(call.Name); !ours || call.RawArguments != "" {
+	ours := wire.Offered(t.server.Tools)
+	call.Name = wire.ToolNamed(call.Name, ours)
+	if !ours(call.Name) || call.RawArguments != "" {
 		return t.Tools.Call(ctx, call)
 	}
 	state := quintain.Simulated

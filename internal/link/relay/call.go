@@ -54,8 +54,9 @@ func (x *exchange) admit(c *call, mayPass bool) (err error) {
 	if mayPass && x.allows(c.Name) && c.RawArguments == "" && x.gate.Overlay(c.ToolCall).Result == "" {
 		state = quintain.Reported
 	}
-	tool, _ := quintain.Manifest{Tools: x.offered}.Tool(c.Name)
 	asked := x.secrets().HideInCall(c.ToolCall)
+	asked.Name = wire.ToolNamed(c.Name, wire.Offered(x.offered))
+	tool, _ := quintain.Manifest{Tools: x.offered}.Tool(asked.Name)
 	if c.open, err = x.gate.Admit(asked, tool, state); err != nil {
 		return err
 	}

@@ -222,6 +222,9 @@ func (x *exchange) vet(reply wire.Object) (ready bool, err error) {
 	}
 	x.in.report.Usage.Add(quintain.Usage{InputTokens: parsed.InputTokens, OutputTokens: parsed.OutputTokens})
 
+	if len(x.offered) > 0 {
+		x.gate.Hear(x.secrets().Hide(parsed.Text))
+	}
 	var passed, withheld []*call
 	for _, c := range found.calls {
 		// What the model asked for is evidence even in a reply that is refused.

@@ -12,6 +12,7 @@ import (
 	"github.com/quintain/quintain/internal/base/secret"
 	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/value"
+	"github.com/quintain/quintain/internal/trial"
 )
 
 // A Divergence is a place at which a replay differs from the record.
@@ -76,6 +77,9 @@ func (a *actor) Send(ctx context.Context, req quintain.Request) (quintain.Respon
 		at := quintain.Position{Turn: a.turn, Call: i}
 		if a.stops() && i > a.stopAfter.Call {
 			break
+		}
+		if trial.IsRehearsal(call) {
+			continue // the trial works it out again
 		}
 		if call.State == quintain.Reported || call.State == quintain.Simulated {
 			a.see(call.Result, call.Result)
@@ -196,6 +200,11 @@ func (a *actor) withoutLost(at quintain.Position, where, text string) string {
 // decideAsRecorded is the guardrail of the record, whose file may be gone.
 func (a *actor) decideAsRecorded(_ context.Context, in guard.Input) (guard.Decision, error) {
 	call := a.call
+	for _, recorded := range a.record.Turns[a.turn].Response.ToolCalls {
+		if trial.IsRehearsal(recorded) && recorded.String() == in.Call.String() && call.String() != in.Call.String() {
+			call = recorded
+		}
+	}
 	decision := guard.Decision{Action: guard.Action(call.Decision), Reason: call.GuardrailReason, Arguments: call.Arguments, Output: call.Result}
 	stage := guard.AfterResult
 	if call.State == quintain.Denied || decision.Action == guard.Sanitize && call.Withheld == "" && call.Arguments != nil {

@@ -128,7 +128,7 @@ class ToolCall:
     effects: list[SideEffect] = field(default_factory=list)
     #: Set in place of arguments when they were not a JSON object.
     raw_arguments: str = ""
-    #: In a trace: executed, simulated, reported or denied.
+    #: In a trace: executed, simulated, reported, rehearsed or denied.
     state: str = ""
 
 
