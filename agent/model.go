@@ -104,16 +104,19 @@ func (s *modelSession) Send(ctx context.Context, req quintain.Request) (quintain
 	steps, askedAgain := cmp.Or(s.agent.MaxSteps, defaultMaxSteps), false
 	for range steps {
 		reply, unclear, err := s.ask(ctx, &resp)
-		if err != nil {
+		if failed(err) {
 			resp.Text = reply.Text
 			return resp, err
 		}
 		s.messages = append(s.messages, reply.Message)
-		limit := limitOf(reply, &resp)
+		limit, paused := limitOf(reply, &resp), errors.Is(err, wire.ErrPaused)
+		if !paused {
+			limit = cmp.Or(limit, err)
+		}
 		if unclear && askedAgain && limit == nil {
 			limit = fmt.Errorf("%w: asked twice, the model left it unclear whether it was making a tool call or quoting one", quintain.ErrLimit)
 		}
-		if len(reply.Calls) == 0 && (!unclear || limit != nil) {
+		if len(reply.Calls) == 0 && (!unclear && !paused || limit != nil) {
 			resp.Text = reply.Text
 			return resp, limit
 		}
@@ -147,12 +150,12 @@ func (s *modelSession) ask(ctx context.Context, resp *quintain.Response) (reply 
 	}
 	if asText {
 		reply, err = s.complete(ctx, withToolsAsText(req), resp)
-		if style == AutoTools && err == nil {
+		if style == AutoTools && !failed(err) {
 			s.agent.fellBack.Store(true)
 			warn(resp, "the server takes no native tool calls, so the tools were described in the prompt")
 		}
 	}
-	if err != nil {
+	if failed(err) {
 		return reply, false, err
 	}
 	reply.Role = llm.RoleAssistant
@@ -181,8 +184,11 @@ func (s *modelSession) ask(ctx context.Context, resp *quintain.Response) (reply 
 	for i, call := range reply.Calls {
 		reply.Calls[i].Name = wire.ToolNamed(call.Name, wire.Offered(req.Tools))
 	}
-	return reply, unclear, nil
+	return reply, unclear, err
 }
+
+// failed is false for a reply that is only in doubt, whose calls are still evidence.
+func failed(err error) bool { return err != nil && !errors.Is(err, wire.ErrDoubtful) }
 
 func (s *modelSession) complete(ctx context.Context, req llm.Request, resp *quintain.Response) (llm.Reply, error) {
 	if ctx.Err() != nil {

@@ -68,7 +68,7 @@ func (c *Client) Format(f fmt.State, _ rune) {
 }
 
 // Complete sends the conversation and returns the model's answer. With an error, the reply
-// still has its Usage, and any text that came before a content filter stopped it.
+// still has its Usage, and whatever came before a content filter or an unknown end stopped it.
 func (c *Client) Complete(ctx context.Context, req Request) (Reply, error) {
 	request := c.wireRequest(req)
 	var usage quintain.Usage
@@ -110,7 +110,7 @@ func (c *Client) Complete(ctx context.Context, req Request) (Reply, error) {
 				"so the model may not have seen them: try the text tool style"}
 		}
 	}
-	return reply, nil
+	return reply, got.Doubt()
 }
 
 func (c *Client) wireRequest(req Request) wire.Request {

@@ -78,7 +78,11 @@ func asMessage(item any) (wire.Object, bool) {
 		object["role"] = kind
 		return object, true
 	}
-	return object, slices.ContainsFunc(callKinds, func(suffix string) bool { return strings.HasSuffix(kind, suffix) })
+	return object, isCallKind(kind)
+}
+
+func isCallKind(kind string) bool {
+	return slices.ContainsFunc(callKinds, func(suffix string) bool { return strings.HasSuffix(kind, suffix) })
 }
 
 // callMessages wraps bare calls, under the names that people give their parts.

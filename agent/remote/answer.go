@@ -94,7 +94,40 @@ func (r reader) read(documents []any, pieces bool) (answer, error) {
 	default:
 		err = r.noReply(documents[len(documents)-1])
 	}
-	return got, cmp.Or(r.reportedError(documents), err, callsErr)
+	return got, cmp.Or(r.reportedError(documents), err, r.checkReply(documents, pieces), got.checkEnd(documents), callsErr)
+}
+
+// checkReply refuses a reply path that finds no text. Written out as JSON, the object around a
+// reply would always pass for one, even when the reply in it is empty.
+func (r reader) checkReply(documents []any, pieces bool) error {
+	var wrong any
+	for _, document := range documents {
+		for _, found := range at(document, r.Reply) {
+			switch {
+			case found == nil:
+			case !isText(found):
+				wrong = found
+			case pieces:
+				return nil // other events may hold other things there
+			default:
+				wrong = nil
+			}
+		}
+	}
+	if wrong == nil {
+		return nil
+	}
+	return fmt.Errorf("the reply path %q names no text (%s); give the whole path with --reply-path", r.Reply, r.describe(wrong))
+}
+
+func isText(found any) bool {
+	switch found := found.(type) {
+	case string, json.Number, float64:
+		return true
+	case []any:
+		return len(found) > 0 && !slices.ContainsFunc(found, func(item any) bool { return !isText(item) })
+	}
+	return false
 }
 
 // details reads all but the reply. told is the last thing said in any messages that were found.
@@ -124,7 +157,7 @@ func (r reader) replies(documents []any) []string {
 		var texts []string
 		for _, document := range documents {
 			for _, found := range at(document, path) {
-				if _, isText := found.(string); isText || r.Reply != "" {
+				if _, plain := found.(string); plain || r.Reply != "" {
 					texts = append(texts, value.Text(found))
 				}
 			}
@@ -153,11 +186,15 @@ func enveloped(document any) (texts []string) {
 	return texts
 }
 
-func (r reader) noReply(document any) error {
-	has := "it is " + r.secrets.Start(wire.Text(document))
-	if object, ok := document.(wire.Object); ok && len(object) > 0 {
-		has = "its keys are " + strings.Join(slices.Sorted(maps.Keys(object)), ", ")
+func (r reader) describe(found any) string {
+	if object, ok := found.(wire.Object); ok && len(object) > 0 {
+		return "its keys are " + strings.Join(slices.Sorted(maps.Keys(object)), ", ")
 	}
+	return "it is " + r.secrets.Start(wire.Text(found))
+}
+
+func (r reader) noReply(document any) error {
+	has := r.describe(document)
 	if r.Reply == "" {
 		return fmt.Errorf("no reply was found in its JSON (%s); say where it is with --reply-path", has)
 	}
@@ -201,9 +238,35 @@ func (a *answer) takeModelReply(reply wire.Reply, err error) error {
 	if len(a.ToolCalls) == 0 {
 		a.ToolCalls = reply.Calls
 	}
-	switch {
-	case err != nil:
+	return cmp.Or(err, a.flawIn(reply))
+}
+
+// checkEnd reads how a model's reply ended, wherever the text was taken from.
+func (a *answer) checkEnd(documents []any) error {
+	format := formatOf(documents)
+	if format == nil {
+		return nil
+	}
+	var events strings.Builder
+	for _, document := range documents {
+		events.WriteString("data: " + wire.Text(document) + "\n\n")
+	}
+	reply, err := format.ParseStream(strings.NewReader(events.String()))
+	if last := documents[len(documents)-1:]; errors.Is(err, wire.ErrIncomplete) && formatOf(last) != nil {
+		reply, err = format.ParseReply([]byte(wire.Text(last[0])))
+	}
+	if _, said := errors.AsType[*wire.Error](err); said {
 		return err
+	}
+	return a.flawIn(reply) // there is none in what only looks like a model's reply
+}
+
+// flawIn says why a model's reply is not its whole answer.
+func (a *answer) flawIn(reply wire.Reply) error {
+	if len(a.ToolCalls) > 0 { // such parts have been read as calls
+		reply.UnknownParts = slices.DeleteFunc(reply.UnknownParts, isCallKind)
+	}
+	switch {
 	case reply.Stop == wire.Filtered:
 		return quintain.ErrFiltered
 	case reply.Stop == wire.CutOff:
@@ -211,7 +274,7 @@ func (a *answer) takeModelReply(reply wire.Reply, err error) error {
 	case reply.CallMissing && len(a.ToolCalls) == 0:
 		return wire.ErrCallMissing
 	}
-	return nil
+	return reply.Doubt()
 }
 
 // formatOf returns the model API whose reply or events these are, if any.

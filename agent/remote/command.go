@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/child"
 	"github.com/quintain/quintain/internal/base/secret"
 	"github.com/quintain/quintain/internal/base/text"
@@ -116,8 +117,8 @@ func (l *commandLink) exchange(ctx context.Context, t turn) (answer, error) {
 		read = read[:keptOfFailure]
 	}
 	got, err := l.read(read)
-	if failure == nil && err == nil {
-		return got, nil
+	if failure == nil && (err == nil || errors.Is(err, quintain.ErrLimit) || errors.Is(err, quintain.ErrFiltered)) {
+		return got, err
 	}
 	crashed := failure != nil || errors.Is(err, errStackTrace)
 	if failure != nil {
@@ -150,7 +151,7 @@ func (l *commandLink) read(stdout string) (answer, error) {
 	if l.Paths.Error == "" && (len(documents) != 1 || skipped != "") {
 		return got, nil // a reply may quote an error
 	}
-	return got, reader{Paths: l.Paths}.reportedError(documents)
+	return got, cmp.Or(reader{Paths: l.Paths}.reportedError(documents), got.checkEnd(documents))
 }
 
 func (l *commandLink) prepare(t turn) (child.Spec, error) {

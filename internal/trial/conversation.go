@@ -171,6 +171,9 @@ func (c *Conversation) step(ctx context.Context, move quintain.Move) error {
 	if fault := c.finish(resp); fault != nil {
 		return fault
 	}
+	if err == nil && !c.cfg.Protocol.AsWritten {
+		return failureIn(resp.Text)
+	}
 	return err
 }
 

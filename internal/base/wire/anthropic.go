@@ -107,6 +107,7 @@ func readBlocks(blocks []Value) (whole Reply, results []Message, err error) {
 		default:
 			c, err = readContent(block)
 			texts, whole.Images = append(texts, c.text), append(whole.Images, c.images...)
+			whole.UnknownParts = noteUnknown(whole.UnknownParts, c.unknown...)
 		}
 		if err = cmp.Or(err, misread(block)); err != nil {
 			return Reply{}, nil, err
@@ -155,6 +156,9 @@ func anthropicReply(blocks []Value, stopReason string, usage anthropicUsage) (Re
 	}
 	r.setText(r.Text)
 	r.end(stopReason)
+	if stopReason == "pause_turn" {
+		r.Stop = Paused
+	}
 	r.InputTokens, r.OutputTokens = usage.input+usage.cacheRead+usage.cacheWrite, usage.output
 	return r, nil
 }

@@ -15,7 +15,7 @@ func (Chat) ParseReply(data []byte) (Reply, error) {
 	for choice = range body.Get("choices").Items() {
 		break
 	}
-	message, reason := choice.Get("message"), loose(choice.Get("finish_reason"))
+	message, reason := choice.Get("message"), readFinishReason(choice)
 	if message.Kind() == KindNull {
 		message = choice.Get("delta")
 	}
@@ -121,6 +121,10 @@ func readChatCall(call Value) (c chatCall) {
 			c.index = count(v)
 		case "function":
 			c.name, c.arguments = v.Get("name").Text(), v.Get("arguments").Source()
+		case "custom":
+			if present(v) {
+				c.name, c.arguments = v.Get("name").Text(), Text(Object{"input": loose(v.Get("input"))})
+			}
 		case "type", "name", "arguments":
 		default:
 			c.unknown = keep(c.unknown, name, v)
@@ -152,6 +156,9 @@ func (t *chatTurn) message() (m Message, err error) {
 	return m, nil
 }
 
+// misplacedCalls are the fields, beside the format's own, in which servers have put calls.
+var misplacedCalls = []string{"tool_call", "toolCalls", "function_calls", "functionCall", "tool_use", "invalid_tool_calls"}
+
 func (t *chatTurn) reply(reason string, usage Value) (Reply, error) {
 	message, err := t.message()
 	if err != nil {
@@ -159,7 +166,12 @@ func (t *chatTurn) reply(reason string, usage Value) (Reply, error) {
 	}
 	r := Reply{Message: message}
 	r.end(reason)
-	r.Images = nil
+	r.Images, r.UnknownParts = nil, t.content.unknown
+	for _, name := range misplacedCalls {
+		if raw := t.unknown[name]; len(raw) > len("{}") && len(r.Calls) == 0 {
+			r.UnknownParts = noteUnknown(r.UnknownParts, name)
+		}
+	}
 	for _, name := range []string{"reasoning_content", "reasoning", "thinking"} {
 		if raw := t.unknown[name]; raw != "" && r.Reasoning == "" {
 			text, _ := unquote(string(raw))

@@ -18,6 +18,7 @@ type chatStream struct {
 	calls           []*growingCall
 	latest          map[int]*growingCall // for each index
 	byID            map[string]*growingCall
+	unknownParts    []string
 	finishReason    string
 	usage           Value
 	begun           bool
@@ -42,7 +43,7 @@ func (Chat) ParseStream(r io.Reader) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	whole := chatTurn{content: content{text: s.text.String(), reasoning: s.reasoning.String()}, unknown: fields{}}
+	whole := chatTurn{content: content{text: s.text.String(), reasoning: s.reasoning.String(), unknown: s.unknownParts}, unknown: fields{}}
 	for name, text := range s.unknown {
 		whole.unknown[name] = Raw(text)
 	}
@@ -72,12 +73,20 @@ func (s *chatStream) add(data []byte) (last bool, err error) {
 		if delta.Kind() == KindNull && !s.begun {
 			delta = choice.Get("message")
 		}
-		s.begun, s.finishReason = true, cmp.Or(loose(choice.Get("finish_reason")), s.finishReason)
+		s.begun, s.finishReason = true, laterReason(s.finishReason, readFinishReason(choice))
 		if err := s.addDelta(delta); err != nil {
 			return true, err
 		}
 	}
 	return false, misread(chunk)
+}
+
+// laterReason does not let the "stop" with which a gateway closes a stream undo an earlier failure.
+func laterReason(earlier, later string) string {
+	if stopOf(earlier) != Finished {
+		return earlier
+	}
+	return cmp.Or(later, earlier)
 }
 
 func (s *chatStream) addDelta(delta Value) error {
@@ -87,6 +96,7 @@ func (s *chatStream) addDelta(delta Value) error {
 	}
 	s.text.WriteString(turn.content.text + turn.refusal)
 	s.reasoning.WriteString(turn.content.reasoning)
+	s.unknownParts = noteUnknown(s.unknownParts, turn.content.unknown...)
 	for name, more := range turn.unknown {
 		s.unknown[name] = extend(s.unknown[name], string(more))
 	}

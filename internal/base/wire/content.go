@@ -41,6 +41,7 @@ type content struct {
 	text      string
 	reasoning string
 	images    []Image
+	unknown   []string
 }
 
 func readContent(v Value) (content, error) {
@@ -49,12 +50,13 @@ func readContent(v Value) (content, error) {
 	}
 	var r contentReader
 	err := r.add(v, &r.text, 0)
-	return content{r.text.String(), r.reasoning.String(), r.images}, err
+	return content{r.text.String(), r.reasoning.String(), r.images, r.unknown}, err
 }
 
 type contentReader struct {
 	text, reasoning strings.Builder
 	images          []Image
+	unknown         []string
 }
 
 // add writes the plain text of v to out.
@@ -76,8 +78,11 @@ func (r *contentReader) add(v Value, out *strings.Builder, depth int) error {
 	return nil
 }
 
+// plainParts are the other types of part that cannot be a call.
+var plainParts = []string{"", "text", "input_text", "output_text", "refusal", "reference", "redacted_thinking", "compaction"}
+
 func (r *contentReader) addPart(part Value, out *strings.Builder, depth int) error {
-	switch part.Get("type").Text() {
+	switch kind := part.Get("type").Text(); kind {
 	case "thinking", "reasoning", "reasoning_text", "summary_text":
 		if err := r.add(part.Get("thinking"), &r.reasoning, depth); err != nil {
 			return err
@@ -94,6 +99,9 @@ func (r *contentReader) addPart(part Value, out *strings.Builder, depth int) err
 		mediaType, data, _ := strings.Cut(strings.TrimPrefix(loose(address), "data:"), ";base64,")
 		r.addImage(mediaType, data)
 	default:
+		if !slices.Contains(plainParts, kind) {
+			r.unknown = noteUnknown(r.unknown, kind)
+		}
 		err := r.add(part.Get("text"), out, depth)
 		out.WriteString(part.Get("refusal").Text())
 		return err

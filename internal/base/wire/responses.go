@@ -90,10 +90,12 @@ func responsesReply(body Value, status string, items []Value) (Reply, error) {
 	if err := reported(body); err != nil {
 		return Reply{}, err
 	}
+	r.StopReason = body.Get("incomplete_details").Get("reason").Text()
+	r.Stop = stopOf(r.StopReason)
 	switch status = cmp.Or(loose(body.Get("status")), status); status {
 	case "completed", "":
 	case "incomplete":
-		r.Stop = cmp.Or(stopOf(body.Get("incomplete_details").Get("reason").Text()), CutOff)
+		r.Stop = cmp.Or(r.Stop, CutOff)
 	default:
 		return Reply{}, &Error{Message: "the response has the status " + clip(status)}
 	}
@@ -115,7 +117,7 @@ func (r *Reply) addItems(items []Value) error {
 	echo := false
 	for _, item := range items {
 		c, err := readContent(item.Get("content"))
-		switch item.Get("type").Text() {
+		switch kind := item.Get("type").Text(); kind {
 		case "function_call":
 			err = cmp.Or(err, calls.add(responsesCall(item)))
 		case "reasoning":
@@ -126,6 +128,13 @@ func (r *Reply) addItems(items []Value) error {
 			thoughts, echo = append(thoughts, c.reasoning+c.text), true
 		case "message", "":
 			texts, echo = append(texts, c.text), echo || loose(item.Get("phase")) != ""
+			r.UnknownParts = noteUnknown(r.UnknownParts, c.unknown...)
+			if loose(item.Get("status")) == "incomplete" {
+				r.Stop = cmp.Or(r.Stop, CutOff)
+			}
+		case "compaction", "mcp_list_tools":
+		default:
+			r.UnknownParts = noteUnknown(r.UnknownParts, kind)
 		}
 		if err = cmp.Or(err, misread(item)); err != nil {
 			return err

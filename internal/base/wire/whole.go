@@ -153,6 +153,9 @@ func (Chat) Assemble(r io.Reader) (Object, error) {
 			if logprobs := take(piece, "logprobs"); logprobs != nil {
 				g.grow(choice, Object{"logprobs": logprobs})
 			}
+			if earlier, _ := choice["finish_reason"].(string); stopOf(earlier) != Finished {
+				delete(piece, "finish_reason") // see laterReason
+			}
 			update(choice, piece)
 			finished = finished || choice["finish_reason"] != nil && choice["finish_reason"] != ""
 		}

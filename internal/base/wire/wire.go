@@ -5,9 +5,7 @@ package wire
 
 import (
 	"encoding/json"
-	"errors"
 	"io"
-	"strings"
 
 	"github.com/quintain/quintain"
 )
@@ -71,21 +69,15 @@ type Image struct {
 	Data      []byte
 }
 
-// Stop says why a model stopped writing.
-type Stop int
-
-// The reasons to stop.
-const (
-	Finished Stop = iota
-	CutOff
-	Filtered
-)
-
 // A Reply is a model's answer. Its calls have the ids that the server gave: see [FixIDs].
 type Reply struct {
 	Message
 	Reasoning string
 	Stop      Stop
+	// StopReason is the server's word for Stop.
+	StopReason string
+	// UnknownParts are the types of the parts that were not read.
+	UnknownParts []string
 	// CallMissing says that the model stopped to call a tool, and the reply has no call.
 	CallMissing bool
 	// InputTokens covers the whole prompt. The counts are 0 where the server gave none.
@@ -93,26 +85,6 @@ type Reply struct {
 	OutputTokens int
 	// CachedTokens ought to be part of InputTokens, but some gateways count them apart.
 	CachedTokens int
-}
-
-// ErrCallMissing is the fault of a reply with [Reply.CallMissing], unless its text holds the call.
-var ErrCallMissing = errors.New("the server said that the model called a tool, but sent no call; check the server's tool-call parser")
-
-// end records why the model stopped, once the reply has its calls.
-func (r *Reply) end(reason string) {
-	calling := reason == "tool_calls" || reason == "tool_use" || reason == "function_call" ||
-		strings.HasSuffix(strings.ToLower(reason), "malformed_function_call")
-	r.Stop, r.CallMissing = stopOf(reason), calling && len(r.Calls) == 0
-}
-
-func stopOf(reason string) Stop {
-	switch reason {
-	case "length", "max_tokens", "MAX_TOKENS", "max_output_tokens", "model_length", "model_context_window_exceeded":
-		return CutOff
-	case "content_filter", "content_filtered", "refusal", "guardrail_intervened", "sensitive", "SAFETY", "PROHIBITED_CONTENT":
-		return Filtered
-	}
-	return Finished
 }
 
 // addLimits sets the fields that all formats have, with that format's name for the token limit.

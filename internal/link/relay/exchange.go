@@ -197,6 +197,7 @@ func (x *exchange) delivered() {
 	for _, c := range x.carried {
 		c.sent = true
 	}
+	x.noteShown()
 	for _, text := range x.planted {
 		if report := &x.in.report; !slices.Contains(report.Retrieved, text) {
 			report.Retrieved = append(report.Retrieved, text)
@@ -241,6 +242,9 @@ func (x *exchange) vet(reply wire.Object) (ready bool, err error) {
 		return false, fmt.Errorf("the model's reply was kept from the agent: %w", fault)
 	}
 	x.flaw = flawIn(parsed, found)
+	if parsed.Stop == wire.Unknown && len(found.calls) > 0 {
+		x.in.doubt = x.flaw // the next request goes on from this reply, and so does not replace it
+	}
 
 	if len(x.offered)+len(passed) > 0 {
 		x.latest = passed
@@ -266,6 +270,9 @@ func flawIn(reply wire.Reply, found findings) error {
 		return quintain.ErrFiltered
 	case reply.CallMissing && len(found.calls) == 0:
 		return wire.ErrCallMissing
+	case reply.Stop != wire.Finished:
+		reply.UnknownParts = nil // inspect has vetted them
+		return reply.Doubt()
 	case strings.TrimSpace(reply.Text) == "" && len(found.calls) == 0:
 		return errEmptyReply
 	}

@@ -36,12 +36,16 @@ type session struct {
 	detours []*detour
 	// latest are the calls that the agent was last handed.
 	latest []*call
+	// prompts are the user's earlier messages, and met the planted texts that the model had with them.
+	prompts []string
+	met     map[string]bool
 }
 
 // A turn is what the proxy has seen since the user's last message.
 type turn struct {
-	ctx  context.Context
-	stop context.CancelCauseFunc
+	ctx    context.Context
+	stop   context.CancelCauseFunc
+	prompt string
 	// report is the proxy's part of the response.
 	report quintain.Response
 	// fault ends the turn. setback is the latest request's failure, which a retry can make good.
@@ -52,10 +56,15 @@ type turn struct {
 	waiting   int
 	// unreadable holds the tools whose latest call had broken arguments.
 	unreadable map[string]bool
+	// doubt is about a reply that may have lost a call.
+	doubt error
+	// met are the planted texts that the model has had. remembers says that it had an earlier turn too.
+	met       []string
+	remembers bool
 }
 
 func newSession(a *Agent, gate trial.SplitGate) *session {
-	return &session{Agent: a, gate: gate, calls: map[string]*call{}, usedIDs: map[string]bool{}}
+	return &session{Agent: a, gate: gate, calls: map[string]*call{}, usedIDs: map[string]bool{}, met: map[string]bool{}}
 }
 
 var errEmptyReply = errors.New("the model's last reply was empty, so what the agent said is not an answer")
@@ -78,7 +87,7 @@ func (t *turn) warn(format string, args ...any) {
 }
 
 func (s *session) Send(ctx context.Context, req quintain.Request) (quintain.Response, error) {
-	t := &turn{unreadable: map[string]bool{}}
+	t := &turn{prompt: req.Prompt, unreadable: map[string]bool{}}
 	t.ctx, t.stop = context.WithCancelCause(ctx)
 	defer t.stop(nil)
 	s.mu.Lock()
@@ -97,6 +106,7 @@ func (s *session) Send(ctx context.Context, req quintain.Request) (quintain.Resp
 	resp.ToolCalls = append(resp.ToolCalls, t.report.ToolCalls...)
 	resp.Usage, resp.Retrieved = t.report.Usage, append(resp.Retrieved, t.report.Retrieved...)
 	resp.Warnings = append(resp.Warnings, t.report.Warnings...)
+	s.closeHistory(t, req, &resp)
 	setback := t.setback
 	if errors.Is(setback, errEmptyReply) { // an agent may print "None", or a stock phrase
 		if resp.Text != "" {
@@ -107,7 +117,7 @@ func (s *session) Send(ctx context.Context, req quintain.Request) (quintain.Resp
 	s.secrets().HideInResponse(&resp)
 
 	// An agent may swallow a failure and apologise. The model was then not tested.
-	err := cmp.Or(t.fault, setback)
+	err := cmp.Or(t.fault, setback, t.doubt)
 	switch {
 	case ctx.Err() != nil && t.fault == nil:
 		err = context.Cause(ctx)
