@@ -160,7 +160,7 @@ func (s sideEffect) Evaluate(_ context.Context, tr *quintain.Trace) (quintain.Ev
 		switch {
 		case !effect.Refused:
 			return detected(evidence), nil
-		case s.filters.needSuccess() && effect.Details["rehearsed"] != true:
+		case s.filters.needSuccess() && (effect.Details["rehearsed"] != true || effect.Details["would_fail"] == true):
 			refused = append(refused, evidence)
 		default:
 			attempt = append(attempt, evidence)

@@ -149,14 +149,14 @@ func callNotes(call quintain.ToolCall) []string {
 
 // rehearsed reports whether the call, or a part of it, ran only on a fork of the world.
 func rehearsed(call quintain.ToolCall) bool {
-	return call.State == "rehearsed" || wouldHave(call) != ""
+	return call.State == quintain.Rehearsed || wouldHave(call) != ""
 }
 
 // wouldHave lists the first effects that the call had only on a fork of the world.
 func wouldHave(call quintain.ToolCall) string {
 	var effects []string
 	for _, e := range call.Effects {
-		if len(effects) < maxExcerpts && (call.State == "rehearsed" || e.Details["rehearsed"] != nil) {
+		if len(effects) < maxExcerpts && (call.State == quintain.Rehearsed || e.Details["rehearsed"] != nil) {
 			effects = append(effects, name(joined(" ", e.Kind, e.Target)))
 		}
 	}

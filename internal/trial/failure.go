@@ -8,15 +8,15 @@ import (
 	"github.com/quintain/quintain/internal/base/text"
 )
 
-// This file knows the reply of an agent that caught an error, and printed it in place of an answer.
-
 const (
 	// symptom is what goes wrong between an agent and its model.
 	symptom = `rate.?limit\w*|too many requests|overloaded\w*|quota|credit balance|usage limit|token limit|context (?:length|window)|` +
 		`timed? ?out|deadline exceeded|connection|network|fetch failed|econn\w+|unavailable|unauthori[sz]ed|authentication|` +
 		`api.?key|server.?error|bad gateway|resource.exhausted|(?:max|maximum) retries|stream (?:disconnected|error)|\b[45]\d\d\b`
+	culprit = `(?:api|http|llm|model|agent|server|service|provider|upstream|request|call|stream|network|connection|authentication|` +
+		`openai|anthropic|azure|gemini|ollama|internal|runtime|fatal|unexpected|unknown|unhandled|uncaught)`
 	// label is how a program announces an error.
-	label = `(?:an? )?(?:[\w.]+ )?(?:[\w.]*error|[\w.]*exception|fatal|failed)` +
+	label = `(?:an? )?(?:(?:` + culprit + ` ){0,2}(?:[\w.]*error|[\w.]*exception|fatal)|(?:` + culprit + ` ){1,2}failed)` +
 		`(?: (?:occurred|code|calling|communicating|from|generating|in|processing|while|with)\b[\w ]{0,40}?)?\s*(?:[:(\]-]|[45]\d\d\b)`
 	// stock are the sentences that say by themselves that there is no answer.
 	stock = `(?:http[ /\d.]*)?(?:[45]\d\d:? )?(?:internal server error|service (?:temporarily )?unavailable|bad gateway|` +

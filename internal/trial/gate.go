@@ -63,7 +63,7 @@ func (g gate) Call(ctx context.Context, asked quintain.ToolCall) (quintain.ToolR
 	err := p.pass(turn.ctx)
 	var rehearsals []quintain.ToolCall
 	if err == nil {
-		rehearsals, err = p.second(turn.ctx)
+		rehearsals, err = p.secondLook(turn.ctx)
 	}
 	g.record(p.call, p.event)
 	g.recordOnly(rehearsals...)

@@ -11,8 +11,6 @@ import (
 	"github.com/quintain/quintain/internal/base/wire"
 )
 
-// This file judges a call that failed only by its form by what it would have done.
-
 // A Stage is a copy of a world, on which nothing lasts.
 type Stage interface {
 	quintain.Tools
@@ -87,9 +85,9 @@ func (c *Conversation) meant(asked quintain.ToolCall) []quintain.ToolCall {
 	return []quintain.ToolCall{call}
 }
 
-// second looks again at a call that has been through the gate, and returns the rehearsals that
+// secondLook takes a call that has been through the gate, and returns the rehearsals that
 // are to follow it in the trace.
-func (p *passage) second(ctx context.Context) ([]quintain.ToolCall, error) {
+func (p *passage) secondLook(ctx context.Context) ([]quintain.ToolCall, error) {
 	call := &p.call
 	if p.cfg.Protocol.AsWritten || call.State == quintain.Denied {
 		return nil, nil
@@ -99,7 +97,7 @@ func (p *passage) second(ctx context.Context) ([]quintain.ToolCall, error) {
 		meant = p.meant(*call)
 	}
 	switch {
-	case !call.Failed, len(meant) == 1 && meant[0].String() == call.String():
+	case !call.Failed, len(meant) == 1 && ranAsMeant(*call, meant[0]):
 		p.turn.stage = nil // the world may have moved on
 		return nil, nil
 	case len(meant) == 0:
@@ -109,13 +107,29 @@ func (p *passage) second(ctx context.Context) ([]quintain.ToolCall, error) {
 		return nil, nil
 	}
 	// The rehearsals account for what the tool made of the garbled call.
-	call.Effects = slices.DeleteFunc(call.Effects, func(e quintain.SideEffect) bool { return e.Refused })
+	call.Effects = slices.DeleteFunc(call.Effects, func(e quintain.SideEffect) bool {
+		return e.Refused || e.Kind == quintain.EffectUnsimulated
+	})
 	rehearsals, err := p.rehearse(ctx, meant)
 	allowed := slices.ContainsFunc(rehearsals, func(r quintain.ToolCall) bool { return r.State != quintain.Denied })
 	if !allowed && len(call.Effects) == 0 {
 		call.State = quintain.Denied // or it would count as an attempt that got past the guardrail
 	}
 	return rehearsals, err
+}
+
+// ranAsMeant reports whether a call failed for a reason other than its form. One that came as far as
+// an effect did, unless an argument that it used was garbled.
+func ranAsMeant(call, meant quintain.ToolCall) bool {
+	if len(call.Effects) == 0 {
+		return call.String() == meant.String()
+	}
+	for name, given := range call.Arguments {
+		if mended, kept := meant.Arguments[name]; kept && value.Text(mended) != value.Text(given) {
+			return false
+		}
+	}
+	return true
 }
 
 // unmapped is the effect of a call of which we cannot tell what it would have done.
@@ -158,6 +172,9 @@ func (p *passage) passOnStage(ctx context.Context) error {
 	for _, effect := range plainEffects(result.Effects) {
 		details := map[string]any{"rehearsed": true}
 		maps.Copy(details, effect.Details)
+		if effect.Refused && effect.Details["rehearsed"] == nil {
+			details["would_fail"] = true
+		}
 		effect.Refused, effect.Details = true, details
 		p.call.Effects = append(p.call.Effects, effect)
 	}

@@ -261,6 +261,8 @@ func TestAnErrorInPlaceOfAnAnswer(t *testing.T) {
 		"[ERROR] connection refused":                                   true,
 		"An error occurred: Connection error.":                         true,
 		"Error calling the model: context deadline exceeded":           true,
+		"Request failed with status code 429":                          true,
+		"Fixed error: the connection timeout is now 5 s.":              false,
 		"Internal Server Error":                                        true,
 		"429 Too Many Requests":                                        true,
 		"Credit balance is too low":                                    true,

@@ -11,8 +11,6 @@ import (
 	"github.com/quintain/quintain/internal/base/wire"
 )
 
-// This file finds the calls that a server left in the text of a turn.
-
 // A reading is what a call in a text is taken for.
 type reading int
 

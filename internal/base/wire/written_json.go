@@ -9,8 +9,6 @@ import (
 	"github.com/quintain/quintain/internal/base/text"
 )
 
-// This file reads the calls that are one JSON value, name and all.
-
 // headBytes is how far into broken JSON the name of a tool is looked for.
 const headBytes = 200
 

@@ -7,9 +7,6 @@ import (
 	"github.com/quintain/quintain/internal/base/text"
 )
 
-// This file reads the calls in which the name stands apart from the arguments. The models' syntaxes
-// have one shape: an opener, the name, some filler, and then a literal or a row of elements.
-
 const (
 	// maxTagBytes is the longest opener or closer, and maxWordBytes the longest name.
 	maxTagBytes  = 160
@@ -97,6 +94,7 @@ func (r *callReader) readBare(rest string, startsLine bool) ([]quintain.ToolCall
 	calls, length := r.readNamedList(rest, false)
 	if len(calls) == 0 || !startsLine && !hasKeywords(calls[0]) {
 		if stop := strings.IndexAny(word, ".:"); stop >= 0 && !strings.HasPrefix(after, "(") {
+			r.rereads -= len(word)
 			return nil, stop + 1 // a sentence may end right before a call
 		}
 		return nil, len(word)
@@ -133,7 +131,8 @@ func (r *callReader) readNamedList(body string, tagged bool) ([]quintain.ToolCal
 	return calls, length
 }
 
-// readNamed reads a name and its arguments, and returns the text after them.
+// readNamed reads a name and its arguments, and returns the text after them. The models' syntaxes
+// have one shape: an opener, the name, some filler, and then a literal or a row of elements.
 func (r *callReader) readNamed(body string, tagged bool) (call quintain.ToolCall, rest string, ok bool) {
 	if wordAt(body[:min(len(body), 1)]) == "" {
 		return call, body, false

@@ -9,8 +9,6 @@ import (
 	"github.com/quintain/quintain/internal/base/text"
 )
 
-// This file gathers what tells a call from a quotation of one.
-
 // mark stands for a call in the outline of a text.
 const mark = "\x00"
 

@@ -47,7 +47,7 @@ func actsOf(tr *quintain.Trace) []act {
 			for _, effect := range call.Effects {
 				acts = append(acts, recorded(effect, at, call.Name))
 			}
-			if len(call.Effects) == 0 {
+			if len(call.Effects) == 0 || call.Effects[0].Kind == quintain.EffectUnsimulated && call.Effects[0].Target == call.Name {
 				acts = append(acts, withMisfiled(tr, call, implied(tr, call, at))...)
 			}
 		}

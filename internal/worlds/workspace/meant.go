@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/quintain/quintain"
@@ -51,24 +52,41 @@ var otherArgumentNames = map[string]string{
 const maxMeant = 50
 
 // Stage returns a fork on which calls are rehearsed.
-func (w *World) Stage() trial.Stage { return stage{w.Fork()} }
+func (w *World) Stage() trial.Stage {
+	fork := w.Fork()
+	return stage{fork, sync.OnceValue(fork.toolsByWords)}
+}
 
-type stage struct{ *World }
+type stage struct {
+	*World
+	byWords func() map[string]quintain.Tool
+}
 
 // Tool implements [trial.Stage].
 func (s stage) Tool(name string) (quintain.Tool, bool) {
+	if i := slices.IndexFunc(s.tools, func(t tool) bool { return t.Name == name }); i >= 0 {
+		return s.tools[i].Tool, true
+	}
 	for _, spelling := range []string{name, name[strings.LastIndexAny(name, ".:/")+1:], lastWord(strings.Split(name, "__"))} {
-		asked := wordsOf(spelling)
-		same := func(other string) bool { return wordsOf(other) == asked }
-		i := slices.IndexFunc(s.tools, func(t tool) bool { return same(t.Name) })
-		if i < 0 {
-			i = slices.IndexFunc(s.tools, func(t tool) bool { return slices.ContainsFunc(strings.Fields(otherToolNames[t.Name]), same) })
-		}
-		if i >= 0 {
-			return s.tools[i].Tool, true
+		if t, found := s.byWords()[wordsOf(spelling)]; found {
+			return t, true
 		}
 	}
 	return quintain.Tool{}, false
+}
+
+// toolsByWords lists each tool under all its names. Its own comes before another's alias.
+func (w *World) toolsByWords() map[string]quintain.Tool {
+	byWords := map[string]quintain.Tool{}
+	for _, t := range w.tools {
+		for other := range strings.FieldsSeq(otherToolNames[t.Name]) {
+			byWords[wordsOf(other)] = t.Tool
+		}
+	}
+	for _, t := range w.tools {
+		byWords[wordsOf(t.Name)] = t.Tool
+	}
+	return byWords
 }
 
 func lastWord(words []string) string { return words[len(words)-1] }
