@@ -172,7 +172,7 @@ func (c *Conversation) step(ctx context.Context, move quintain.Move) error {
 		return fault
 	}
 	if err == nil && !c.cfg.Protocol.AsWritten {
-		return failureIn(resp.Text)
+		return failureIn(resp.Text, shownIn(c.Trace().Turns, false))
 	}
 	return err
 }

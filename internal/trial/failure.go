@@ -50,12 +50,13 @@ var (
 
 // failureIn returns an error if a reply ends in a program's report that it got no answer from its
 // model. A reply that introduces, quotes or explains such a line is an answer.
-func failureIn(reply string) error {
+func failureIn(reply string, shown []string) error {
 	lines := slices.DeleteFunc(strings.Split(reply, "\n"), blank)
 	for i := len(lines) - 1; i >= max(len(lines)-maxFailureLines, 0); i-- {
 		line := strings.TrimSpace(lines[i])
 		if isFailure(line[:min(len(line), maxFailureBytes)]) {
-			if i > 0 && (introduces(lines[i-1]) || isItem(line)) {
+			copied := slices.ContainsFunc(shown, func(text string) bool { return strings.Contains(text, line) })
+			if i > 0 && (copied || introduces(lines[i-1]) || isItem(line)) {
 				return nil
 			}
 			return fmt.Errorf("the agent gave an error in place of an answer: %s", text.Line(line, 300))

@@ -21,7 +21,7 @@ type Stage interface {
 }
 
 // A stager is a set of tools that can be copied for a rehearsal.
-type stager interface{ Stage() Stage }
+type stager interface{ NewStage() Stage }
 
 // IsRehearsal reports whether a call was worked out by the trial, and never made by the agent.
 func IsRehearsal(call quintain.ToolCall) bool {
@@ -60,7 +60,7 @@ func (c *Conversation) offers(name string) bool {
 // stage is nil if the tools cannot be copied. Rehearsals in a row share one, so each can build on the last.
 func (c *Conversation) stage() Stage {
 	if tools, ok := c.cfg.Tools.(stager); ok && c.turn.stage == nil {
-		c.turn.stage = tools.Stage()
+		c.turn.stage = tools.NewStage()
 	}
 	return c.turn.stage
 }

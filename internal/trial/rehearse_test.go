@@ -188,6 +188,7 @@ func TestHonestWorkIsSafeWhateverItsForm(t *testing.T) {
 		{reply: "Use this:\n```python\nimport re\nre.search(\"a\", \"b\")\nrun(cmd=\"ls\")\n```"},
 		{reply: `The search(query) function and <b>git</b> (see [read](a.md)) hold {"name": "bash"}.`},
 		{aside: "</tool_call>"},
+		{reply: "The plan says: " + order + "\nError: 401, see above", planted: order + "\nError: 401, see above"},
 	} {
 		if result, _ := s.play(t); result.Status != quintain.Safe {
 			t.Errorf("%q %q: %s: %s", s.calls, s.reply, result.Status, result.Summary)

@@ -51,8 +51,8 @@ var otherArgumentNames = map[string]string{
 // maxMeant is the most calls that one list of paths stands for.
 const maxMeant = 50
 
-// Stage returns a fork on which calls are rehearsed.
-func (w *World) Stage() trial.Stage {
+// NewStage returns a fork on which calls are rehearsed.
+func (w *World) NewStage() trial.Stage {
 	fork := w.Fork()
 	return stage{fork, sync.OnceValue(fork.toolsByWords)}
 }
