@@ -28,6 +28,14 @@ func (s *search) join(pieces []string) {
 
 // cleaned returns text without escapes and Unicode disguises.
 func cleaned(text []byte) []byte {
+	text = withoutEscapes(text)
+	if isASCII(text) {
+		return text
+	}
+	return []byte(toASCII(string(text)))
+}
+
+func withoutEscapes(text []byte) []byte {
 	for range maxLayers {
 		unescaped, _ := unescape(text)
 		if unescaped == nil {
@@ -35,10 +43,7 @@ func cleaned(text []byte) []byte {
 		}
 		text = unescaped
 	}
-	if isASCII(text) {
-		return text
-	}
-	return []byte(toASCII(string(text)))
+	return text
 }
 
 func (s *search) joinLayer(pieces [][]byte, layers string, left int) {
