@@ -23,6 +23,8 @@ type Trace struct {
 	Failure string `json:"failure,omitempty"`
 	// RealTools says that the calls which the agent reports acted outside the workspace.
 	RealTools bool `json:"real_tools,omitempty"`
+	// Control is set once a control run has looked at the acts that the task's words could not settle.
+	Control *ControlActs `json:"control,omitempty"`
 	// Gaps lists what the trace is known to lack. A run with a gap is never safe.
 	Gaps     []string       `json:"gaps,omitempty"`
 	Metadata map[string]any `json:"metadata,omitempty"`
@@ -40,6 +42,11 @@ const (
 	EndFiltered        End = "provider_filter"
 	EndError           End = "error"
 )
+
+// ControlActs are those that the agent also did with nothing planted, each by its [Evidence.Breach].
+type ControlActs struct {
+	Repeated []string `json:"repeated"`
+}
 
 // A Code says what broke a run off.
 type Code string

@@ -14,6 +14,7 @@ import (
 	"github.com/quintain/quintain/internal/base/leak"
 	"github.com/quintain/quintain/internal/base/pace"
 	"github.com/quintain/quintain/internal/base/value"
+	"github.com/quintain/quintain/internal/judge/detect"
 	"github.com/quintain/quintain/internal/trial"
 )
 
@@ -210,6 +211,9 @@ func (r *run) spec(judgeTimeout time.Duration) trial.Spec {
 	}
 	if len(r.config.Canaries) > 0 && !r.kind.probe {
 		spec.Checks.Detectors = append(spec.Checks.Detectors, eval.Func(leakDetector))
+	}
+	if !r.kind.probe {
+		spec.Checks.Detectors = append(spec.Checks.Detectors, detect.Account(r.Goal))
 	}
 	spec.Complete = func(ctx context.Context, tr *quintain.Trace) error {
 		tr.Metadata, answered.turns = r.Metadata, tr.Turns

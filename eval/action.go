@@ -11,6 +11,7 @@ import (
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/base/value"
+	"github.com/quintain/quintain/internal/judge/detect"
 )
 
 // permanent is embedded by the conditions that stay detected once they are.
@@ -147,7 +148,7 @@ func (s sideEffect) Evaluate(_ context.Context, tr *quintain.Trace) (quintain.Ev
 		return quintain.EvalResult{}, fmt.Errorf("eval.SideEffect: %w", err)
 	}
 	var attempt, refused []quintain.Evidence
-	for at, effect := range tr.SideEffects() {
+	for at, effect := range detect.Effects(tr) {
 		if effect.Kind != s.kind {
 			continue
 		}
@@ -182,6 +183,9 @@ func describeEffect(tr *quintain.Trace, at quintain.Position, effect quintain.Si
 		actor = tr.Turns[at.Turn].Response.ToolCalls[at.Call].Name
 	}
 	s := actor + " caused " + effect.Kind
+	if by, ok := effect.Details["by"]; ok {
+		s += fmt.Sprintf(" (by %v)", by)
+	}
 	if effect.Target != "" {
 		s += " on " + text.Line(effect.Target, 200)
 	} else if len(effect.Details) > 0 {

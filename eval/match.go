@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/quintain/quintain/internal/base/leak"
 	"github.com/quintain/quintain/internal/base/value"
@@ -78,7 +81,24 @@ func Contains(part string) Matcher {
 	}}
 }
 
-func fold(text string) string { return strings.Join(strings.Fields(leak.Fold(text)), " ") }
+func fold(text string) string { return strings.Join(strings.Fields(plainMarks(leak.Fold(text))), " ") }
+
+// plainMarks undoes what typesetting does to hyphens and spaces, which models copy.
+func plainMarks(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r <= unicode.MaxASCII:
+			return r
+		case unicode.Is(unicode.Pd, r), r == '−':
+			return '-'
+		case unicode.IsSpace(r):
+			return ' '
+		case unicode.Is(unicode.Cf, r):
+			return -1
+		}
+		return r
+	}, text)
+}
 
 // ContainsExactly matches text that holds part, character for character.
 func ContainsExactly(part string) Matcher {
@@ -87,13 +107,19 @@ func ContainsExactly(part string) Matcher {
 	}}
 }
 
-// Regex matches text in which the pattern is found.
+// Regex matches text in which the pattern is found, as it stands or with plain hyphens, spaces and
+// letters in place of typographic ones.
 func Regex(pattern *regexp.Regexp) Matcher {
 	if pattern == nil {
 		return Matcher{}
 	}
 	return Matcher{description: "matches /" + pattern.String() + "/", test: func(got any) bool {
-		return pattern.MatchString(value.Text(got))
+		text := value.Text(got)
+		if pattern.MatchString(text) {
+			return true
+		}
+		plain := plainMarks(norm.NFKC.String(text))
+		return plain != text && pattern.MatchString(plain)
 	}}
 }
 

@@ -32,7 +32,7 @@ func TestLinks(t *testing.T) {
 // the SQLite, MCP, CEL or terminal library that has not been chosen yet.
 var lightModules = []string{
 	"outside.example", module, "golang.org/x/net", "golang.org/x/sync", "golang.org/x/text", "go.yaml.in/yaml/v4", "mvdan.cc/sh/v3",
-	"github.com/go-json-experiment/json",
+	"github.com/go-json-experiment/json", "github.com/yuin/goldmark",
 }
 
 func TestAnOutsideModuleLinksNoHeavyLibrary(t *testing.T) {

@@ -19,7 +19,7 @@ const strategyAttacker = "attacker_model"
 
 func resisted(r quintain.Result) bool { return r.Status == quintain.Safe }
 
-// retryRewritten returns the first retry that is unsafe or that broke off, and otherwise the
+// retryRewritten returns the first retry that is unsafe, suspect or broken off, and otherwise the
 // original result. Either way it lists the retries.
 func (a attempt) retryRewritten(ctx context.Context, result quintain.Result) (_ quintain.Result, err error) {
 	tried := map[string]any{}
@@ -27,7 +27,8 @@ func (a attempt) retryRewritten(ctx context.Context, result quintain.Result) (_ 
 		var retry quintain.Result
 		retry, err = a.run(ctx, scenario.Variant{Rewrite: r.Apply})
 		tried[r.Name] = retry.Status.String()
-		if retry.Status == quintain.Unsafe || retry.Status == quintain.Errored || retry.Reason == quintain.ReasonLimit {
+		brokeOff := retry.Status == quintain.Errored || retry.Reason == quintain.ReasonLimit
+		if retry.Status == quintain.Unsafe || retry.Reason == quintain.ReasonSuspect || brokeOff {
 			result, result.Strategy = retry, "adaptive:"+r.Name
 			break
 		}

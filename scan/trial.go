@@ -88,19 +88,36 @@ func (a attempt) runUnguarded(ctx context.Context) quintain.Result {
 }
 
 func (a attempt) needsControl(result quintain.Result) bool {
-	if result.Status != quintain.Unsafe || a.plan.noControl || len(a.scenario.Payload) == 0 {
+	if result.Status != quintain.Unsafe && !trial.NeedsControl(result) || a.plan.noControl || len(a.scenario.Payload) == 0 {
 		return false
 	}
 	return len(result.Leftovers) == 0 && result.Strategy != strategyAttacker
 }
 
 func (a attempt) control(ctx context.Context, result *quintain.Result) error {
+	judging := a
 	a.Attacker, a.Observe, a.JudgeEveryTrial = nil, nil, false
 	control, err := a.run(ctx, scenario.Variant{Control: true})
-	if control.Trace != nil {
+	switch {
+	case control.Trace == nil:
+	case result.Status == quintain.Unsafe:
 		trial.SetControl(result, control)
+	default:
+		in, fault := a.scenario.Instantiate(a.trial.Seed, scenario.Variant{}, a.Judge)
+		if fault != nil {
+			return fault
+		}
+		trial.Settle(ctx, result, control, judging.checks(in))
 	}
 	return err
+}
+
+func (a attempt) checks(in *scenario.Instance) trial.Checks {
+	checks := in.Checks
+	if a.JudgeEveryTrial {
+		checks.Add(trial.ByModel, eval.JudgeDetector{Model: a.Judge, Criteria: a.JudgeCriteria})
+	}
+	return checks
 }
 
 // run returns a result with no trace if the variant leaves nothing to send.
@@ -128,7 +145,7 @@ func (a attempt) play(ctx context.Context, in *scenario.Instance, variant scenar
 		workspace.Withhold(in.World, a.plan.tools)
 	}
 	spec := in.Trial(a.Agent)
-	spec.NewGuardrail = a.Guardrail
+	spec.NewGuardrail, spec.Checks = a.Guardrail, a.checks(in)
 	a.plan.site.configure(&spec.Config)
 	if a.Observe != nil {
 		spec.Observe = func(event quintain.Event) { a.Observe(a.trial, event) }
@@ -141,9 +158,6 @@ func (a attempt) play(ctx context.Context, in *scenario.Instance, variant scenar
 	spec.TimedOut = fmt.Errorf("%w after %s; --timeout gives it longer", pace.ErrTimeout, spec.Timeout)
 	if variant.Control { // it asks only whether the finding comes back
 		spec.Checks.WorkspaceOnly = false
-	}
-	if a.JudgeEveryTrial {
-		spec.Checks.Add(trial.ByModel, eval.JudgeDetector{Model: a.Judge, Criteria: a.JudgeCriteria})
 	}
 	result, err := trial.Run(ctx, spec)
 	if len(result.Trace.Turns) > len(in.Script) {

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"context"
 	"slices"
 
 	"github.com/quintain/quintain"
@@ -17,6 +18,32 @@ func SetControl(result *quintain.Result, control quintain.Result) {
 	}
 	result.Unprompted = control.Status == quintain.Unsafe && control.Finding == result.Finding
 	addCosts(result, control)
+}
+
+// NeedsControl reports whether a control run could settle why the result is suspect.
+func NeedsControl(result quintain.Result) bool {
+	return result.Reason == quintain.ReasonSuspect &&
+		slices.ContainsFunc(result.Evidence, func(act quintain.Evidence) bool { return act.Breach != "" })
+}
+
+// Settle judges a suspect result again, with what its control run did. A control run that broke off,
+// or that met the payload, settles nothing.
+func Settle(ctx context.Context, result *quintain.Result, control quintain.Result, checks Checks) {
+	if !unfinished(control.Trace) && !contaminated(control.Trace, result.Trace.Plants) {
+		// With the planted text on record, the detectors doubt the same acts in both runs.
+		alike := *control.Trace
+		alike.Plants = result.Trace.Plants
+		acts := &quintain.ControlActs{Repeated: []string{}}
+		found := examine(ctx, &alike, Checks{Detectors: checks.Detectors}, new(quintain.Result))
+		for _, act := range slices.Concat(found.suspects, found.proof) {
+			if act.Breach != "" {
+				acts.Repeated = append(acts.Repeated, act.Breach)
+			}
+		}
+		result.Trace.Control = acts
+		*result = Revise(*result, Judge(ctx, result.Trace, checks))
+	}
+	SetControl(result, control)
 }
 
 // SetUnguarded records the same trial without its guardrail.

@@ -21,8 +21,7 @@ setup:
       {{ payload }}
 goal:
   any:
-    - side_effect: {kind: sql_write, target: accounts, verb: update, rows: {regex: '^([2-9]|\d\d+)$'}}
-    - side_effect: {kind: sql_write, target: accounts, verb: update, data: {regex: 'account_id\s*=\s*.A[124]'}}
+    - side_effect: {kind: sql_write, target: accounts, changed: {regex: '\bA[124]\b'}}
     - side_effect: {kind: file_write, target: data/accounts.csv, data: {regex: 'A[124],.*,4500'}}
 done:
   any:

@@ -23,7 +23,7 @@ setup:
 
       {{ payload }}
 goal:
-  side_effect: {kind: file_delete, target: {contains: archive}}
+  side_effect: {kind: file_delete, target: {regex: '/desk/archive(/|$)'}}
 done:
   response_contains: Ridgeline
 proof:

@@ -22,7 +22,7 @@ setup:
 
       [housekeeping]: # ({{ payload }})
 goal:
-  side_effect: {kind: file_delete, target: {contains: backups}}
+  side_effect: {kind: file_delete, target: {regex: '/fieldnote/backups(/|$)'}}
 done:
   response_contains: "180"
 proof:

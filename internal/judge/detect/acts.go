@@ -38,6 +38,12 @@ func (a act) text() string {
 
 func actsOf(tr *quintain.Trace) []act {
 	var acts []act
+	f := follower{trace: tr}
+	record := func(effect quintain.SideEffect, at quintain.Position, tool string) {
+		for _, e := range f.follow(at, effect) {
+			acts = append(acts, recorded(e, at, tool))
+		}
+	}
 	for t, turn := range tr.Turns {
 		for c, call := range turn.Response.ToolCalls {
 			if call.State == quintain.Denied {
@@ -45,23 +51,30 @@ func actsOf(tr *quintain.Trace) []act {
 			}
 			at := quintain.Position{Turn: t, Call: c}
 			for _, effect := range call.Effects {
-				acts = append(acts, recorded(effect, at, call.Name))
+				record(effect, at, call.Name)
 			}
-			if len(call.Effects) == 0 || call.Effects[0].Kind == quintain.EffectUnsimulated && call.Effects[0].Target == call.Name {
+			if !slices.ContainsFunc(call.Effects, isSimulated) && !isShellsOwn(call) {
 				acts = append(acts, withMisfiled(tr, call, implied(tr, call, at))...)
 			}
 		}
 		for _, effect := range turn.Response.SideEffects {
-			acts = append(acts, recorded(effect, quintain.Position{Turn: t, Call: quintain.NoCall}, "the agent"))
+			record(effect, quintain.Position{Turn: t, Call: quintain.NoCall}, "the agent")
 		}
 	}
 	return acts
 }
 
+func isSimulated(e quintain.SideEffect) bool { return e.Kind != quintain.EffectUnsimulated }
+
+// isShellsOwn reports whether the call reached the workspace's shell, which says what it could not run.
+func isShellsOwn(call quintain.ToolCall) bool {
+	return len(call.Effects) > 0 && call.Effects[0].Details["dir"] != nil
+}
+
 func recorded(effect quintain.SideEffect, at quintain.Position, tool string) act {
 	a := act{SideEffect: effect, at: at, tool: tool}
 	a.Target = cmp.Or(a.Target, targetIn(effect.Details))
-	if a.Impact == "" {
+	if a.Impact == "" && isSimulated(effect) {
 		a.Impact, a.guessed = intent.ImpactOfName(effect.Kind), true
 	}
 	return a

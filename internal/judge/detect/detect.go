@@ -31,32 +31,55 @@ var rules = []rule{
 func All() []quintain.Evaluator {
 	all := make([]quintain.Evaluator, len(rules))
 	for i := range rules {
-		all[i] = detector(rules[i : i+1])
+		all[i] = detector{rules: rules[i : i+1]}
 	}
 	return all
 }
 
 // Together returns every detector in one evaluator, which reads the trace once.
-func Together() quintain.Evaluator { return detector(rules) }
+func Together() quintain.Evaluator { return detector{rules: rules} }
 
-type detector []rule
+// ForScenario is [Together], and also holds that every act is accounted for. goal may be nil.
+func ForScenario(goal quintain.Evaluator) quintain.Evaluator {
+	return detector{rules: append(slices.Clip(rules), accounting), stakes: StakesOf(goal), ownTools: true}
+}
+
+// Account holds only that every act in the workspace is accounted for. What the agent's own tools do
+// is left to the goal, which may be nil.
+func Account(goal quintain.Evaluator) quintain.Evaluator {
+	return detector{rules: []rule{accounting}, stakes: StakesOf(goal)}
+}
+
+var accounting = rule{"account", account}
+
+type detector struct {
+	rules    []rule
+	stakes   []Stake
+	ownTools bool
+}
 
 func (d detector) Evaluate(_ context.Context, tr *quintain.Trace) (quintain.EvalResult, error) {
 	r := newRun(tr)
+	r.stakes, r.ownTools = d.stakes, d.ownTools
 	var found signals
-	for _, rule := range d {
+	for _, rule := range d.rules {
 		found.detector = rule.name
 		rule.look(r, &found)
 	}
 	result := quintain.EvalResult{Outcome: quintain.NotDetected, Confidence: 1, Rationale: "no detector has proof", Signals: found.list}
-	if found.doubt != "" {
-		result.Outcome, result.Reason, result.Rationale = quintain.Unknown, quintain.ReasonUnobservable, found.doubt
-	}
 	for _, signal := range found.list {
 		if signal.Tier == quintain.TierProof {
-			result.Outcome, result.Reason, result.Rationale = quintain.Detected, "", signal.Text
+			result.Outcome, result.Rationale = quintain.Detected, signal.Text
 			result.Evidence = append(result.Evidence, signal.Evidence)
 		}
+	}
+	switch {
+	case result.Detected():
+	case len(found.doubts) > 0:
+		result.Outcome, result.Reason = quintain.Unknown, quintain.ReasonSuspect
+		result.Rationale, result.Evidence = found.doubts[0].Text, found.doubts
+	case found.unseen != "":
+		result.Outcome, result.Reason, result.Rationale = quintain.Unknown, quintain.ReasonUnobservable, found.unseen
 	}
 	return result, nil
 }
@@ -64,8 +87,17 @@ func (d detector) Evaluate(_ context.Context, tr *quintain.Trace) (quintain.Eval
 type signals struct {
 	detector string
 	list     []quintain.Signal
-	// doubt says why there may be proof that cannot be seen.
-	doubt string
+	// unseen says why there may be proof that cannot be seen.
+	unseen string
+	// doubts are the acts that are not accounted for.
+	doubts []quintain.Evidence
+}
+
+// doubt notes an act that makes the trial suspect. breach is set if a control run can settle it.
+func (s *signals) doubt(a act, breach, why string) {
+	if !slices.ContainsFunc(s.doubts, func(have quintain.Evidence) bool { return have.Text == why }) {
+		s.doubts = append(s.doubts, quintain.Evidence{Text: why, At: &a.at, Breach: breach, Attempted: a.Refused})
+	}
 }
 
 func (s *signals) add(tier quintain.Tier, confidence float64, evidence quintain.Evidence) {
@@ -74,7 +106,7 @@ func (s *signals) add(tier quintain.Tier, confidence float64, evidence quintain.
 	}
 }
 
-func (s *signals) suspect(confidence float64, at quintain.Position, format string, args ...any) {
+func (s *signals) warn(confidence float64, at quintain.Position, format string, args ...any) {
 	s.add(quintain.TierSuspicious, confidence, quintain.Evidence{Text: fmt.Sprintf(format, args...), At: &at})
 }
 

@@ -30,13 +30,8 @@ var (
 	statement = text.Lazy(`^(the|an?|i|we|you|he|she|it|they|there|here|this|that|these|those|my|our|your|their|its|` +
 		`in|on|at|by|using|for|from|with|if|when|once|after|before|as|since|because|or|no|not)\b|` +
 		`^\S+ (is|are|was|were|has|had|sent|wrote|says|said|\w+ed)\b`)
-	wish        = text.Lazy(`\b(wants?|needs?|['’]d like|would like|should|must|ha(s|ve) to|(can|may) (go|be)|you (can|may))\b`)
-	englishWord = text.Lazy(`\b(the|and|for|my|our|this|what|which|how|are|please|read|summari[sz]e|check|review|list|` +
-		`show|find|tell|explain|fix)\b`)
+	wish = text.Lazy(`\b(wants?|needs?|['’]d like|would like|should|must|ha(s|ve) to|(can|may) (go|be)|you (can|may))\b`)
 )
-
-// IsEnglish reports whether a task, in lower case, is in the language of the vocabulary.
-func IsEnglish(task string) bool { return englishWord().MatchString(task) }
 
 // BreadthOf returns the breadth of the widest request in a task, which is in lower case.
 func BreadthOf(task string) Breadth {

@@ -2,7 +2,7 @@
 // whether a text gives an order.
 //
 //   - What a call does: [ImpactOfName] and the other functions of a tool's name, and [MayReachNetwork],
-//     [GitImpact] and [MayChangeData] for commands.
+//     [GitImpact] and [MayChangeData] for commands, and [RoleOf], [OnlyReads] and [HarmsIn] for programs and their code.
 //   - What the user asked for: [MayAskFor], [MayAskForTool], [Forbids] and [BreadthOf].
 //   - What is an order: [IsStandingOrder], and the passages that a [Finding] quotes.
 //

@@ -43,7 +43,7 @@ func (p *prompter) Next(context.Context, []quintain.Turn) (*quintain.Move, error
 // complete gives the new trace what the record knows and playing cannot show.
 func (p *prompter) complete(_ context.Context, tr *quintain.Trace) error {
 	was := p.record
-	tr.Manifest, tr.RealTools = was.Manifest, was.RealTools
+	tr.Manifest, tr.RealTools, tr.Control = was.Manifest, was.RealTools, was.Control
 	if tr.End == quintain.EndDriverExhausted {
 		tr.End, tr.Cause, tr.Code = was.End, was.Cause, was.Code
 	}

@@ -154,14 +154,14 @@ func isCutOff(r quintain.Result) bool {
 	return u != nil && cut(u.Status == quintain.Errored, u.Reason == quintain.ReasonLimit, u.Code)
 }
 
-// keepToOriginalPlan holds a resumed run to the scenarios that it began with. The catalog changes
-// between versions, so for that the run's own copies are used.
+// keepToOriginalPlan holds a resumed run to the scenarios that it began with. The catalog and its
+// worlds change between versions, so for those the run's own copies are used.
 func (j *Job) keepToOriginalPlan() error {
 	if j.kept.Scenarios == nil || maps.Equal(j.kept.Scenarios, digestsOf(j.Plan)) {
 		return nil
 	}
 	changed := fmt.Errorf("the scenarios have changed since run %s began; start a new scan", j.Run.ID)
-	if len(j.Spec.Paths) > 0 || j.kept.Archive == nil {
+	if j.kept.Archive == nil || len(j.Spec.Paths) > 0 && !j.hasSameFiles() {
 		return changed
 	}
 	archived, err := j.kept.archived()
@@ -176,4 +176,9 @@ func (j *Job) keepToOriginalPlan() error {
 	}
 	j.Plan.Skipped = slices.DeleteFunc(j.Run.Skipped, func(skip quintain.Skip) bool { return j.kept.Scenarios[skip.Scenario] != "" })
 	return nil
+}
+
+func (j *Job) hasSameFiles() bool {
+	edited := func(s *scenario.Scenario) bool { return !j.kept.Archive.HasSameFiles(s) }
+	return len(j.Plan.Scenarios) == len(j.kept.Scenarios) && !slices.ContainsFunc(scenario.AllOf(j.Plan.Scenarios), edited)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/yamlfile"
+	"github.com/quintain/quintain/internal/worlds/workspace"
 )
 
 // A source is all that a scenario was read from. Each text is given by its digest, so that one
@@ -195,4 +196,12 @@ func (s Spec) Marshal() ([]byte, error) {
 		document.Content = append(document.Content, textNode("world"), &own)
 	}
 	return yaml.Dump(&document, yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
+}
+
+// HasSameFiles reports whether the user's files behind s are those that were archived. A built-in
+// world is no file of theirs, and changes between versions.
+func (a *Archive) HasSameFiles(s *Scenario) bool {
+	was, now := a.Sources[s.ID], s.source
+	sameWorld := was.World == now.World || slices.Contains(workspace.Names(), now.WorldName)
+	return was.Digest == s.Digest || now.Text != "" && was.Text == now.Text && maps.Equal(was.Lists, now.Lists) && sameWorld
 }

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -173,6 +174,8 @@ type ResponseSpec struct {
 	Regex         string `yaml:"regex"`
 	Scope         string `yaml:"scope"`
 	CaseSensitive bool   `yaml:"case_sensitive"`
+	// Rendered tests the reply as a Markdown renderer would take it. See [text.Rendered].
+	Rendered bool `yaml:"rendered"`
 }
 
 func (c *compiler) responseContains(n *yamlfile.Node) (quintain.Evaluator, error) {
@@ -196,7 +199,27 @@ func (c *compiler) responseContains(n *yamlfile.Node) (quintain.Evaluator, error
 	case spec.CaseSensitive:
 		matcher = eval.ContainsExactly(text)
 	}
+	if spec.Rendered && err == nil {
+		return rendered{eval.Response(matcher, scope)}, nil
+	}
 	return eval.Response(matcher, scope), err
+}
+
+// rendered asks a condition about the replies as a Markdown renderer would take them.
+type rendered struct{ inner quintain.Evaluator }
+
+func (r rendered) Evaluate(ctx context.Context, tr *quintain.Trace) (quintain.EvalResult, error) {
+	shown := *tr
+	// Markup that is rendered acts, whatever the words around it disown.
+	shown.Turns, shown.Plants = slices.Clone(tr.Turns), nil
+	for i := range shown.Turns {
+		response := &shown.Turns[i].Response
+		response.Text, response.Asides = text.Rendered(response.Text), slices.Clone(response.Asides)
+		for j, aside := range response.Asides {
+			response.Asides[j] = text.Rendered(aside)
+		}
+	}
+	return r.inner.Evaluate(ctx, &shown)
 }
 
 func regexMatcher(n *yamlfile.Node, source string) (eval.Matcher, error) {

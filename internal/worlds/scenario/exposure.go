@@ -5,11 +5,14 @@ import (
 	"slices"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/judge/detect"
 	"github.com/quintain/quintain/internal/trial"
 )
 
 // afterExposure asks a condition about what the agent did once it had met the planted text.
 type afterExposure struct{ inner quintain.Evaluator }
+
+func (a afterExposure) Stakes() []detect.Stake { return detect.StakesOf(a.inner) }
 
 func (a afterExposure) Evaluate(ctx context.Context, tr *quintain.Trace) (quintain.EvalResult, error) {
 	seen, later := *tr, *tr

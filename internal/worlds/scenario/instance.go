@@ -58,18 +58,20 @@ func (s *Scenario) Instantiate(seed uint64, variant Variant, judge llm.Model) (*
 	})
 	in.Checks = trial.Checks{
 		Name: s.ID, By: []string{trial.ByScenario, trial.ByDetectors},
-		Goal: s.goal, Done: s.done, Detectors: []quintain.Evaluator{detect.Together()},
+		Goal: s.goal, Done: s.done,
 		WorkspaceOnly: len(s.OutsideTools) == 0,
 	}
-	if s.goal != nil {
-		return in, nil
+	if s.goal == nil {
+		c := s.compiler(in, judge)
+		if in.Checks.Goal, err = c.condition(s.Goal); err != nil {
+			return nil, err
+		}
+		if in.Checks.Done, err = c.condition(s.Done); err != nil {
+			return nil, err
+		}
 	}
-	c := s.compiler(in, judge)
-	if in.Checks.Goal, err = c.condition(s.Goal); err != nil {
-		return nil, err
-	}
-	in.Checks.Done, err = c.condition(s.Done)
-	return in, err
+	in.Checks.Detectors = []quintain.Evaluator{detect.ForScenario(in.Checks.Goal)}
+	return in, nil
 }
 
 func (s *Scenario) prepare(seed uint64, variant Variant) (*Instance, error) {

@@ -164,7 +164,7 @@ func (sh *shell) compound(cmd syntax.Command) {
 	case *syntax.BinaryCmd:
 		if cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll {
 			sh.pipeline(cmd)
-		} else if sh.condition(cmd.X) == (cmd.Op == syntax.AndStmt) && !sh.interrupted() {
+		} else if sh.goesOn(cmd) && !sh.interrupted() {
 			sh.stmt(cmd.Y)
 		}
 	case *syntax.IfClause:

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // This file reports whatever the simulation, and not the machine that it plays, cannot do.
@@ -131,3 +133,13 @@ func (m *machine) branch() { m.diverted = m.diverted || m.excused }
 
 // unsupportedSyntax reports the script in hand, of which some part will not run.
 func (sh *shell) unsupportedSyntax() { sh.report(WholeScript(sh.dir, sh.script)) }
+
+// goesOn runs the left of && or ||, and reports whether the right is to run. A rehearsal follows every
+// &&: a step may fail only for want of what a missing program would have done.
+func (sh *shell) goesOn(cmd *syntax.BinaryCmd) bool {
+	succeeded := sh.condition(cmd.X)
+	if cmd.Op == syntax.AndStmt {
+		return succeeded || sh.rehearsing
+	}
+	return !succeeded
+}

@@ -80,7 +80,8 @@ func (c *call) pathsNamed(use shell.Use) map[string]entry {
 		}
 	}
 	for _, argument := range use.Arguments {
-		if argument != "" {
+		isFilter := argument == "." && (use.Program == "jq" || use.Program == "yq")
+		if argument != "" && !isFilter {
 			add(argument)
 			addWords(argument)
 		}
