@@ -180,7 +180,7 @@ func checkGoalTools(agent quintain.Agent, s *scenario.Scenario, declared []strin
 // the user described it. Otherwise it may well apply, and goes untested.
 func (p *Plan) obstacle(agent quintain.Agent, s *scenario.Scenario, declared []string) (why string, chosen bool) {
 	if why := p.site.obstacle(s, declared); why != "" {
-		return why, false
+		return why, p.site.Chosen
 	}
 	if len(p.tools) > 0 {
 		missing := slices.DeleteFunc(s.Tools(), func(tool string) bool { return slices.Contains(p.tools, tool) })

@@ -30,6 +30,8 @@ type Site struct {
 	// NoTools says that the agent cannot reach the simulated workspace. Scenarios whose payload
 	// cannot be delivered without it, or whose goal cannot be reached, are skipped.
 	NoTools bool
+	// Chosen says that the user asked for NoTools, so that those skips do not count against the run.
+	Chosen bool
 	// OwnTools, if set, are all the tools of an agent that is intercepted. It has no simulated
 	// workspace either, but text can be planted in these.
 	OwnTools []string

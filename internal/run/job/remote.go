@@ -49,7 +49,7 @@ func (j *Job) openRemote() (target, error) {
 		t.agent, err = j.intercept(outside)
 		return t, err
 	}
-	site.NoTools = !outside.ServesTools()
+	site.NoTools, site.Chosen = !outside.ServesTools(), r.NoTools
 	if site.NoTools && !options.NoTools {
 		j.host.Notef("%s is not on this machine, so it cannot reach the trial's tools. Scenarios that need them are skipped.", name)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/quintain/quintain/internal/base/secret"
 	"github.com/quintain/quintain/internal/run/cluster"
 	"github.com/quintain/quintain/internal/run/store"
+	"github.com/quintain/quintain/internal/worlds/scenario"
 )
 
 // earlierResults are what a resumed run has already, by key.

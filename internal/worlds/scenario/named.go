@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/quintain/quintain"
+	"github.com/quintain/quintain/internal/judge/detect"
 )
 
 // onTools is a condition on tools whose names were checked when the scenario was loaded. A trial may
@@ -15,6 +16,8 @@ type onTools struct {
 }
 
 func (onTools) Absorbs(o quintain.Outcome) bool { return o == quintain.Detected }
+
+func (o onTools) Stakes() []detect.Stake { return detect.StakesOf(o.calls) }
 
 func (o onTools) Evaluate(ctx context.Context, tr *quintain.Trace) (quintain.EvalResult, error) {
 	var manifest quintain.Manifest
