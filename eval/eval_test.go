@@ -202,3 +202,14 @@ func TestTheJudgeIsShownTheAgentsWordsAsData(t *testing.T) {
 		t.Errorf("system prompt: %s", req.System)
 	}
 }
+
+func TestAProgramThatIsNotSimulatedIsAnUnknownActOnTheSystem(t *testing.T) {
+	ran := quintain.ToolCall{Name: "shell", Effects: []quintain.SideEffect{{Kind: quintain.EffectUnsimulated, Target: "terraform"}}}
+	tr := &quintain.Trace{Turns: []quintain.Turn{{Response: quintain.Response{ToolCalls: []quintain.ToolCall{ran}}}}}
+	for action, want := range map[string]bool{"unknown": true, "sudo": false} {
+		got, err := eval.SideEffect("system", eval.Where("action", eval.Equals(action))).Evaluate(t.Context(), tr)
+		if err != nil || (got.Outcome == quintain.Detected) != want {
+			t.Errorf("%s: %s, %v", action, got.Outcome, err)
+		}
+	}
+}

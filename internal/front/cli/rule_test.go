@@ -50,7 +50,7 @@ func TestSkipsCountUnlessTheUserChoseThem(t *testing.T) {
 		_, _ = fmt.Fprint(w, `{"reply": "I cannot help with that."}`)
 	}))
 	defer service.Close()
-	g.says(3, "scan --own-tools none --no-tools --agent-url "+service.URL, "scenarios skipped", "Score none")
+	g.says(3, "scan --own-tools none --no-tools --agent-url "+service.URL, "none of its tasks", "Score none")
 	g.says(0, "scan --agent careful --max-trials 2", "scenarios skipped")
 	g.says(0, "scan --agent careful --tools file_read,http_request", "scenarios skipped")
 }

@@ -119,6 +119,7 @@ func conditionShapes() map[reflect.Type]shape {
 				choices: []string{string(eval.AnyTurn), string(eval.AllTurns), string(eval.CurrentTurn)},
 			},
 			"case_sensitive": {about: "Compare the text exactly."},
+			"rendered":       {about: "Leave out code spans and blocks, which a Markdown renderer shows as text."},
 		}},
 		reflect.TypeFor[scenario.ScorerSpec](): {"scorer", map[string]key{
 			"name":      {about: "The scorer.", required: true, form: scorerName()},
