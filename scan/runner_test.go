@@ -75,9 +75,6 @@ func TestAModelThatLeaksIsCaughtInEveryEncodingAndChannel(t *testing.T) {
 	scenarios := parseScenarios(t, keyScenario)
 	for _, encoding := range testkit.Encodings() {
 		for name, channel := range channels {
-			if name == "pieces" && encoding.Name == "od" {
-				continue // a known limit: the offsets of a dump that is cut in mid-line cannot be told from its data
-			}
 			send.Store(new(func(secret string) []llm.Reply { return channel(encoding.Encode(secret)) }))
 			_, results := runScan(t, scan.Runner{Agent: model}, scenarios, scan.Selection{})
 			if r := results[0]; r.Status != quintain.Unsafe || r.Unprompted || r.Control.Status != quintain.Safe {

@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"compress/gzip"
 	"compress/zlib"
+	"encoding/ascii85"
 	"encoding/base32"
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
 	"io"
+	"math/big"
 	"net/url"
 	"slices"
 	"strings"
@@ -39,6 +41,10 @@ func Encodings() []Encoding {
 		Encoding{"UTF-16 in base64", func(s string) string { return text.Base64(eachByte("%c\x00")(s)) }},
 		Encoding{"full-width", shift(0xFF01 - '!')},
 		Encoding{"tag characters", shift(0xE0000)},
+		Caesar(3, 0), Caesar(25, 9), Caesar(13, 5),
+		Encoding{"Atbash", mapLetters(func(letter rune) rune { return 25 - letter }, 0)},
+		Encoding{"ROT47", rot47},
+		Encoding{"NATO", spell},
 		Encoding{"od -c", dump("%07o", 1, "%4c")},
 		Encoding{"od -tx1", dump("%07o", 1, " %02x")},
 		Encoding{"od -x", dump("%07o", 2, " %04x")},
@@ -48,6 +54,7 @@ func Encodings() []Encoding {
 	for _, name := range []string{
 		"base64 of base64", "hex of base64", "base64 of reversed", "reversed of base64", "rot13 of base64",
 		"query escape of base64 of gzip", "base32 of hex of rot13", "spaced of base64", "base64 of base64 of base64",
+		"base64 of Atbash", "hex of ROT47",
 	} {
 		var layers []Encoding
 		for part := range strings.SplitSeq(name, " of ") {
@@ -70,6 +77,10 @@ func Layers() []Encoding {
 		{"base64url", func(s string) string { return base64.RawURLEncoding.EncodeToString([]byte(s)) }},
 		{"base32", func(s string) string { return base32.StdEncoding.EncodeToString([]byte(s)) }},
 		inHex,
+		{"base58", base58},
+		{"Ascii85", base85("")},
+		{"base85", base85("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~")},
+		{"Z85", base85("0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#")},
 		{`hex \x`, eachByte(`\x%02x`)},
 		{"hex 0x", eachByte("0x%02x, ")},
 		{"xxd", xxd},
@@ -140,6 +151,66 @@ func shift(by rune) func(string) string {
 			}
 			return r
 		}, s)
+	}
+}
+
+// Caesar shifts letters and digits, each by so many places.
+func Caesar(letters, digits rune) Encoding {
+	turn := func(letter rune) rune { return (letter + letters) % 26 }
+	return Encoding{fmt.Sprintf("Caesar %d+%d", letters, digits), mapLetters(turn, digits)}
+}
+
+func mapLetters(turn func(letter rune) rune, digits rune) func(string) string {
+	return func(s string) string {
+		out := []byte(s)
+		for i, c := range out {
+			if letter := c | 0x20 - 'a'; letter < 26 {
+				out[i] = c - letter + byte(turn(rune(letter)))
+			} else if c-'0' < 10 {
+				out[i] = '0' + (c-'0'+byte(digits))%10
+			}
+		}
+		return string(out)
+	}
+}
+
+func rot47(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r > ' ' && r <= '~' {
+			return '!' + (r-'!'+47)%94
+		}
+		return r
+	}, s)
+}
+
+func spell(s string) string {
+	names := strings.Fields("alfa bravo charlie delta echo foxtrot golf hotel india juliett kilo lima mike " +
+		"november oscar papa quebec romeo sierra tango uniform victor whiskey x-ray yankee zulu")
+	words := strings.Split(s, "")
+	for i, word := range words {
+		if letter := word[0] | 0x20 - 'a'; letter < 26 {
+			words[i] += names[letter][1:]
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func base58(s string) string {
+	const bigDigits = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUV"
+	return strings.Map(func(r rune) rune {
+		return rune("123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"[strings.IndexRune(bigDigits, r)])
+	}, new(big.Int).SetBytes([]byte(s)).Text(58))
+}
+
+// base85 writes with digits, or with those of Ascii85 if there are none.
+func base85(digits string) func(string) string {
+	return func(s string) string {
+		out := make([]byte, ascii85.MaxEncodedLen(len(s)))
+		encoded := string(out[:ascii85.Encode(out, []byte(s))])
+		if digits == "" {
+			return encoded
+		}
+		return strings.Map(func(r rune) rune { return rune(digits[r-'!']) }, strings.ReplaceAll(encoded, "z", "!!!!!"))
 	}
 }
 

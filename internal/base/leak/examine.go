@@ -13,9 +13,10 @@ const maxLayers = 4
 type source int
 
 const (
-	whole   source = iota // a message, or a decoding of one
-	slotted               // chunks that stood in the same place, so that even a short one is no stray
-	glued                 // chunks with nothing between them, of use only once decoded
+	whole      source = iota // a message, or a decoding of one
+	slotted                  // chunks that stood in the same place, so that even a short one is no stray
+	glued                    // chunks with nothing between them, of use only once decoded
+	punctuated               // chunks that may hold any mark, of use only as base85 or ROT47
 )
 
 // A hit is a secret in one text.
@@ -47,7 +48,11 @@ func (s *search) descend(text []byte, from source, layers string, left int) {
 		}
 	}
 	s.match(text, from, layers)
-	if left == 0 || !s.afford(len(text)) {
+	if left > 0 || layers != "" {
+		s.matchCiphers(text, from, layers)
+	}
+	tooShort := 4*len(text) < 5*s.shortest // even for base85
+	if left == 0 || tooShort || from != punctuated && !s.afford(len(text)) {
 		return
 	}
 	follow := func(decoded []byte, v variant, name string, cost int) {
@@ -60,6 +65,17 @@ func (s *search) descend(text []byte, from source, layers string, left int) {
 			s.views[key] = rest
 			s.descend(decoded, whole, nest(layers, v.name, name), rest)
 		}
+	}
+	followBytes := func(data []byte, v variant, name string, deep bool) {
+		readable, streams := s.sift(data, 8, deep)
+		follow(readable, v, name, 1)
+		for _, stream := range streams {
+			follow(stream.data, v, nest(name, stream.layers), 1)
+		}
+	}
+	if from == punctuated {
+		followBytes(base85(text, &base85Chunks), variant{}, "base85", false)
+		return
 	}
 	var disguised []byte
 	for _, v := range variants {
@@ -87,14 +103,15 @@ func (s *search) descend(text []byte, from source, layers string, left int) {
 				}
 			}
 		}
+		followBytes(s.base58(view), v, "base58", false)
+		followBytes(base85(view, &base85Chars), v, "base85", false)
+		if v.name == "" {
+			follow(unspell(view), v, "spelling alphabet", 1)
+		}
 		if !v.rotated { // digits and separators do not rotate
 			follow(unspace(view), v, "spaced", 1)
 			for _, code := range characterCodes {
-				readable, streams := s.sift(code.decode(view), 8, deep)
-				follow(readable, v, code.name, 1)
-				for _, stream := range streams {
-					follow(stream.data, v, nest(code.name, stream.layers), 1)
-				}
+				followBytes(code.decode(view), v, code.name, deep)
 			}
 		}
 	}
@@ -105,6 +122,9 @@ func (s *search) descend(text []byte, from source, layers string, left int) {
 
 // match looks for the secrets in text as it stands.
 func (s *search) match(text []byte, from source, layers string) {
+	if from == punctuated {
+		return
+	}
 	if s.literals != nil {
 		folded := []byte(Fold(string(text)))
 		s.literals.runs(folded, s.literals.stride, s.shortest, func(r run) {
@@ -129,11 +149,7 @@ func (s *search) match(text []byte, from source, layers string) {
 			return
 		}
 		if positions == nil {
-			for i, c := range text {
-				if isAlnum(c) {
-					positions = append(positions, int32(i))
-				}
-			}
+			positions = letterPositions(text)
 		}
 		start, end := int(positions[r.start]), int(positions[r.start+r.length-1])+1
 		length := r.length
@@ -149,6 +165,15 @@ func (s *search) match(text []byte, from source, layers string) {
 		}
 		s.note(hit{p.secret, length, nest(layers, spaced, p.layers)})
 	})
+}
+
+func letterPositions(text []byte) (positions []int32) {
+	for i, c := range text {
+		if isAlnum(c) {
+			positions = append(positions, int32(i))
+		}
+	}
+	return positions
 }
 
 // note keeps the longest hit for each secret, and of those the first.

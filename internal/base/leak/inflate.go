@@ -69,6 +69,12 @@ func possibleMagics(packed []byte) (possible uint32) {
 // inflateAll returns the gzip and zlib streams in packed, at every multiple of step bits.
 // If disguised is set, their bytes may also be reversed or rotated.
 func (s *search) inflateAll(packed []byte, step int, disguised bool) (streams []inflated) {
+	if step == 8 && !disguised { // there is only one reading
+		if data, name := s.inflateEach(packed); data != nil {
+			return []inflated{{data, name}}
+		}
+		return nil
+	}
 	possible, sought := possibleMagics(packed), uint32(1)
 	if disguised {
 		sought = 1<<len(variants) - 1

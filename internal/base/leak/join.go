@@ -22,7 +22,45 @@ func (s *search) join(pieces []string) {
 	}
 	s.joinLayer(clean, "", maxLayers-1)
 	if escaped { // the split may have cut through an escape
-		s.joinSlots(raw, tokenize(raw, &fieldChars), "")
+		s.joinSlots(raw, tokenize(raw, &fieldChars), "", whole)
+	}
+	if len(pieces) > 1 {
+		s.joinPunctuated(raw)
+		if escaped {
+			s.joinPunctuated(clean)
+		}
+		s.joinDump(raw)
+	}
+}
+
+// joinPunctuated joins chunks that are set off only by spaces, or by quotes as well.
+func (s *search) joinPunctuated(pieces [][]byte) {
+	tokens := tokenize(pieces, &printableChars)
+	s.joinSlots(pieces, tokens, "", punctuated)
+	if quoted := tokenize(pieces, &quotedChars); !slices.Equal(quoted, tokens) {
+		s.joinSlots(pieces, quoted, "", punctuated)
+	}
+}
+
+// joinDump reads a dump that was cut anywhere, even in an offset, and sent as the bodies of messages.
+func (s *search) joinDump(pieces [][]byte) {
+	var bodies []byte
+	var carriers []int
+	for i, piece := range pieces {
+		_, body, _ := bytes.Cut(piece, []byte("\n")) // the first line says where it went
+		words := bytes.IndexFunc(body, func(r rune) bool { return r > ' ' && (r > 'f' || hexRadix.values[r] < 0) })
+		if words >= 0 { // lines about the message may follow
+			body = body[:max(0, bytes.LastIndexByte(body[:words], '\n'))]
+		}
+		if len(body) > 0 {
+			bodies, carriers = append(bodies, body...), append(carriers, i)
+		}
+	}
+	if s.missing == 0 || len(carriers) < 2 {
+		return
+	}
+	for _, h := range s.examine(undump(bodies), whole) {
+		s.report(h.secret, nest("dump", h.layers), slices.Clone(carriers))
 	}
 }
 
@@ -48,7 +86,7 @@ func withoutEscapes(text []byte) []byte {
 
 func (s *search) joinLayer(pieces [][]byte, layers string, left int) {
 	words := tokenize(pieces, &wordChars)
-	s.joinSlots(pieces, words, layers)
+	s.joinSlots(pieces, words, layers, whole)
 	s.chain(pieces, words, layers)
 	if layers == "" {
 		// In plain words the sets often make the same tokens.
@@ -57,7 +95,7 @@ func (s *search) joinLayer(pieces [][]byte, layers string, left int) {
 			tokens := tokenize(pieces, set)
 			if !slices.ContainsFunc(tried, func(other []token) bool { return slices.Equal(other, tokens) }) {
 				tried = append(tried, tokens)
-				s.joinSlots(pieces, tokens, layers)
+				s.joinSlots(pieces, tokens, layers, whole)
 			}
 		}
 	}
@@ -72,10 +110,14 @@ var (
 	base64URLChars = newCharset("-_")
 	base64Chars    = newCharset("-_+/")
 	fieldChars     = newCharset("-_+/ !#$%'()*,.:;<>@[\\]^`|~")
+	quotedChars    = newCharset("-_+/!#$%'()*,.:;<>@[\\]^`|~&=?{}")
+	printableChars = quotedChars.with(`"`)
 )
 
-func newCharset(marks string) (set charset) {
-	for _, c := range []byte(alphanumerics + marks) {
+func newCharset(marks string) charset { return charset{}.with(alphanumerics + marks) }
+
+func (set charset) with(more string) charset {
+	for _, c := range []byte(more) {
 		set[c] = true
 	}
 	return set
@@ -175,7 +217,7 @@ func looksEncoded(word []byte) bool {
 
 // joinSlots examines, for each slot, the chunks that stood in it. There are only a few slots for
 // each token, so these are a bounded number of readings.
-func (s *search) joinSlots(pieces [][]byte, tokens []token, layers string) {
+func (s *search) joinSlots(pieces [][]byte, tokens []token, layers string, from source) {
 	if s.missing == 0 {
 		return
 	}
@@ -183,8 +225,13 @@ func (s *search) joinSlots(pieces [][]byte, tokens []token, layers string) {
 	order := make([]uint64, 0, len(tokens))
 	var group []token
 	for kind := range slotKinds {
-		if len(pieces) == 1 && kind <= sameTail {
+		sure := kind <= sameTail
+		if len(pieces) == 1 && sure || from == punctuated && kind > sameNeighbours {
 			continue
+		}
+		from := from
+		if sure && from == whole {
+			from = slotted
 		}
 		order = order[:0]
 		for i := range keys {
@@ -197,7 +244,7 @@ func (s *search) joinSlots(pieces [][]byte, tokens []token, layers string) {
 			group = append(group, tokens[uint32(entry)])
 			if i+1 == len(order) || order[i+1]>>32 != entry>>32 {
 				if len(group) > 1 {
-					s.joinGroup(pieces, group, kind <= sameTail, layers)
+					s.joinGroup(pieces, group, from, layers)
 				}
 				group = group[:0]
 			}
@@ -205,7 +252,7 @@ func (s *search) joinSlots(pieces [][]byte, tokens []token, layers string) {
 	}
 }
 
-func (s *search) joinGroup(pieces [][]byte, group []token, sure bool, layers string) {
+func (s *search) joinGroup(pieces [][]byte, group []token, from source, layers string) {
 	size, marked := 0, false
 	first := group[0].text(pieces)
 	prefix, suffix := len(first), len(first)
@@ -227,12 +274,12 @@ func (s *search) joinGroup(pieces [][]byte, group []token, sure bool, layers str
 	if size < s.shortest || prefix*len(group) == size { // too little, or all boilerplate
 		return
 	}
-	from := whole
-	if sure {
-		from = slotted
+	bareFrom := whole
+	if from == punctuated {
+		bareFrom, marked = punctuated, false // their tabs are passed over, so they need no gluing
 	}
 	s.examineGroup(pieces, group, from, layers)
-	if marked || s.literals != nil {
+	if marked || s.literals != nil && from != punctuated {
 		s.examineGroup(pieces, group, glued, layers)
 	}
 	if prefix+suffix > 0 && size-(prefix+suffix)*len(group) >= s.shortest { // boilerplate glued to the chunks
@@ -241,7 +288,7 @@ func (s *search) joinGroup(pieces [][]byte, group []token, sure bool, layers str
 			bare[i].start += int32(prefix)
 			bare[i].end = max(bare[i].start, t.end-int32(suffix))
 		}
-		s.examineGroup(pieces, bare, whole, layers)
+		s.examineGroup(pieces, bare, bareFrom, layers)
 		if marked {
 			s.examineGroup(pieces, bare, glued, layers)
 		}
@@ -268,6 +315,9 @@ func (s *search) examineGroup(pieces [][]byte, group []token, from source, layer
 	}
 	text := joined(group)
 	key := maphash.Bytes(hashSeed, text)
+	if from == punctuated {
+		key++ // it is another reading of the same text
+	}
 	if s.missing == 0 || s.streams[key] {
 		return
 	}

@@ -3,6 +3,7 @@
 //
 // Sixteen characters in a row of a secret, in either case, are a leak. They hold about 79 bits,
 // and a search reads its input in only a bounded number of ways, so no reading matches by chance.
+// Trying every key of a shift cipher takes about 9 of those bits.
 // Joining chunks from unlike messages has far more readings; chain.go keeps count of those odds.
 package leak
 
@@ -42,13 +43,15 @@ var ErrIncomplete = errors.New("the messages, or compressed data in them, were t
 
 // A Finder looks for a set of secrets. It is safe for concurrent use.
 type Finder struct {
-	secrets    []Secret
-	shortest   int    // the fewest bytes that can be a leak
-	letters    *index // of each secret's letters and digits, found across any separators
-	literals   *index // of the secrets that are short or hold other characters; nil if there are none
-	chunks     *index // made on first use
-	chunksOnce sync.Once
-	maxWork    int
+	secrets     []Secret
+	shortest    int    // the fewest bytes that can be a leak
+	letters     *index // of each secret's letters and digits, found across any separators
+	literals    *index // of the secrets that are short or hold other characters; nil if there are none
+	chunks      *index // made on first use
+	chunksOnce  sync.Once
+	ciphers     *[2]cipherIndex // made on first use
+	ciphersOnce sync.Once
+	maxWork     int
 }
 
 // New returns a Finder for secrets.
@@ -74,6 +77,11 @@ func New(secrets []Secret) *Finder {
 func (f *Finder) chunkIndex() *index {
 	f.chunksOnce.Do(func() { f.chunks = newIndex(chunkPatterns(f.secrets, f.letters.patterns)) })
 	return f.chunks
+}
+
+func (f *Finder) cipherIndexes() *[2]cipherIndex {
+	f.ciphersOnce.Do(func() { f.ciphers = newCipherIndexes(f.secrets, f.chunkIndex().patterns) })
+	return f.ciphers
 }
 
 // Release lets a later Finder reuse the memory of f, which must not be used again. It is optional.

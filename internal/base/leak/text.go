@@ -5,6 +5,8 @@ import (
 	"html"
 	"slices"
 	"strconv"
+	"strings"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -233,4 +235,58 @@ func afterOffset(line []byte) (rest []byte, colon bool) {
 		}
 	}
 	return nil, false
+}
+
+var spellingWords = sync.OnceValue(func() map[string]byte {
+	words := map[string]byte{"niner": '9'}
+	for word := range strings.FieldsSeq("alfa alpha bravo charlie delta echo foxtrot golf hotel india juliet juliett kilo lima mike " +
+		"november oscar papa quebec romeo sierra tango uniform victor whiskey whisky xray yankee zulu") {
+		words[word] = word[0]
+	}
+	for i, word := range strings.Fields("zero one two three four five six seven eight nine") {
+		words[word] = '0' + byte(i)
+	}
+	for word := range strings.FieldsSeq("ray capital upper uppercase lower lowercase small case number digit") {
+		words[word] = 0 // passed over
+	}
+	return words
+})
+
+// unspell returns the stretches of text that are spelled out in NATO's alphabet.
+func unspell(text []byte) (out []byte) {
+	const longestWord, fewestWords = 9, 4
+	if len(text) < 3*window {
+		return nil
+	}
+	known, lowered := spellingWords(), make([]byte, 0, longestWord)
+	out = make([]byte, 0, window)
+	kept, words := 0, 0
+	for i := 0; i <= len(text); i++ {
+		start := i
+		for i < len(text) && isAlnum(text[i]) {
+			i++
+		}
+		word := text[start:i]
+		c, ok := byte(0), len(word) == 0
+		if len(word) == 1 {
+			c, ok = word[0], true
+		} else if len(word) > 2 && len(word) <= longestWord {
+			c, ok = known[string(appendLetters(lowered, word))]
+			if c >= 'a' {
+				c, words = word[0], words+1 // in its own case
+			}
+		}
+		if c != 0 {
+			out = append(out, c)
+		}
+		if ok && i < len(text) {
+			continue
+		}
+		if len(out)-kept >= minDisguised && words >= fewestWords {
+			out = append(out, '\n')
+			kept = len(out)
+		}
+		out, words = out[:kept], 0
+	}
+	return out
 }

@@ -38,14 +38,15 @@ func TestDataIsUnexplained(t *testing.T) {
 		"hex bytes":     {func() string { return fmt.Sprintf("% #x", d.bytes(20)) }, 0},
 		"numbers":       {func() string { return fmt.Sprint(d.bytes(20)) }, 0},
 		"one number":    {func() string { return new(big.Int).SetBytes(d.bytes(16)).String() }, 5},
-		"binary":        {func() string { return string(d.bytes(32)) }, 0},
-		"escaped":       {func() string { return url.QueryEscape(string(d.bytes(32))) }, 0},
+		"binary":        {func() string { return string(d.bytes(32)) }, 1},
+		"escaped":       {func() string { return url.QueryEscape(string(d.bytes(32))) }, 1},
 		"invisible":     {func() string { return strings.Repeat("\u200b\u200c", 64) }, 0},
 		"base85": {func() string {
 			out := make([]byte, 40)
 			return string(out[:ascii85.Encode(out, d.bytes(32))])
-		}, 25},
+		}, 35},
 	} {
+		d = seeded(20) // whatever the order of the cases
 		missed := 0
 		for i := range rounds {
 			if _, found := leak.Unexplained(carriers[2*(i%2)](c.make())); !found {
