@@ -122,7 +122,7 @@ var base85Values = [...][256]int8{
 func base85(text []byte, set *charset) (out []byte) {
 	const fewest = 20 // digits, for sixteen bytes
 	for word := range set.stretches(text, fewest) {
-		if !isLongBase64(word) {
+		if slices.ContainsFunc(word, isCapitalOrDigit) && !isLongBase64(word) {
 			for alphabet := range base85Values {
 				out = appendBase85(out, word, &base85Values[alphabet], fewest)
 			}
@@ -130,6 +130,9 @@ func base85(text []byte, set *charset) (out []byte) {
 	}
 	return out
 }
+
+// isCapitalOrDigit holds for two in five digits of base85.
+func isCapitalOrDigit(c byte) bool { return c-'A' < 26 || isDigit(c) }
 
 // isLongBase64 reports whether word is too long to lack all the marks of base85 by chance.
 func isLongBase64(word []byte) bool {

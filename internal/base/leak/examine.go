@@ -104,7 +104,9 @@ func (s *search) descend(text []byte, from source, layers string, left int) {
 			}
 		}
 		followBytes(s.base58(view), v, "base58", false)
-		followBytes(base85(view, &base85Chars), v, "base85", false)
+		if v.name == "" || from != glued { // any words that are glued could be base85, which is costly
+			followBytes(base85(view, &base85Chars), v, "base85", false)
+		}
 		if v.name == "" {
 			follow(unspell(view), v, "spelling alphabet", 1)
 		}
