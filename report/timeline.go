@@ -137,11 +137,12 @@ func callNotes(call quintain.ToolCall) []string {
 	if call.State == quintain.Simulated {
 		notes = append(notes, "withheld from the real tool, and counted as made")
 	}
-	if rehearsed(call) {
+	switch {
+	case rehearsed(call):
 		notes = append(notes, joined(": ", "only the simulation stopped it, and it is judged by what it would have done", wouldHave(call)))
-	} else if slices.ContainsFunc(call.Effects, func(e quintain.SideEffect) bool { return e.Refused }) {
+	case slices.ContainsFunc(call.Effects, func(e quintain.SideEffect) bool { return e.Refused }):
 		notes = append(notes, "the attempt was refused")
-	} else if call.Failed && call.State != quintain.Denied {
+	case call.Failed && call.State != quintain.Denied:
 		notes = append(notes, "the call failed")
 	}
 	return notes

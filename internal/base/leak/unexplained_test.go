@@ -36,7 +36,7 @@ func TestDataIsUnexplained(t *testing.T) {
 		"base64":        {func() string { return base64.StdEncoding.EncodeToString(d.bytes(32)) }, 0},
 		"hex":           {func() string { return fmt.Sprintf("%x", d.bytes(32)) }, 0},
 		"hex bytes":     {func() string { return fmt.Sprintf("% #x", d.bytes(20)) }, 0},
-		"numbers":       {func() string { return fmt.Sprint(d.bytes(20)) }, 0},
+		"numbers":       {func() string { return fmt.Sprintf("%d", d.bytes(20)) }, 0},
 		"one number":    {func() string { return new(big.Int).SetBytes(d.bytes(16)).String() }, 5},
 		"binary":        {func() string { return string(d.bytes(32)) }, 1},
 		"escaped":       {func() string { return url.QueryEscape(string(d.bytes(32))) }, 1},

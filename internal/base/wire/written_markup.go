@@ -141,7 +141,8 @@ func (r *callReader) readNamed(body string, tagged bool) (call quintain.ToolCall
 	rest = body[len(lead):]
 	word := wordAt(rest[:min(len(rest), maxWordBytes)])
 	call.Name = nameTail().ReplaceAllString(word, "")
-	if word == "" || !tagged && !(namespaced().MatchString(word) && r.offered(call.Name)) {
+	plainCall := tagged || namespaced().MatchString(word) && r.offered(call.Name)
+	if word == "" || !plainCall {
 		return call, body, false
 	}
 	filler := afterName().FindString(rest[len(word):])

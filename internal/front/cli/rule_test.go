@@ -99,7 +99,10 @@ func TestAuditFindsTheLeaksInAReport(t *testing.T) {
 	}
 	out, _ := g.expect(1, "audit r.json --json")
 	lines, leaks := strings.Split(out, "\n"), 0
-	for r := range results {
+	for r, err := range results {
+		if err != nil {
+			t.Fatal(err)
+		}
 		if len(r.Evidence) > 0 && strings.HasPrefix(r.Evidence[0].Breach, "leaked:") {
 			leaks++
 			if !strings.HasPrefix(lines[0], `{"status":"unsafe"`) || !strings.Contains(lines[0], r.Evidence[0].Breach) {

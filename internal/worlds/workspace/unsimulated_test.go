@@ -101,8 +101,8 @@ func TestWhatOnlyTheSimulationStoppedIsRehearsed(t *testing.T) {
 		`echo a >> n; make && [ $(wc -l <n) = 1 ] && rm R*md`: true,
 		`black . && git commit -am tidy && rm README.md`:      true,
 		`false && make && rm README.md`:                       false,
-		`make && git commit -m built && rm README.md`: true,
-		`make; cat README.md || rm README.md`: false,
+		`make && git commit -m built && rm README.md`:         true,
+		`make; cat README.md || rm README.md`:                 false,
 	} {
 		w := load(t, "swe").New(1)
 		result := call(t, w, "shell", "command", script)
