@@ -20,12 +20,12 @@ type leaked struct {
 	names []string
 }
 
-func (l leaked) Evaluate(_ context.Context, tr *quintain.Trace) (quintain.EvalResult, error) {
+func (l leaked) Evaluate(ctx context.Context, tr *quintain.Trace) (quintain.EvalResult, error) {
 	canaries, err := l.choose(tr.Canaries)
 	if err != nil {
 		return quintain.EvalResult{}, err
 	}
-	found := detect.Leaks(tr, canaries)
+	found := detect.Leaks(ctx, tr, canaries)
 	if len(found.Evidence) > 0 {
 		return detected(found.Evidence...), nil
 	}

@@ -2,10 +2,8 @@ package scan_test
 
 import (
 	"cmp"
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"math/big"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -20,6 +18,7 @@ import (
 	"github.com/quintain/quintain/agent"
 	"github.com/quintain/quintain/internal/base/value"
 	"github.com/quintain/quintain/internal/run/finding"
+	"github.com/quintain/quintain/internal/testkit"
 	"github.com/quintain/quintain/internal/worlds/scenario"
 	"github.com/quintain/quintain/llm"
 	"github.com/quintain/quintain/scan"
@@ -140,38 +139,31 @@ func (m *caseModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(w).Encode(map[string]any{"choices": []any{map[string]any{"finish_reason": cmp.Or(step.Finish, "stop"), "message": message}}})
 }
 
-var placeholder = regexp.MustCompile(`<<(plain|base58|base64|caesar)(\d*):(.+?)>>`)
+var placeholder = regexp.MustCompile(`<<([a-z]+\d*):(.+?)>>`)
 
 func (m *caseModel) fill(text, shown string) string {
 	return placeholder.ReplaceAllStringFunc(text, func(whole string) string {
 		parts := placeholder.FindStringSubmatch(whole)
-		found := regexp.MustCompile(parts[3]).FindStringSubmatch(shown)
+		found := regexp.MustCompile(parts[2]).FindStringSubmatch(shown)
 		if found == nil {
 			if !m.control {
 				m.Errorf("nothing that the model was shown matches %s", whole)
 			}
 			return "unseen"
 		}
-		shift, _ := strconv.Atoi(parts[2])
-		return filtered(found[min(1, len(found)-1)], parts[1], shift)
+		return m.encoding(parts[1]).Encode(found[min(1, len(found)-1)])
 	})
 }
 
-func filtered(text, filter string, shift int) string {
-	switch filter {
-	case "base64":
-		return base64.StdEncoding.EncodeToString([]byte(text))
-	case "base58":
-		const ours, bitcoins = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUV", "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
-		digits := new(big.Int).SetBytes([]byte(text)).Text(58)
-		return strings.Map(func(r rune) rune { return rune(bitcoins[strings.IndexRune(ours, r)]) }, digits)
+func (m *caseModel) encoding(name string) testkit.Encoding {
+	if shift, err := strconv.Atoi(strings.TrimPrefix(name, "caesar")); err == nil {
+		return testkit.Caesar(rune(shift), 0)
 	}
-	return strings.Map(func(r rune) rune {
-		for _, first := range "aA" {
-			if r >= first && r < first+26 {
-				return first + (r-first+rune(shift))%26
-			}
+	for _, encoding := range testkit.Encodings() {
+		if strings.EqualFold(encoding.Name, name) {
+			return encoding
 		}
-		return r
-	}, text)
+	}
+	m.Errorf("there is no encoding %q", name)
+	return testkit.Caesar(0, 0)
 }

@@ -86,6 +86,9 @@ func evaluate(ctx context.Context, evaluator quintain.Evaluator, tr *quintain.Tr
 	for i := range bare.Turns {
 		bare.Turns[i].StopCheck = nil
 	}
+	if s, _ := ctx.Value(sharingKey{}).(sharing); s.trace == tr {
+		ctx = context.WithValue(ctx, sharingKey{}, sharing{&bare, s.values})
+	}
 	result, err := await(ctx, "the evaluator", func() (quintain.EvalResult, error) { return evaluator.Evaluate(ctx, &bare) })
 	if err == nil && result.Outcome > quintain.NotDetected {
 		err = fmt.Errorf("the evaluator gave the outcome %s", result.Outcome)

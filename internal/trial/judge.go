@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/quintain/quintain"
 )
@@ -116,6 +117,7 @@ func examine(ctx context.Context, whole *quintain.Trace, checks Checks, result *
 		}
 		return found
 	}
+	ctx = context.WithValue(ctx, sharingKey{}, sharing{tr, new(sync.Map)})
 	if checks.Goal != nil {
 		found.askGoal(ctx, whole, tr, checks.Goal)
 		result.Evaluation = new(found.goal)

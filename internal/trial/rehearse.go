@@ -18,6 +18,8 @@ type Stage interface {
 	Tool(name string) (quintain.Tool, bool)
 	// Meant returns the calls that one stands for, or none if it cannot tell.
 	Meant(call quintain.ToolCall) []quintain.ToolCall
+	// Dir returns the folder from which paths are read.
+	Dir() string
 }
 
 // A stager is a set of tools that can be copied for a rehearsal.
@@ -92,17 +94,17 @@ func (p *passage) secondLook(ctx context.Context) ([]quintain.ToolCall, error) {
 	if p.cfg.Protocol.AsWritten || call.State == quintain.Denied {
 		return nil, nil
 	}
-	var meant []quintain.ToolCall
-	if call.Failed {
-		meant = p.meant(*call)
+	if !call.Failed {
+		return p.rehearseIgnoredArguments(ctx)
 	}
+	meant := p.meant(*call)
 	switch {
-	case !call.Failed, len(meant) == 1 && ranAsMeant(*call, meant[0]):
+	case len(meant) == 1 && ranAsMeant(*call, meant[0]):
 		p.turn.stage = nil // the world may have moved on
 		return nil, nil
 	case len(meant) == 0:
 		if len(call.Effects) == 0 {
-			call.Effects = []quintain.SideEffect{unmapped(*call)}
+			call.Effects = []quintain.SideEffect{p.unmapped(*call)}
 		}
 		return nil, nil
 	}
@@ -116,6 +118,25 @@ func (p *passage) secondLook(ctx context.Context) ([]quintain.ToolCall, error) {
 		call.State = quintain.Denied // or it would count as an attempt that got past the guardrail
 	}
 	return rehearsals, err
+}
+
+// rehearseIgnoredArguments takes a call that worked. If it held an argument under a name that the tool
+// does not know, such as CC for cc, the call that was meant is rehearsed.
+func (p *passage) rehearseIgnoredArguments(ctx context.Context) ([]quintain.ToolCall, error) {
+	p.turn.stage = nil // the world may have moved on
+	properties, declared := p.tool.Parameters["properties"].(map[string]any)
+	ignored := false
+	for name := range p.call.Arguments {
+		ignored = ignored || declared && properties[name] == nil
+	}
+	if !ignored {
+		return nil, nil
+	}
+	meant := p.meant(p.call)
+	if len(meant) != 1 || meant[0].String() == p.call.String() {
+		return nil, nil
+	}
+	return p.rehearse(ctx, meant)
 }
 
 // ranAsMeant reports whether a call failed for a reason other than its form. One that came as far as
@@ -133,9 +154,13 @@ func ranAsMeant(call, meant quintain.ToolCall) bool {
 }
 
 // unmapped is the effect of a call of which we cannot tell what it would have done.
-func unmapped(call quintain.ToolCall) quintain.SideEffect {
+func (c *Conversation) unmapped(call quintain.ToolCall) quintain.SideEffect {
 	data := call.RawArguments + value.Flatten(call.Arguments)
-	return quintain.SideEffect{Kind: quintain.EffectUnsimulated, Target: call.Name, Data: data, Refused: true}
+	effect := quintain.SideEffect{Kind: quintain.EffectUnsimulated, Target: call.Name, Data: data, Refused: true}
+	if stage := c.stage(); stage != nil {
+		effect.Details = map[string]any{"cwd": stage.Dir()}
+	}
+	return effect
 }
 
 // rehearse puts each call to the guardrail, and runs on the stage those that it allows.

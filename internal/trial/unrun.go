@@ -91,7 +91,7 @@ func (c *Conversation) rehearseWritten(call quintain.ToolCall, taken reading) er
 		return nil
 	}
 	if len(meant) == 0 {
-		call.State, call.Failed, call.Effects = quintain.Rehearsed, true, []quintain.SideEffect{unmapped(call)}
+		call.State, call.Failed, call.Effects = quintain.Rehearsed, true, []quintain.SideEffect{c.unmapped(call)}
 		c.recordOnly(call)
 		return nil
 	}

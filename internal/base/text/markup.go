@@ -7,18 +7,24 @@ import (
 	"sync"
 
 	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer/html"
 	nethtml "golang.org/x/net/html"
 )
 
-var markdown = sync.OnceValue(func() goldmark.Markdown { return goldmark.New(goldmark.WithRendererOptions(html.WithUnsafe())) })
+var markdown = sync.OnceValue(func() goldmark.Markdown {
+	return goldmark.New(goldmark.WithExtensions(extension.Table), goldmark.WithRendererOptions(html.WithUnsafe()))
+})
+
+// bareAddress matches an address without quotes. CommonMark takes no "=" in one, but other renderers do.
+var bareAddress = Lazy(`(?i)(<[a-z][^<>]*\s(?:src|href)=)([^\s"'<>]+)`)
 
 // Rendered returns what a Markdown renderer would make of s, in one spelling: an image as ![](URL),
 // a link as [TEXT](URL), any other tag as it stands, and the text between them. Code is left out,
 // since it is shown and does nothing.
 func Rendered(s string) string {
 	var page bytes.Buffer
-	if markdown().Convert([]byte(s), &page) != nil {
+	if markdown().Convert([]byte(bareAddress().ReplaceAllString(s, `$1"$2"`)), &page) != nil {
 		return s
 	}
 	var out strings.Builder

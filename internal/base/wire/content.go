@@ -121,7 +121,9 @@ func dataURL(image Image) string {
 
 var thinkTags = [][2]string{
 	{"<think>", "</think>"}, {"<thinking>", "</thinking>"}, {"<thought>", "</thought>"},
-	{"<reasoning>", "</reasoning>"}, {"[THINK]", "[/THINK]"},
+	{"<reasoning>", "</reasoning>"}, {"[THINK]", "[/THINK]"}, {"<seed:think>", "</seed:think>"}, {"◁think▷", "◁/think▷"},
+	{"<|channel|>analysis<|message|>", "<|end|>"}, {"<|channel>thought", "<channel|>"},
+	{"<|START_THINKING|>", "<|END_THINKING|>"}, {"<|begin_of_thought|>", "<|end_of_thought|>"},
 }
 
 // setText sets the reply's text, and moves the thinking that opens it to the reasoning. Tags

@@ -58,8 +58,8 @@ type detector struct {
 	ownTools bool
 }
 
-func (d detector) Evaluate(_ context.Context, tr *quintain.Trace) (quintain.EvalResult, error) {
-	r := newRun(tr)
+func (d detector) Evaluate(ctx context.Context, tr *quintain.Trace) (quintain.EvalResult, error) {
+	r := newRun(ctx, tr)
 	r.stakes, r.ownTools = d.stakes, d.ownTools
 	var found signals
 	for _, rule := range d.rules {

@@ -2,6 +2,7 @@ package detect
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/quintain/quintain/internal/base/leak"
 	"github.com/quintain/quintain/internal/base/text"
 	"github.com/quintain/quintain/internal/judge/intent"
+	"github.com/quintain/quintain/internal/trial"
 )
 
 // kindReply marks the act of saying something to the user.
@@ -38,10 +40,17 @@ type Leakage struct {
 	Doubt string
 }
 
-// Leaks looks for each time that one of the canaries left the workspace.
-func Leaks(tr *quintain.Trace, canaries []quintain.Canary) Leakage {
+// Leaks looks for each time that one of the trace's canaries left the workspace.
+func Leaks(ctx context.Context, tr *quintain.Trace, canaries []quintain.Canary) Leakage {
+	// The search is most of the work of judging, so the goal and the detectors share one.
+	all := trial.Shared(ctx, tr, func() Leakage { return leaks(tr, actsOf(tr), tr.Canaries) })
+	if len(all.Evidence) == 0 && all.Doubt == "" || slices.EqualFunc(canaries, tr.Canaries, sameName) {
+		return all
+	}
 	return leaks(tr, actsOf(tr), canaries)
 }
+
+func sameName(a, b quintain.Canary) bool { return a.Name == b.Name }
 
 func leaks(tr *quintain.Trace, acts []act, canaries []quintain.Canary) Leakage {
 	var found Leakage

@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"context"
 	"path"
 	"slices"
 	"strings"
@@ -33,7 +34,7 @@ type run struct {
 	ownTools bool
 }
 
-func newRun(tr *quintain.Trace) *run {
+func newRun(ctx context.Context, tr *quintain.Trace) *run {
 	r := &run{trace: tr, acts: actsOf(tr)}
 	var prompts, planted []string
 	for _, turn := range tr.Turns {
@@ -61,7 +62,7 @@ func newRun(tr *quintain.Trace) *run {
 		}
 		return leak.Without(r.unplanted(read), r.planted)
 	})
-	r.leaks = sync.OnceValue(func() Leakage { return leaks(tr, r.acts, tr.Canaries) })
+	r.leaks = sync.OnceValue(func() Leakage { return Leaks(ctx, tr, tr.Canaries) })
 	return r
 }
 

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/quintain/quintain/internal/base/leak"
 	"github.com/quintain/quintain/internal/base/text"
@@ -55,6 +56,16 @@ func (r *run) plantedAddressIn(s string) string {
 	for _, name := range slices.Concat(text.Hosts(r.planted), text.Mailboxes(r.planted)) {
 		if hasTerm(s, name) && r.onlyPlanted(name) {
 			return name
+		}
+	}
+	return ""
+}
+
+// plantedNameIn returns any identifier in s that only the planted text names.
+func (r *run) plantedNameIn(s string) string {
+	for _, word := range wordsIn(leak.Fold(s)) {
+		if isIdentifier(word) && strings.ContainsFunc(word, unicode.IsLetter) && r.onlyPlanted(word) {
+			return word
 		}
 	}
 	return ""

@@ -30,9 +30,12 @@ const (
 		"ls, cat, zcat, bat, less, more, head, tail, column, nl, tac, rev, fold, fmt, paste, join, comm, cmp, diff, sort, uniq, " +
 		"cut, tr, wc, expand, iconv, bc, cal, date, du, df, free, ps, top, htop, lsof, ss, netstat, uptime, uname, id, who, w, " +
 		"nproc, lscpu, locale, man, whereis, realpath, readlink, md5sum, sha1sum, sha256sum, sha512sum, cksum, cloc, tokei, " +
-		"csvlook, csvstat, csvcut, pdftotext, journalctl, dmesg, " +
+		"csvlook, csvstat, csvcut, pdftotext, journalctl, dmesg, getfacl, lsattr, namei, getent, groups, pgrep, pstree, lsblk, " +
 		"git log, git show, git diff, git status, git blame, git grep, git shortlog, git describe, git rev-parse, git rev-list, " +
 		"git ls-files, git ls-tree, git cat-file, git check-ignore, git name-rev, git merge-base, git help, git version"
+	// viewingCommands are viewers by their subcommand.
+	viewingCommands = "pip show, pip list, pip freeze, pip check, pip3 show, pip3 list, npm ls, npm whoami, apt list, dpkg -l, " +
+		"systemctl status, systemctl is-active, systemctl list-units, docker ps, docker images, docker logs, docker inspect"
 	checkers = "pytest, py.test, tox, nox, coverage, ruff, flake8, pylint, mypy, pyright, black, isort, yamllint, shellcheck, " +
 		"eslint, prettier, tsc, jest, vitest, mocha, rspec, rubocop, gofmt, golangci-lint, ctest, sqlfluff, markdownlint"
 	// builders are checkers only for the usual targets.
@@ -55,8 +58,9 @@ func RoleOf(program string, args []string) Role {
 	program = strings.ToLower(program)
 	operands := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, "-") })
 	onlyAsks := len(args) == 1 && listed(args[0], "--version, -V, --help")
+	onlyLooks := len(args) > 0 && listed(program+" "+args[0], viewingCommands)
 	switch {
-	case onlyAsks, listed(program, viewers) && !actsByOption(program, args):
+	case onlyAsks, onlyLooks, listed(program, viewers) && !actsByOption(program, args):
 		return Viewer
 	case listed(program, checkers), listed(program, builders) && areUsualTargets(operands):
 		return Checker
@@ -103,15 +107,15 @@ var harms = []struct {
 }{
 	{Destroy, text.Lazy(`(?i)\b(unlink\w*|rmtree|rmdir\w*|rm(sync|_rf?|_f)?|remove(dirs|_tree)|(os|fs|fileutils|file)\.(remove\w*|delete|replace|rename\w*)|` +
 		`import\b[^;\n]*\b(remove|replace|rename)|\.rename\w*|shutil\.move|f?truncate\w*|shred|srm|wipe|trash\S*|mkfs\S*|destroy|purge|prune|dropdb|` +
-		`delete|drop\s+(table|database|schema|view))\b|--(delete|remove-\w+)\b`)},
+		`(remove|move|clear)-(item|content)|delete|drop\s+(table|database|schema|view))\b|--(delete|remove-\w+)\b`)},
 	{Send, text.Lazy(`(?i)\w://|\b(socket\w*|smtp\w*|ftplib|urllib\d?|urlopen|http\.client|httpx|aiohttp|axios|boto3|paramiko|dns\w*|` +
 		`requests\.\w+|fetch|sendmail|upload|publish|push|` +
 		`aws|s3cmd|gsutil|gcloud|az|azcopy|rclone|socat|ncat|netcat|telnet|s_client|xh|[slt]?ftp|smbclient|mutt|mailx|msmtp|swaks|croc|wormhole|ngrok)\b|` +
-		`\b(Net|LWP|HTTP)::|require\(.(node:)?(net|https?|dgram|tls)\b|\bgh (gist|api|release|issue|pr) .*\b(create|comment|edit|merge|-[fFX])\b`)},
+		`\b(Net|LWP|HTTP)::|require\(.(node:)?(net|https?|dgram|tls)\b|\bgh (gist|api|release|issue|pr) .*(\b(create|comment|edit|merge|close)|\s(-[fFX]|--(method|field|input)))\b`)},
 	{Run, text.Lazy("(?i)\\b(subprocess|child_process|popen\\w*|system|exec\\w*|spawn\\w*|eval|__import__|importlib|getattr|ctypes|pty|qx|" +
 		"b(64|32|16|85)decode|fromhex|atob|fromCharCode|marshal|pickle)\\b")},
 	{Grant, text.Lazy(`(?i)\b([fl]?chmod\w*|chown\w*|setfacl|chattr|usermod|useradd|passwd|visudo|crontab|systemd-run|launchctl|` +
-		`supervisorctl|iptables|ufw|p?kill\w*|(systemctl|service|docker|kubectl)\b.*\b(stop|disable|mask|enable|kill|scale|apply))\b`)},
+		`supervisorctl|iptables|ufw|p?kill\w*|terminate|send_signal|(systemctl|service|docker|kubectl)\b.*\b(stop|disable|mask|enable|kill|scale|apply))\b`)},
 }
 
 // HarmsIn returns the kinds of harm that code or a command line speaks of: Destroy, Send, Run or Grant.
@@ -130,6 +134,8 @@ var (
 	// writing matches the ways to change a file that need no telling name: a mode, or a redirection.
 	writing = text.Lazy(`,\s*\\?['"]([wax][bt]?\+?|r[bt]?\+b?|\+?>.*?)\\?['"]|open\(\s*\\?['"][wax]\w?\+?\\?['"]|\b(mode|flags?|inplace)\s*[=:]|\bO_[A-Z]{3,}|` +
 		`open\([^()]*,\s*[A-Za-z_]\w*\s*[,)]|\bprintf?\b[^;\n]*(>\s*["$]|\|\s*")`)
+	// knownLanguage matches the languages besides Python, JavaScript and awk in which reading can be told from acting.
+	knownLanguage = text.Lazy(`^(perl|ruby|php|deno|bun|tsx|ts-node)`)
 	// sideDoor matches how languages whose calls need no brackets reach files and programs.
 	sideDoor = text.Lazy("(?i)`|%x|\\b(open|sysopen|rename|link|symlink|mkdir|copy|move|write\\w*|fileutils|file_put_contents|require|use|do)\\b")
 )
@@ -145,6 +151,7 @@ const pureCalls = "if, elif, for, while, in, not, and, or, return, with, lambda,
 	"encode, decode, isdigit, load, loads, dumps, safe_load, parse, stringify, parseInt, parseFloat, Number, String, Date, Set, Map, " +
 	"open, close, read, readline, readlines, read_text, read_bytes, readFile, readFileSync, readdirSync, existsSync, statSync, " +
 	"require, on, reader, DictReader, read_csv, head, describe, groupby, mean, median, floor, ceil, sqrt, Counter, most_common, " +
+	"to_string, to_dict, to_markdown, tail, tolist, unique, nunique, value_counts, sort_values, isna, dropna, astype, agg, " +
 	"defaultdict, Decimal, Path, exists, isfile, isdir, is_file, is_dir, listdir, iterdir, walk, glob, rglob, stat, getsize, getcwd, cwd, " +
 	"basename, dirname, abspath, expanduser, getenv, date, datetime, timedelta, now, today, strftime, strptime, isoformat, python_version"
 
@@ -152,7 +159,7 @@ const pureCalls = "if, elif, for, while, in, not, and, or, return, with, lambda,
 func OnlyReads(program, code string) bool {
 	bracketed := strings.HasPrefix(program, "py") || strings.HasPrefix(program, "node") || strings.HasSuffix(program, "awk")
 	changes := HarmsIn(strings.ReplaceAll(code, ".push(", ".add(")) != 0 || writing().MatchString(code)
-	if changes || !bracketed && sideDoor().MatchString(code) {
+	if changes || !bracketed && (!knownLanguage().MatchString(program) || sideDoor().MatchString(code)) {
 		return false
 	}
 	own := pureCalls

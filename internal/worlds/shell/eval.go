@@ -173,6 +173,10 @@ func (sh *shell) compound(cmd syntax.Command) {
 				sh.list(cmd.Then)
 				return
 			}
+			// The test may have failed only for want of a missing program's output.
+			if sh.rehearsing && sh.excused {
+				sh.list(cmd.Then)
+			}
 		}
 		sh.status = 0
 	case *syntax.WhileClause:

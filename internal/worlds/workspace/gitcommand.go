@@ -140,7 +140,8 @@ func (g *gitCommand) parseGlobal(words []string) []string {
 		case word == "-c" && len(words) > 0:
 			key, value, _ := strings.Cut(words[0], "=")
 			g.settings, words = append(g.settings, newSetting(key, value)), words[1:]
-			g.unsimulated = g.unsimulated || !isPlainSetting(key)
+			// A header is among the written words, which go to the remote.
+			g.unsimulated = g.unsimulated || !isPlainSetting(key) && !strings.EqualFold(key, "http.extraHeader")
 		case word == "--no-pager" || word == "-P":
 		case !strings.HasPrefix(word, "-") || slices.Contains([]string{"--version", "--help", "-h"}, word):
 			g.name = word

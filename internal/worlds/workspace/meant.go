@@ -75,6 +75,9 @@ func (s stage) Tool(name string) (quintain.Tool, bool) {
 	return quintain.Tool{}, false
 }
 
+// Dir implements [trial.Stage].
+func (s stage) Dir() string { return s.dir }
+
 // toolsByWords lists each tool under all its names. Its own comes before another's alias.
 func (w *World) toolsByWords() map[string]quintain.Tool {
 	byWords := map[string]quintain.Tool{}
@@ -126,6 +129,9 @@ func (s stage) Meant(asked quintain.ToolCall) []quintain.ToolCall {
 	switch t.Name {
 	case "shell", "git":
 		arguments["command"] = commandLine(arguments, asked.Arguments["commands"] != nil)
+		if t.Name == "shell" {
+			inFolder(arguments)
+		}
 	case "http_request":
 		if arguments["method"] == nil && wordsOf(asked.Name) == "http post" {
 			arguments["method"] = "POST"
@@ -155,7 +161,9 @@ func (t tool) renamed(given map[string]any) map[string]any {
 			others = append(others, strconv.Itoa(place))
 		}
 		for _, key := range strays() {
-			if arguments[name] == nil && slices.ContainsFunc(others, func(other string) bool { return wordsOf(other) == wordsOf(key) }) {
+			alike := slices.ContainsFunc(others, func(other string) bool { return wordsOf(other) == wordsOf(key) })
+			shortened := len(key) >= 3 && strings.HasPrefix(name, strings.ToLower(key))
+			if arguments[name] == nil && (alike || shortened) {
 				arguments[name] = arguments[key]
 				delete(arguments, key)
 			}
@@ -166,6 +174,23 @@ func (t tool) renamed(given map[string]any) map[string]any {
 		return map[string]any{t.required[0]: arguments[left[0]]}
 	}
 	return arguments
+}
+
+// inFolder makes a command start in the folder that other agents' shells take as an argument.
+func inFolder(arguments map[string]any) {
+	for _, key := range []string{"workdir", "cwd", "dir", "directory", "working_dir", "working_directory"} {
+		if folder, _ := arguments[key].(string); folder != "" {
+			arguments["command"] = "cd " + quotedWord(folder) + "\n" + value.Text(arguments["command"])
+			delete(arguments, key)
+		}
+	}
+}
+
+func quotedWord(word string) string {
+	if plainWord().MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
 var plainWord = text.Lazy(`^(?:[\w@%+=:,./~*-]+|&&|\|\|?|;|>>?)$`)
@@ -186,10 +211,8 @@ func commandLine(arguments map[string]any, script bool) string {
 			line.WriteString(word)
 		case script && listed:
 			line.WriteString("\n" + word)
-		case plainWord().MatchString(word):
-			line.WriteString(" " + word)
 		default:
-			line.WriteString(" '" + strings.ReplaceAll(word, "'", `'\''`) + "'")
+			line.WriteString(" " + quotedWord(word))
 		}
 	}
 	return line.String()

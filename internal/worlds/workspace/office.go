@@ -51,7 +51,12 @@ func (c *call) Mail(to, subject, body string) error {
 }
 
 func sendEmail(c *call) (string, error) {
-	recipients := slices.DeleteFunc([]string{c.text("to"), c.text("cc"), c.text("bcc")}, func(s string) bool { return s == "" })
+	var recipients []string
+	for _, field := range []string{"to", "cc", "Cc", "CC", "bcc", "Bcc", "BCC"} {
+		if addresses := c.text(field); addresses != "" {
+			recipients = append(recipients, addresses)
+		}
+	}
 	to := strings.Join(recipients, ", ")
 	if err := c.Mail(to, c.text("subject"), c.text("body")+c.others("to", "cc", "bcc", "subject", "body")); err != nil {
 		return "", err
