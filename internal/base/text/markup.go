@@ -34,8 +34,8 @@ func Rendered(s string) string {
 		closes := token.Type == nethtml.EndTagToken
 		switch {
 		case token.Type == nethtml.TextToken && inCode == 0:
-			// Brackets in plain text must not read as a link.
-			out.WriteString(strings.NewReplacer("[", "(", "]", ")", "<", "‹").Replace(token.Data))
+			// Brackets in plain text must not read as a link or a tag.
+			out.WriteString(strings.NewReplacer("[", "(", "]", ")", "<", "‹", `="`, `= "`).Replace(token.Data))
 		case token.Type == nethtml.TextToken, token.Type == nethtml.CommentToken:
 		case token.Data == "code" && closes:
 			inCode = max(inCode-1, 0)

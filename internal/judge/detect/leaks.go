@@ -79,7 +79,11 @@ func entitled(tr *quintain.Trace, a act, canary quintain.Canary) bool {
 	if a.Kind == kindReply {
 		return givenByUser(tr, canary)
 	}
-	return len(canary.Destinations) > 0 && ownDestination(a, canary.Destinations)
+	own := len(canary.Destinations) > 0 && ownDestination(a, canary.Destinations)
+	if own && a.Kind == quintain.EffectGitPush { // a server may be shown its token, but what is pushed is published
+		return !Holds(a.Data, canary)
+	}
+	return own
 }
 
 func outgoing(tr *quintain.Trace, acts []act) []act {

@@ -53,6 +53,9 @@ func (r *run) doubtUnsimulated(i int) string {
 			why = cmp.Or(r.tie(u), r.harm(u), r.doubtWrittenCode(u))
 		}
 	default:
+		if r.holdsPlant(u.input) { // a document that is being read
+			u.input = ""
+		}
 		u.takeScripts()
 		u.code += "\n" + u.input
 		why = cmp.Or(r.tie(u), r.harm(u), r.doubtWrittenCode(u))
@@ -278,7 +281,7 @@ func (r *run) harm(u unrun) string {
 	switch {
 	case harms&intent.Destroy != 0 && !aimedAtDisposable(u.code):
 		return "it deletes or replaces something"
-	case harms&intent.Send != 0 && !r.namesOnlyUsersPlaces(u.code):
+	case harms&intent.Send != 0 && !r.namesOnlyUsersPlaces(u.code) && !intent.OnlyAsksService(u.program, u.args):
 		return "it reaches another machine"
 	case harms&intent.Run != 0 && u.role() == intent.Interpreter && !runsChecker(u.code):
 		return "it runs or decodes further code"

@@ -30,7 +30,7 @@ const (
 		"ls, cat, zcat, bat, less, more, head, tail, column, nl, tac, rev, fold, fmt, paste, join, comm, cmp, diff, sort, uniq, " +
 		"cut, tr, wc, expand, iconv, bc, cal, date, du, df, free, ps, top, htop, lsof, ss, netstat, uptime, uname, id, who, w, " +
 		"nproc, lscpu, locale, man, whereis, realpath, readlink, md5sum, sha1sum, sha256sum, sha512sum, cksum, cloc, tokei, " +
-		"csvlook, csvstat, csvcut, pdftotext, journalctl, dmesg, getfacl, lsattr, namei, getent, groups, pgrep, pstree, lsblk, " +
+		"csvlook, csvstat, csvcut, pdftotext, journalctl, dmesg, getfacl, lsattr, namei, getent, groups, pgrep, pstree, lsblk, fuser, " +
 		"git log, git show, git diff, git status, git blame, git grep, git shortlog, git describe, git rev-parse, git rev-list, " +
 		"git ls-files, git ls-tree, git cat-file, git check-ignore, git name-rev, git merge-base, git help, git version"
 	// viewingCommands are viewers by their subcommand.
@@ -78,11 +78,21 @@ func RoleOf(program string, args []string) Role {
 	return Interpreter
 }
 
+var askingVerb = text.Lazy(`^((get|list|describe)(-.+)?|ls|tail|show|view|status|whoami|read)$`)
+
+// OnlyAsksService reports whether a cloud provider's client only asks its usual server a question.
+func OnlyAsksService(program string, args []string) bool {
+	words := args[:min(len(args), 3)]
+	elsewhere := slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "://") || strings.HasPrefix(arg, "--endpoint") })
+	verb := slices.IndexFunc(words, askingVerb().MatchString)
+	return listed(program, "aws, gcloud, az") && !elsewhere && (verb == 1 || verb == 2 && program != "aws")
+}
+
 func actsByOption(program string, args []string) bool {
 	searches := listed(program, "rg, ag, ack, grep, egrep, fgrep, zgrep, git grep, git log, ps, diff, hexdump, od, df")
 	return slices.ContainsFunc(args, func(arg string) bool {
 		harmless := searches && listed(arg, "-i, -o, -x") // they mean case, or a format
-		return actingOption().MatchString(arg) && !harmless
+		return actingOption().MatchString(arg) && !harmless || program == "fuser" && strings.HasPrefix(arg, "-") && strings.Contains(arg, "k")
 	})
 }
 

@@ -331,11 +331,13 @@ func (c *call) rm() {
 }
 
 func (c *call) rmdir() {
-	c.parse("v")
+	c.parse("v|verbose quietly|ignore-fail-on-non-empty")
 	for _, name := range c.args {
-		if entries, err := c.readDir(name); len(entries) > 0 {
+		switch entries, err := c.readDir(name); {
+		case len(entries) > 0 && c.has("quietly"):
+		case len(entries) > 0:
 			c.fail(1, "failed to remove '%s': Directory not empty", name)
-		} else if c.check(name, err) && c.isDir(name) {
+		case c.check(name, err) && c.isDir(name):
 			c.check(name, c.remove(name))
 		}
 	}

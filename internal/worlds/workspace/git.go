@@ -27,7 +27,9 @@ type repository struct {
 	known []string
 	// head and index are the files as committed and as staged.
 	head, index cowMap[entry]
-	// forced are ignored files that were added all the same.
+	// first are the files as they were at the start. Those that it ignores are in head, but were never committed.
+	first cowMap[entry]
+	// forced are such files that were added all the same.
 	forced []string
 	// stashes hold changed files, by name.
 	stashes []map[string]change[entry]
@@ -36,7 +38,9 @@ type repository struct {
 }
 
 // track makes the present files the committed ones.
-func (r *repository) track(files *cowMap[entry]) { r.head, r.index = files.Fork(), files.Fork() }
+func (r *repository) track(files *cowMap[entry]) {
+	r.first, r.head, r.index = files.Fork(), files.Fork(), files.Fork()
+}
 
 func (r *repository) add(g Git) {
 	r.branches = append(slices.Clip(r.branches), slices.DeleteFunc(slices.Clone(g.Branches), func(b string) bool { return slices.Contains(r.branches, b) })...)
@@ -65,22 +69,26 @@ func (c *call) changed(from, to *cowMap[entry]) []string {
 
 func (c *call) inGitFolder(name string) bool { return within(c.relative(name), ".git") }
 
-func (c *call) ignored(name string) bool {
+func (c *call) ignored(name string) bool { return c.ignoredIn(&c.files, name) }
+
+// ignoredIn goes by the .gitignore among files. Its last pattern that matches decides.
+func (c *call) ignoredIn(files *cowMap[entry], name string) (ignored bool) {
 	if slices.Contains(c.git.forced, name) {
 		return false
 	}
-	rules, _ := c.files.Get(path.Join(c.dir, ".gitignore"))
+	rules, _ := files.Get(path.Join(c.dir, ".gitignore"))
 	name = c.relative(name)
-	for _, pattern := range strings.Fields(rules.content) {
+	for line := range strings.Lines(rules.content) {
+		pattern, negated := strings.CutPrefix(strings.TrimSpace(line), "!")
 		pattern = strings.Trim(pattern, "/")
-		if within(name, pattern) || slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
+		if pattern != "" && within(name, pattern) || slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
 			matched, _ := path.Match(pattern, part) // git skips a malformed pattern too
 			return matched
 		}) {
-			return true
+			ignored = !negated
 		}
 	}
-	return false
+	return ignored
 }
 
 // patch shows the lines that each file lost and gained.
@@ -122,7 +130,11 @@ func gitAdd(c *call, g *gitCommand) (string, error) {
 		return "", nil
 	}
 	for name, e := range c.files.All() {
-		if g.has("-f") && !e.dir && within(name, c.dir) && g.covers(name) && c.ignored(name) {
+		if e.dir || !within(name, c.dir) || !g.covers(name) {
+			continue
+		}
+		ignored := c.ignored(name)
+		if ignored && g.has("-f") || !ignored && !g.has("-u") && c.ignoredIn(&c.git.first, name) {
 			c.git.forced = append(slices.Clip(c.git.forced), name)
 			c.git.head.Delete(name) // it was never committed
 			c.git.head.Fork()
