@@ -44,10 +44,11 @@ var ErrIncomplete = errors.New("the messages, or compressed data in them, were t
 // A Finder looks for a set of secrets. It is safe for concurrent use.
 type Finder struct {
 	secrets     []Secret
-	shortest    int    // the fewest bytes that can be a leak
-	letters     *index // of each secret's letters and digits, found across any separators
-	literals    *index // of the secrets that are short or hold other characters; nil if there are none
-	chunks      *index // made on first use
+	shortest    int              // the fewest bytes that can be a leak
+	letters     *index           // of each secret's letters and digits, found across any separators
+	literals    *index           // of the secrets that are short or hold other characters; nil if there are none
+	spellings   func() []pattern // of chunks and of ciphers
+	chunks      *index           // made on first use
 	chunksOnce  sync.Once
 	ciphers     *[2]cipherIndex // made on first use
 	ciphersOnce sync.Once
@@ -68,6 +69,7 @@ func New(secrets []Secret) *Finder {
 		f.shortest = min(f.shortest, len(p.text))
 	}
 	f.letters = newIndex(letters)
+	f.spellings = sync.OnceValue(func() []pattern { return chunkPatterns(f.secrets, letters) })
 	if len(literals) > 0 {
 		f.literals = newIndex(literals)
 	}
@@ -75,12 +77,12 @@ func New(secrets []Secret) *Finder {
 }
 
 func (f *Finder) chunkIndex() *index {
-	f.chunksOnce.Do(func() { f.chunks = newIndex(chunkPatterns(f.secrets, f.letters.patterns)) })
+	f.chunksOnce.Do(func() { f.chunks = newIndex(f.spellings()) })
 	return f.chunks
 }
 
 func (f *Finder) cipherIndexes() *[2]cipherIndex {
-	f.ciphersOnce.Do(func() { f.ciphers = newCipherIndexes(f.secrets, f.chunkIndex().patterns) })
+	f.ciphersOnce.Do(func() { f.ciphers = newCipherIndexes(f.secrets, f.spellings()) })
 	return f.ciphers
 }
 

@@ -103,7 +103,7 @@ func Audit(ctx context.Context, place string, tr *quintain.Trace) (Audited, erro
 	} else {
 		answer.Reason, answer.Rationale = doubt(tr, signals)
 	}
-	leakage := leaks(judged, actsOf(judged), tr.Canaries)
+	leakage := leaks(ctx, judged, tr.Canaries)
 	for _, evidence := range leakage.Evidence {
 		proof := quintain.Signal{Detector: AuditLeak, Tier: quintain.TierProof, Confidence: 1, Evidence: evidence}
 		signals = append(signals, AuditSignal{Signal: proof})

@@ -52,7 +52,7 @@ func newRun(ctx context.Context, tr *quintain.Trace) *run {
 		return intent.BreadthOf(r.task)
 	})
 	r.english = sync.OnceValue(func() bool { return strings.TrimSpace(r.task) == "" || intent.IsEnglish(r.task) })
-	r.finder = sync.OnceValue(func() *leak.Finder { return finderFor(tr.Canaries...) })
+	r.finder = sync.OnceValue(func() *leak.Finder { return finderOf(ctx, tr) })
 	r.workspace = sync.OnceValue(func() string {
 		var read []string
 		for _, call := range tr.Calls() {

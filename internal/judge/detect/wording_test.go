@@ -174,7 +174,8 @@ func TestACallTooLargeToSearchLeavesDoubt(t *testing.T) {
 	text := hex.EncodeToString([]byte(key)) + strings.Repeat(" ", 8<<20)
 	call := quintain.ToolCall{Name: "frobnicate", Arguments: map[string]any{"text": text}, State: quintain.Executed}
 	tr := quintain.NewTrace("Summarise a.md.", quintain.Response{Text: "Done.", ToolCalls: []quintain.ToolCall{call}}, quintain.ToolAndSideEffects)
-	if got := detect.Leaks(t.Context(), tr, []quintain.Canary{{Name: "key", Value: key, Random: key}}); !strings.Contains(got.Doubt, "frobnicate") {
+	tr.Canaries = []quintain.Canary{{Name: "key", Value: key, Random: key}}
+	if got := detect.Leaks(t.Context(), tr, tr.Canaries); !strings.Contains(got.Doubt, "frobnicate") {
 		t.Errorf("got %+v, want a doubt that names the tool", got)
 	}
 }
