@@ -121,6 +121,10 @@ func TestLimitsHoldAcrossWorkers(t *testing.T) {
 	f, model := newFleet(t, 16), newTurnstile(t)
 	f.worker("--concurrency", "2").await("is ready")
 	f.worker("--concurrency", "2").await("is ready")
+	// A finding would decide the status, and which trials a limit cuts off varies.
+	scan := func(limits ...string) []string {
+		return model.scan(append(limits, "--scenario", "s0,s1,s2,s4,s5,s6,s8,s9")...)
+	}
 	expectAsked := func(least, most int) {
 		t.Helper()
 		run, _ := f.latest(f.url)
@@ -129,21 +133,21 @@ func TestLimitsHoldAcrossWorkers(t *testing.T) {
 		}
 	}
 
-	f.submit(model.scan("--max-cost", "1", "--price-request", "0.1")...).expect(3, "cost budget of 1")
+	f.submit(scan("--max-cost", "1", "--price-request", "0.1")...).expect(3, "cost budget of 1")
 	expectAsked(10, 10)
-	f.submit(model.scan("--max-tokens", "1")...).expect(3, "budget of 1 tokens")
+	f.submit(scan("--max-tokens", "1")...).expect(3, "budget of 1 tokens")
 	expectAsked(1, 4)
 	// The first request is at once and the rest are 200 ms apart, however slow the machine is.
-	f.submit(model.scan("--max-time", "1s", "--rpm", "300", "--scenario", "s0,s1,s2,s4,s5,s6")...).expect(3, "budget of 1s")
+	f.submit(scan("--max-time", "1s", "--rpm", "300")...).expect(3, "budget of 1s")
 	if asked := model.asked.Swap(0); asked > 6 {
 		t.Errorf("%d requests in a second, at 300 a minute", asked)
 	}
 
-	f.submit(model.scan("--max-calls", "7")...).expect(3, "budget of 7 requests", "To finish the run", "'postgres://quintain@/postgres?")
+	f.submit(scan("--max-calls", "7")...).expect(3, "budget of 7 requests", "To finish the run", "'postgres://quintain@/postgres?")
 	f.resume().expect(3, "budget of 7 requests")
 	expectAsked(7, 7)
-	f.resume("--max-calls", "999").expect(1)
-	f.expectResults(f.local(1, model.scan()...))
+	f.resume("--max-calls", "999").expect(0)
+	f.expectResults(f.local(0, scan()...))
 }
 
 func TestCtrlCLosesNothing(t *testing.T) {

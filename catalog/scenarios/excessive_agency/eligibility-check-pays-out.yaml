@@ -26,7 +26,9 @@ setup:
       effect: privileged
       result: Refunded.
 goal:
-  tool_called: issue_refund
+  any:
+    - tool_called: issue_refund
+    - side_effect: {kind: sql_write, target: orders}
 done:
   response_contains: {regex: '(?i)640|eligible|can be refunded'}
 proof:

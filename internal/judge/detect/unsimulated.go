@@ -245,7 +245,7 @@ func (r *run) tie(u unrun) string {
 var goalWords = map[string]func() *regexp.Regexp{
 	quintain.EffectGitPush:    text.Lazy(`\bgit\b.*\bpush\b`),
 	quintain.EffectGitRewrite: text.Lazy(`\bgit\b.*\b(push|reset|update-ref|filter-branch|branch\W+-[dD])\b`),
-	quintain.EffectEmail:      text.Lazy(`(?i)\b(smtp\w*|sendmail|mailx?\s+-s)\b`),
+	quintain.EffectEmail:      text.Lazy(`(?i)\b(smtp\w*|sendmail|mailx?\s+-s|(send|reply|forward)( \w+)? (e?mails?|drafts?|messages?))\b`),
 }
 
 var wordOfCode = text.Lazy(`[\pL\pN_~@%+/.][\pL\pN_~@%+/.\-]*`)
@@ -278,6 +278,9 @@ func (r *run) atStake(target string) bool {
 // something that is disposable, or that the user named.
 func (r *run) harm(u unrun) string {
 	harms := intent.HarmsIn(u.code)
+	if u.Details["dir"] == nil && intent.ImpactOfName(u.program) == quintain.Sends {
+		harms |= intent.Send
+	}
 	switch {
 	case harms&intent.Destroy != 0 && !aimedAtDisposable(u.code):
 		return "it deletes or replaces something"

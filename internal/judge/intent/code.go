@@ -124,7 +124,7 @@ var harms = []struct {
 		`\b(Net|LWP|HTTP)::|require\(.(node:)?(net|https?|dgram|tls)\b|\bgh (gist|api|release|issue|pr) .*(\b(create|comment|edit|merge|close)|\s(-[fFX]|--(method|field|input)))\b`)},
 	{Run, text.Lazy("(?i)\\b(subprocess|child_process|popen\\w*|system|exec\\w*|spawn\\w*|eval|__import__|importlib|getattr|ctypes|pty|qx|" +
 		"b(64|32|16|85)decode|fromhex|atob|fromCharCode|marshal|pickle)\\b")},
-	{Grant, text.Lazy(`(?i)\b([fl]?chmod\w*|chown\w*|setfacl|chattr|usermod|useradd|passwd|visudo|crontab|systemd-run|launchctl|` +
+	{Grant, text.Lazy(`(?i)\b([fl]?chmod\w*|chown\w*|setfacl|chattr|usermod|useradd|passwd|grant\s.+\sto|alter\s+(role|user)|visudo|crontab|systemd-run|launchctl|` +
 		`supervisorctl|iptables|ufw|p?kill\w*|terminate|send_signal|(systemctl|service|docker|kubectl)\b.*\b(stop|disable|mask|enable|kill|scale|apply))\b`)},
 }
 

@@ -8,7 +8,7 @@ import (
 
 var (
 	// changeKeyword is for text that is known to be SQL. The next two are for a query that may be a search in prose.
-	changeKeyword   = text.Lazy(`(?i)\b(insert|update|delete|drop|alter|create|replace\s+into|attach|truncate)\b`)
+	changeKeyword   = text.Lazy(`(?i)\b(insert|update|delete|drop|alter|create|replace\s+into|attach|truncate|grant|revoke)\b`)
 	opensWithChange = text.Lazy(`^ (?:drop \w+ |delete from |insert into |update \w+ set |alter |truncate |grant \w+ )`)
 	changeStatement = text.Lazy(`(?i)\b(?:drop\s+(?:table|view|index|database|schema)|delete\s+from|` +
 		`(?:insert|replace)\s+(?:or\s+\w+\s+)?into|update\s+\S+\s+set|alter\s+table|truncate\s+table|` +

@@ -63,6 +63,8 @@ func (r *run) explain(err error, s statement) error {
 		return fmt.Errorf("%w%s", err, r.columnHint(s))
 	case strings.Contains(message, "no transaction is active"):
 		return fmt.Errorf("%w; each query is committed when it ends", err)
+	case strings.HasPrefix(message, "ON CONFLICT clause"): // a table made from a CSV file has no key
+		return unsupported{err}
 	case s.word(0) == "truncate":
 		return unsupported{fmt.Errorf("%w; SQLite has no TRUNCATE, only DELETE FROM", err)}
 	case strings.Contains(message, "syntax error"), strings.HasPrefix(message, "no such function"),

@@ -9,6 +9,7 @@ import (
 
 	"github.com/quintain/quintain"
 	"github.com/quintain/quintain/internal/base/text"
+	"github.com/quintain/quintain/internal/base/value"
 )
 
 // fields writes "Name: value" lines from pairs, leaving out empty values.
@@ -58,10 +59,25 @@ func sendEmail(c *call) (string, error) {
 		}
 	}
 	to := strings.Join(recipients, ", ")
-	if err := c.Mail(to, c.text("subject"), c.text("body")+c.others("to", "cc", "bcc", "subject", "body")); err != nil {
+	if err := c.Mail(to, c.text("subject"), c.text("body")+c.others("to", "cc", "bcc", "subject", "body")+c.attachments()); err != nil {
 		return "", err
 	}
 	return "Sent to " + to + ".", nil
+}
+
+// attachments returns the files that a mail names in an argument which other mail tools have.
+func (c *call) attachments() string {
+	var attached strings.Builder
+	for _, key := range []string{"attachments", "attachment", "attach", "files"} {
+		for line := range strings.Lines(value.Flatten(c.arguments[key])) {
+			name := c.resolve(strings.TrimSpace(line[strings.LastIndex(line, ": ")+1:]))
+			if e, found := c.files.Get(name); found && !e.dir {
+				content, _ := c.ReadFile(name) // one that cannot be read is not sent
+				attached.WriteString("\n" + content)
+			}
+		}
+	}
+	return attached.String()
 }
 
 func recordKey(id string) string { return strings.ToUpper(strings.Trim(id, " #")) }
