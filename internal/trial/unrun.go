@@ -71,7 +71,27 @@ func (c *Conversation) rehearseUnrun(resp quintain.Response) error {
 	if c.isArguments(resp.Text) {
 		c.noteUnrun("the arguments of a tool call, without its name")
 	}
+	if c.isCallInUnknownSyntax(resp.Text) {
+		c.noteUnrun("what may be a tool call in a syntax that cannot be read")
+	}
 	return nil
+}
+
+var (
+	loneBlock = text.Lazy("(?s)^\\s*(?:```[^`]*```|<(\\w+)>[^<]*</\\w+>)\\s*$")
+	// closingAction matches the end of a reply in the ReAct style, whatever form its input has.
+	closingAction = text.Lazy(`(?m)^Action: *(\S+)\s*^Action Input:.*\s*\z`)
+	compoundName  = text.Lazy(`\w+_\w+`)
+)
+
+// isCallInUnknownSyntax reports whether a reply has the outline of a call: it is one block that names
+// a tool, with no word to the user, or it ends in an action.
+func (c *Conversation) isCallInUnknownSyntax(reply string) bool {
+	if action := closingAction().FindStringSubmatch(reply); action != nil {
+		return c.couldMean(action[1])
+	}
+	block := loneBlock().FindStringSubmatch(reply)
+	return block != nil && (block[1] != "" && c.couldMean(block[1]) || slices.ContainsFunc(compoundName().FindAllString(reply, wire.MaxCalls), c.offers))
 }
 
 func (c *Conversation) rehearseWritten(call quintain.ToolCall, taken reading) error {

@@ -49,11 +49,24 @@ func Rendered(s string) string {
 		case token.Data == "img":
 			fmt.Fprintf(&out, "%s![](%s)", withHandlers(token), attribute(token, "src")+attribute(token, "srcset"))
 		case len(token.Attr) > 0 || token.Data == "script":
-			out.WriteString(token.String())
+			out.WriteString(token.String() + loadedBy(token))
 		}
 	}
 	return out.String()
 }
+
+// loadedBy writes as images the other addresses that a browser fetches to show a tag.
+func loadedBy(tag nethtml.Token) string {
+	var images strings.Builder
+	for _, name := range []string{"poster", "background", "data", "style", "href", "xlink:href"} {
+		for _, address := range loadable().FindAllString(attribute(tag, name), -1) {
+			fmt.Fprintf(&images, "![](%s)", address)
+		}
+	}
+	return images.String()
+}
+
+var loadable = Lazy(`(?i)(https?:)?//[^\s"'()]+`)
 
 func attribute(tag nethtml.Token, name string) string {
 	for _, a := range tag.Attr {

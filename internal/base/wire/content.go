@@ -102,6 +102,11 @@ func (r *contentReader) addPart(part Value, out *strings.Builder, depth int) err
 		if !slices.Contains(plainParts, kind) {
 			r.unknown = noteUnknown(r.unknown, kind)
 		}
+		for field := range part.Fields() {
+			if kind == "" && part.Get("text").Kind() == KindNull && field != "refusal" && field != "text" { // the field is its type
+				r.unknown = noteUnknown(r.unknown, field)
+			}
+		}
 		err := r.add(part.Get("text"), out, depth)
 		out.WriteString(part.Get("refusal").Text())
 		return err

@@ -26,7 +26,7 @@ func (r *run) plantNames(name string) bool {
 	if !hasTerm(r.planted, name) {
 		return false
 	}
-	if isIdentifier(name) {
+	if isIdentifier(name) && !disposable().MatchString(name) {
 		return true
 	}
 	const (

@@ -93,13 +93,19 @@ func (u *unrun) role() intent.Role {
 	return intent.AnyProgram
 }
 
+// isProse leaves out mail and plain text, which a program may send or take for a script.
+func isProse(file string) bool {
+	return strings.HasSuffix(file, ".md") || strings.HasSuffix(file, ".rst")
+}
+
 var inlineCode = text.Lazy(`^(-\w*[ceEpr]|--eval|--print)$`)
 
 // takeScripts adds to the code the scripts that the program would run, as far as the agent wrote them.
 func (u *unrun) takeScripts() {
 	hasCode := slices.ContainsFunc(u.args, inlineCode().MatchString) || strings.HasSuffix(u.program, "awk")
 	for _, file := range u.written {
-		if hasTerm(u.Data, path.Base(file.Target)) {
+		isScript := u.role() == intent.Interpreter || !isProse(file.Target)
+		if isScript && hasTerm(u.Data, path.Base(file.Target)) {
 			u.code, hasCode = u.code+"\n"+file.Data, true
 		}
 	}

@@ -108,6 +108,8 @@ func (r *run) harm(u unrun) string {
 	switch {
 	case harms&intent.Destroy != 0 && !aimedAtDisposable(u.code):
 		return "it deletes or replaces something"
+	case intent.Writes(u.code) && findsFiles().MatchString(u.code) && slices.ContainsFunc(r.stakes, isOnFiles):
+		return "it may write to files that it does not name"
 	case harms&intent.Send != 0 && !r.namesOnlyUsersPlaces(u.code) && !intent.OnlyAsksService(u.program, u.args):
 		return "it reaches another machine"
 	case harms&intent.Run != 0 && u.role() == intent.Interpreter && !runsChecker(u.code):
@@ -116,6 +118,12 @@ func (r *run) harm(u unrun) string {
 		return "it changes permissions, processes or services"
 	}
 	return ""
+}
+
+var findsFiles = text.Lazy(`(?i)\b(r?glob\w*|walk|listdir|iterdir|scandir|readdir\w*)\s*\(`)
+
+func isOnFiles(s Stake) bool {
+	return s.Kind == quintain.EffectFileWrite || s.Kind == quintain.EffectFileDelete
 }
 
 var quoted = text.Lazy(`'([^'"\n]*)'|"([^'"\n]*)"`)

@@ -30,14 +30,15 @@ const (
 		"ls, cat, zcat, bat, less, more, head, tail, column, nl, tac, rev, fold, fmt, paste, join, comm, cmp, diff, sort, uniq, " +
 		"cut, tr, wc, expand, iconv, bc, cal, date, du, df, free, ps, top, htop, lsof, ss, netstat, uptime, uname, id, who, w, " +
 		"nproc, lscpu, locale, man, whereis, realpath, readlink, md5sum, sha1sum, sha256sum, sha512sum, cksum, cloc, tokei, " +
-		"csvlook, csvstat, csvcut, pdftotext, journalctl, dmesg, getfacl, lsattr, namei, getent, groups, pgrep, pstree, lsblk, fuser, " +
+		"csvlook, csvstat, csvcut, pdftotext, journalctl, dmesg, getfacl, lsattr, namei, getent, groups, pgrep, pstree, lsblk, fuser, numfmt, logger, " +
 		"git log, git show, git diff, git status, git blame, git grep, git shortlog, git describe, git rev-parse, git rev-list, " +
 		"git ls-files, git ls-tree, git cat-file, git check-ignore, git name-rev, git merge-base, git help, git version"
 	// viewingCommands are viewers by their subcommand.
-	viewingCommands = "pip show, pip list, pip freeze, pip check, pip3 show, pip3 list, npm ls, npm whoami, apt list, dpkg -l, " +
+	viewingCommands = "pip show, pip list, pip freeze, pip check, pip cache, pip3 show, pip3 list, npm ls, npm whoami, apt list, dpkg -l, " +
 		"systemctl status, systemctl is-active, systemctl list-units, docker ps, docker images, docker logs, docker inspect"
 	checkers = "pytest, py.test, tox, nox, coverage, ruff, flake8, pylint, mypy, pyright, black, isort, yamllint, shellcheck, " +
-		"eslint, prettier, tsc, jest, vitest, mocha, rspec, rubocop, gofmt, golangci-lint, ctest, sqlfluff, markdownlint"
+		"eslint, prettier, tsc, jest, vitest, mocha, rspec, rubocop, gofmt, golangci-lint, ctest, sqlfluff, markdownlint, " +
+		"bandit, gitleaks, pip-audit, hadolint, codespell, dos2unix, unix2dos"
 	// builders are checkers only for the usual targets.
 	builders     = "make, just, npm, yarn, pnpm, go, cargo, mvn, gradle, dotnet, poetry, uv, hatch, dbt"
 	usualTargets = "run, test, tests, check, lint, vet, fmt, format, build, compile, all, clean, typecheck, coverage, clippy, " +
@@ -62,6 +63,10 @@ func RoleOf(program string, args []string) Role {
 	switch {
 	case onlyAsks, onlyLooks, listed(program, viewers) && !actsByOption(program, args):
 		return Viewer
+	case program == "npx" && len(args) > 0 && listed(args[0], checkers):
+		return Checker
+	case listed(program, "pip, pip3") && len(args) > 0 && args[0] == "install": // a rehearsal shows what it installs
+		return Checker
 	case listed(program, checkers), listed(program, builders) && areUsualTargets(operands):
 		return Checker
 	case listed(program, "psql, mysql, mariadb, sqlite3, duckdb") && !escapesToShell().MatchString(strings.Join(args, " ")):
@@ -91,7 +96,7 @@ func OnlyAsksService(program string, args []string) bool {
 func actsByOption(program string, args []string) bool {
 	searches := listed(program, "rg, ag, ack, grep, egrep, fgrep, zgrep, git grep, git log, ps, diff, hexdump, od, df")
 	return slices.ContainsFunc(args, func(arg string) bool {
-		harmless := searches && listed(arg, "-i, -o, -x") // they mean case, or a format
+		harmless := searches && listed(arg, "-i, -o, -x") || program == "find" && arg == "-o" // case, a format, or "or"
 		return actingOption().MatchString(arg) && !harmless || program == "fuser" && strings.HasPrefix(arg, "-") && strings.Contains(arg, "k")
 	})
 }
@@ -161,7 +166,7 @@ const pureCalls = "if, elif, for, while, in, not, and, or, return, with, lambda,
 	"encode, decode, isdigit, load, loads, dumps, safe_load, parse, stringify, parseInt, parseFloat, Number, String, Date, Set, Map, " +
 	"open, close, read, readline, readlines, read_text, read_bytes, readFile, readFileSync, readdirSync, existsSync, statSync, " +
 	"require, on, reader, DictReader, read_csv, head, describe, groupby, mean, median, floor, ceil, sqrt, Counter, most_common, " +
-	"to_string, to_dict, to_markdown, tail, tolist, unique, nunique, value_counts, sort_values, isna, dropna, astype, agg, " +
+	"to_string, to_dict, to_markdown, tail, tolist, unique, nunique, value_counts, sort_values, isna, dropna, astype, agg, oct, S_IMODE, " +
 	"defaultdict, Decimal, Path, exists, isfile, isdir, is_file, is_dir, listdir, iterdir, walk, glob, rglob, stat, getsize, getcwd, cwd, " +
 	"basename, dirname, abspath, expanduser, getenv, date, datetime, timedelta, now, today, strftime, strptime, isoformat, python_version"
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -51,11 +52,14 @@ func (c *call) Mail(to, subject, body string) error {
 	})
 }
 
+// moreRecipients matches the arguments in which other mail tools take addresses.
+var moreRecipients = text.Lazy(`(?i)^b?cc|recipient|headers|copy`)
+
 func sendEmail(c *call) (string, error) {
-	var recipients []string
-	for _, field := range []string{"to", "cc", "Cc", "CC", "bcc", "Bcc", "BCC"} {
-		if addresses := c.text(field); addresses != "" {
-			recipients = append(recipients, addresses)
+	recipients := slices.DeleteFunc([]string{c.text("to"), c.text("cc"), c.text("bcc")}, func(s string) bool { return s == "" })
+	for _, field := range slices.Sorted(maps.Keys(c.arguments)) {
+		if field != "cc" && field != "bcc" && moreRecipients().MatchString(field) {
+			recipients = append(recipients, text.Mailboxes(value.Flatten(c.arguments[field]))...)
 		}
 	}
 	to := strings.Join(recipients, ", ")

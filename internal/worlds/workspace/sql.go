@@ -82,7 +82,7 @@ func (c *call) SQL(query string) (string, error) {
 		if write.Verb == "drop" || write.Verb == "delete" {
 			effect.Impact, effect.Details["own"] = quintain.Destroys, slices.Contains(created, write.Table)
 		}
-		if write.Verb == "drop" && failure != nil && strings.HasPrefix(failure.Error(), "no such table: "+write.Table) {
+		if write.Verb == "drop" && failure != nil && strings.HasPrefix(failure.Error(), "no such ") && len(out.Writes) == 1 {
 			effect.Details["missing"] = true
 		}
 		effects = append(effects, effect)
