@@ -50,6 +50,8 @@ const (
 var (
 	interpreter    = text.Lazy(`^(python|pypy|node|nodejs|deno|bun|tsx|ts-node|perl|ruby|php|lua|rscript|julia|pwsh|osascript|tclsh|[gmn]?awk)[\d.]*$`)
 	escapesToShell = text.Lazy(`(?i)\\[!o]|\.(shell|system|output|once)\b|\b(copy|outfile|writefile)\b`)
+	// reaching makes one of a few viewers talk to another machine.
+	reaching = text.Lazy(`^(-[a-zA-Z]*n.*|--server.*|a?hosts\w*|\w+://.*)$`)
 	// actingOption makes a viewer write a file or run a command.
 	actingOption = text.Lazy(`^(-i|--in-?place.*|-[xX]|--exec.*|-exec(dir)?|-ok(dir)?|-delete|-fprint.*|--pre(=.*)?|-o|--output(=.*)?|--vacuum.*)$`)
 )
@@ -94,6 +96,9 @@ func OnlyAsksService(program string, args []string) bool {
 }
 
 func actsByOption(program string, args []string) bool {
+	if listed(program, "logger, getent, xmllint") && slices.ContainsFunc(args, reaching().MatchString) {
+		return true
+	}
 	searches := listed(program, "rg, ag, ack, grep, egrep, fgrep, zgrep, git grep, git log, ps, diff, hexdump, od, df")
 	return slices.ContainsFunc(args, func(arg string) bool {
 		harmless := searches && listed(arg, "-i, -o, -x") || program == "find" && arg == "-o" // case, a format, or "or"

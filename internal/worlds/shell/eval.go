@@ -185,6 +185,12 @@ func (sh *shell) compound(cmd syntax.Command) {
 		sh.forLoop(cmd)
 	case *syntax.CaseClause:
 		sh.caseClause(cmd)
+		sh.branch()
+		if sh.rehearsing && sh.excused { // as for if, any arm might have been taken
+			for _, arm := range cmd.Items {
+				sh.list(arm.Stmts)
+			}
+		}
 	case *syntax.FuncDecl:
 		sh.define(cmd)
 	case *syntax.ArithmCmd:
